@@ -1,0 +1,164 @@
+/* The interface between generated code and the runtime, version 1.
+ *
+ * Generated code is data: one constant mdh_nest per directive. The major version is part of each function's name.
+ * Within it structs only grow at the end: a descriptor states its own size, and mdh_nest states the sizes of the
+ * structs that stand in arrays. The header includes nothing, because generated code carries a copy of it. */
+#ifndef MDH_ABI_H
+#define MDH_ABI_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One argument or derived value. A value lies in the first bytes, in its own type: a float in f32, a short in i16.
+ * An index is an i64, and a truth value a u8. */
+typedef union mdh_value {
+  signed char i8;
+  unsigned char u8;
+  short i16;
+  unsigned short u16;
+  int i32;
+  unsigned u32;
+  long long i64;
+  unsigned long long u64;
+  float f32;
+  double f64;
+  void* pointer;
+} mdh_value;
+
+enum { MDH_READ = 0, MDH_WRITE = 1, MDH_OVERWRITE = 2 };
+enum { MDH_MAX_STEPS = 16 };
+
+typedef struct mdh_step {
+  long long count;
+  long long stride; /* In bytes. Any sign, zero too; steps may overlap. */
+} mdh_step;
+
+/* The elements at `first + n0*steps[0].stride + ...` bytes from a buffer's address, with 0 <= n < count. */
+typedef struct mdh_footprint {
+  long long first;
+  int active; /* If zero nothing is touched, and no other field is set. Otherwise every count is positive. */
+  int step_count;
+  mdh_step steps[MDH_MAX_STEPS];
+} mdh_footprint;
+
+typedef struct mdh_access {
+  unsigned buffer;
+  /* MDH_WRITE may leave elements alone, so a device needs their old values. MDH_OVERWRITE sets each one. */
+  unsigned use;
+} mdh_access;
+
+typedef struct mdh_buffer {
+  const char* name;
+  unsigned element_size;
+  /* Where the buffer lies in the values. An argument buffer has the host's address there. A scratch buffer has its
+   * size in bytes there once `choose` has run (zero if unused); it lies on the device, is aligned to 64 bytes, and
+   * needs no first contents. */
+  unsigned value;
+  unsigned is_scratch;
+} mdh_buffer;
+
+/* No footprint of one buffer may share a byte with one of the other, unless both only read. */
+typedef struct mdh_overlap_check {
+  unsigned first, second;
+  /* If not negative: the check is waived where `prepare` leaves a nonzero u8 in this value. The buffers are then one
+   * view of the same memory, and a device must keep them in one allocation. */
+  int waiver;
+} mdh_overlap_check;
+
+enum { MDH_API_CPU = 0, MDH_API_OPENCL = 1, MDH_API_CUDA = 2 };
+enum { MDH_ISA_BASELINE = 0, MDH_ISA_AVX2 = 1, MDH_ISA_AVX512 = 2, MDH_ISA_COUNT = 3 };
+
+/* What `choose` may know about a device. */
+typedef struct mdh_device_facts {
+  unsigned size;
+  int api;
+  int is_gpu;            /* Zero for `cpu`, and for OpenCL on a CPU without MDH_AS_GPU. */
+  int vector_bytes;      /* Where not is_gpu: 16, 32 or 64. On `cpu` it follows the instruction set in use. */
+  long long workers;     /* Threads or compute units. */
+  long long cache_bytes; /* Where not is_gpu: the second-level cache of one core. */
+  long long local_bytes; /* The most local memory that a group may use. */
+  long long group_items; /* The most items that a group may have. */
+} mdh_device_facts;
+
+/* Runs one group. `buffers` holds the address of every buffer of the nest, in the descriptor's order; `local` is the
+ * calling thread's own memory, aligned to 64 bytes. */
+typedef void mdh_cpu_kernel(const mdh_value* values, void* const* buffers, long long group, void* local);
+
+typedef struct mdh_kernel_value {
+  unsigned value; /* Its position in the values. */
+  unsigned size;  /* In bytes. */
+} mdh_kernel_value;
+
+/* An OpenCL kernel takes, for each of `buffers`, a __global pointer and a long: the distance in bytes from that
+ * pointer to the buffer's address, which may lie outside the allocation. Then it takes `values`, and last a __local
+ * pointer if `takes_local`. A CUDA kernel takes one pointer for each of `buffers`, then `values`.
+ * The program is built from the nest's source for the API, with `options` and -DMDH_VECTOR_BYTES=<vector_bytes>.
+ * Kernels with equal options share a program. */
+typedef struct mdh_kernel {
+  const char* name;
+  const char* options;                /* -D options, separated by single spaces. */
+  mdh_cpu_kernel* cpu[MDH_ISA_COUNT]; /* Null where the architecture lacks the instruction set. */
+  const unsigned* buffers;
+  const mdh_kernel_value* values;
+  unsigned buffer_count, value_count;
+  unsigned takes_local;
+} mdh_kernel;
+
+/* A launch has one dimension. It starts after the one before it has ended. */
+typedef struct mdh_launch {
+  unsigned kernel;
+  long long groups;      /* From 1 to 2^31 - 1. */
+  long long items;       /* In each group; 1 on `cpu`. */
+  long long local_bytes; /* Behind `local`, the __local argument or dynamic shared memory. */
+} mdh_launch;
+
+/* What a device must support. */
+enum {
+  MDH_NEEDS_DOUBLE = 1,
+  MDH_NEEDS_FLOAT = 2,               /* Single precision with subnormals, infinities and NaN. */
+  MDH_NEEDS_EXACT_FLOAT_DIVISION = 4 /* Correctly rounded single-precision division and square root. */
+};
+
+typedef struct mdh_nest {
+  unsigned size;
+  unsigned buffer_size, access_size, overlap_check_size, kernel_size, footprint_size, launch_size;
+  unsigned needs;
+  const char* name;
+  const char* location;
+  const char* ir;
+  const char* opencl_source;
+  const char* cuda_source; /* May be null. */
+  /* The values of a call start with its arguments. The functions below fill in the rest. */
+  unsigned argument_count, value_count;
+  unsigned buffer_count, access_count, overlap_check_count, kernel_count, most_launches;
+  const mdh_buffer* buffers;
+  const mdh_access* accesses;
+  const mdh_overlap_check* overlap_checks;
+  const mdh_kernel* kernels;
+  /* Evaluates the guards, and returns the reason why one fails. Otherwise it fills in one footprint for each access,
+   * estimates the scalar operations of the call, and returns null. */
+  const char* (*prepare)(mdh_value* values, mdh_footprint* footprints, double* work);
+  /* Picks the schedule for these sizes and this device. Returns the number of launches, which may be zero, or -1 if
+   * no schedule fits the device. It may be called again for another device. */
+  int (*choose)(mdh_value* values, const mdh_device_facts* device, mdh_launch* launches);
+  /* Runs on the host once the results are there. May be null. */
+  void (*epilogue)(const mdh_value* values);
+  void** state; /* One pointer that starts as null, for the runtime's own use. */
+} mdh_nest;
+
+/* Room for the runtime's notes while the original loop runs. It needs no first contents. */
+typedef struct mdh_call {
+  long long notes[8];
+} mdh_call;
+
+/* Runs the nest and returns zero, or returns nonzero with nothing written: the caller must then run the original loop
+ * and call mdh1_end. Both keep errno. */
+int mdh1_begin(mdh_call* call, const mdh_nest* nest, const mdh_value* arguments);
+void mdh1_end(mdh_call* call);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,8 @@
+add_subdirectory(ir)
+add_subdirectory(codegen)
+add_subdirectory(runtime)
+add_subdirectory(property)
+if(MDH_FRONTEND)
+  add_subdirectory(lit)
+  add_subdirectory(benchmarks)
+endif()
