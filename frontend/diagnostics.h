@@ -1,0 +1,36 @@
+// The front end's messages. They are collected, because the analysis runs in a nested parse that prints nothing.
+#pragma once
+
+#include <clang/Basic/SourceLocation.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mdh::frontend {
+
+enum class Message : std::uint16_t {
+#define MDH_ERROR(name, text) name,
+#define MDH_NOTE(name, text) name,
+#include "frontend/diagnostics.def"
+#undef MDH_ERROR
+#undef MDH_NOTE
+};
+
+struct FixIt {
+  clang::SourceLocation before;
+  std::string insertion;
+};
+
+struct Diagnostic {
+  Message message;
+  clang::SourceLocation location;
+  std::vector<std::string> arguments = {}; ///< For %0, %1, ... in the message's text.
+  std::optional<FixIt> fixIt = {};
+};
+
+/// In order: a note follows its error.
+using Diagnostics = std::vector<Diagnostic>;
+
+} // namespace mdh::frontend
