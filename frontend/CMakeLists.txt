@@ -1,0 +1,13 @@
+# Clang's headers, without its libraries: the plugin takes those from the compiler that loads it, so that the wrong
+# Clang gives a symbol error instead of a crash.
+add_library(mdh_clang INTERFACE)
+separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
+target_compile_options(mdh_clang INTERFACE ${llvm_definitions})
+target_include_directories(mdh_clang SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+target_include_directories(mdh_clang INTERFACE ${PROJECT_SOURCE_DIR})
+
+foreach(part analysis translate)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
