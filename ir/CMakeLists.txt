@@ -1,0 +1,16 @@
+add_library(mdh_ir STATIC
+  arithmetic.cpp
+  expr.cpp
+  math_functions.cpp
+  nest.cpp
+  polynomial.cpp
+  print_expr.cpp
+  stmt.cpp
+  type.cpp
+  typing.cpp
+  views.cpp
+  walk.cpp
+)
+target_include_directories(mdh_ir PUBLIC ${PROJECT_SOURCE_DIR})
+# Folding and the interpreter round after each operation, as the IR prescribes.
+target_compile_options(mdh_ir PRIVATE -ffp-contract=off)

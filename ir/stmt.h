@@ -40,11 +40,13 @@ struct Store {
   std::vector<Expr> subscripts;
   Expr value;
 };
-struct If {
+/// A template only so that Clang leaves the default alone until `Stmt` is complete.
+template <class Branch> struct BasicIf {
   Expr condition;
-  Block then;
-  Block otherwise = {};
+  Branch then;
+  Branch otherwise = {};
 };
+using If = BasicIf<Block>;
 /// `for (var = begin; var < end; var += step)` in `Index`. `step` is positive, and the body changes none of the four.
 struct For {
   Var var;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/nest.h"
+#include "ir/walk.h"
 
 #include <string>
 #include <string_view>
@@ -15,6 +16,11 @@ struct View {
   bool affine = true; ///< The subscripts are affine in the dimensions and use nothing but these and uniform values.
 };
 
+/// The variables that are not uniform: dimensions, results, followers, and all that the hom's blocks declare.
+VarSet variablesOf(const Hom& hom);
+/// Whether an `Index` expression is affine in `dimensions`, reads no memory, and uses no other one of `varying`.
+bool isAffine(const Expr& expr, const std::vector<Dimension>& dimensions, const VarSet& varying);
+
 std::vector<View> inputViews(const Hom& hom);  ///< Each distinct load, in order of appearance.
 std::vector<View> outputViews(const Hom& hom); ///< Each distinct target and store.
 
@@ -26,6 +32,8 @@ enum class Category : std::uint8_t { Elementwise, Stencil, Reduction, Pooling, C
 Category categoryOf(const Hom& hom); ///< From the views alone, whatever the loops' order and names.
 std::string_view nameOf(Category category);
 
+/// The scalar function in one word: its operation, "id" for a copy, or "f".
+std::string_view scalarFunctionOf(const Hom& hom);
 /// The hom in one line, such as "md_hom(*, (++, ++, +))"; a scalar function that is more than one operation is "f".
 std::string summaryOf(const Hom& hom);
 
