@@ -4,10 +4,13 @@ add_library(mdh_ir STATIC
   math_functions.cpp
   nest.cpp
   polynomial.cpp
+  print.cpp
   print_expr.cpp
   stmt.cpp
+  syntax.cpp
   type.cpp
   typing.cpp
+  verify.cpp
   views.cpp
   walk.cpp
 )
