@@ -6,8 +6,13 @@ target_compile_options(mdh_clang INTERFACE ${llvm_definitions})
 target_include_directories(mdh_clang SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
 target_include_directories(mdh_clang INTERFACE ${PROJECT_SOURCE_DIR})
 
+add_library(mdh_directive STATIC diagnostics.cpp directive_parser.cpp)
+target_link_libraries(mdh_directive PUBLIC mdh_clang)
+
 foreach(part analysis translate)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()
 endforeach()
+add_subdirectory(plugin)
+add_subdirectory(driver)

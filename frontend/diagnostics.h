@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace mdh::frontend {
@@ -18,9 +19,13 @@ enum class Message : std::uint16_t {
 #undef MDH_NOTE
 };
 
+std::string_view textOf(Message message);
+bool isNote(Message message);
+
 struct FixIt {
   clang::SourceLocation before;
   std::string insertion;
+  bool replacesToken = false; ///< The token at `before` goes.
 };
 
 struct Diagnostic {

@@ -1,0 +1,110 @@
+// The call has this shape:
+//
+//     for (struct { call; values; copies } state, *first = &state;
+//          (first && (fill in the state, mdh1_begin(...))) || (copy back, 0);
+//          copy again, mdh1_end(...), first = 0)
+//       the user's loop
+//
+// Every way out copies back, even after the user's loop, so that no compiler sees a path on which a counter stays
+// unset.
+#include "frontend/plugin/call_text.h"
+
+#include <algorithm>
+
+namespace mdh::frontend {
+namespace {
+
+/// The layouts of `mdh_call` and `mdh_value`, in names that are not the user's to take.
+constexpr std::string_view callType = "struct { long long __notes[8]; }";
+constexpr std::string_view valueType =
+    "union { signed char __i8; unsigned char __u8; short __i16; unsigned short __u16; int __i32; unsigned __u32; "
+    "long long __i64; unsigned long long __u64; float __f32; double __f64; const volatile void *__pointer; }";
+
+std::string accessorName(const std::string& symbolPrefix, std::size_t number) {
+  return symbolPrefix + "_descriptor_of_" + std::to_string(number);
+}
+
+/// Default visibility, because the user may be within `#pragma GCC visibility push(hidden)`.
+std::string declareFunction(const std::string& signature, const std::string& symbol) {
+  return "extern " + signature + " __asm__(\"" + symbol + "\") __attribute__((__visibility__(\"default\"))); ";
+}
+
+std::string assignParameter(ir::Scalar scalar, const std::string& expression) {
+  if (scalar == ir::Scalar::Bool)
+    return "__u8 = !!(" + expression + ")";
+  return "__" + std::string(nameOf(scalar == ir::Scalar::Index ? ir::Scalar::I64 : scalar)) + " = (" + expression + ")";
+}
+
+class CallWriter {
+public:
+  CallWriter(const Translation& translation, const std::set<std::string>& registerVariables, std::size_t number)
+      : translation_(translation), registerVariables_(registerVariables), state_("__mdh_" + std::to_string(number)) {
+    const std::vector<HostInterface::Argument>& arguments = translation.host.arguments;
+    for (std::size_t position = 0; position < arguments.size(); ++position)
+      addArgument(position, arguments[position]);
+  }
+
+  std::string text(const std::string& accessor) const {
+    const std::string first = state_ + "_first";
+    const std::size_t count = std::max<std::size_t>(translation_.host.arguments.size(), 1);
+    const std::string declaration = "struct { " + std::string(callType) + " __call; " + std::string(valueType) +
+                                    " __values[" + std::to_string(count) + "]; " + copyMembers_ + "} " + state_ +
+                                    " __attribute__((__aligned__(16))), *" + first + " = &" + state_;
+    const std::string begin = declareFunction("int __mdh_begin(void *, const void *, const void *)", "mdh1_begin") +
+                              declareFunction("const void *" + state_ + "_nest(void)", accessor) + copyIn_ + fill_ +
+                              "__mdh_begin(&" + state_ + ".__call, " + state_ + "_nest(), " + state_ + ".__values);";
+    const std::string end = declareFunction("void __mdh_end(void *)", "mdh1_end") + copyIn_ + "__mdh_end(&" + state_ +
+                            ".__call); " + first + " = 0;";
+    return "for (" + declaration + "; (" + first + " && __extension__({ " + begin + " })) || (" + copyBack_ +
+           "0); __extension__({ " + end + " }))";
+  }
+
+private:
+  void addArgument(std::size_t position, const HostInterface::Argument& argument) {
+    const std::vector<ir::Var>& parameters = translation_.nest.parameters;
+    fill_ += state_ + ".__values[" + std::to_string(position) + "].";
+    if (argument.copy)
+      fill_ += "__pointer = &" + addCopy(argument.copy->variable);
+    else if (position < parameters.size())
+      fill_ += assignParameter(parameters[position]->type.scalar, argument.expression);
+    else
+      fill_ += "__pointer = (const volatile void *)(" + argument.expression + ")";
+    fill_ += "; ";
+  }
+
+  /// Several buffers may be views of one variable, such as the members of a struct.
+  std::string addCopy(const std::string& variable) {
+    const std::string member = "__copy_" + variable;
+    const std::string copy = state_ + "." + member;
+    if (!copied_.insert(variable).second)
+      return copy;
+    copyMembers_ += "__typeof__(" + variable + ") " + member + "; ";
+    // The variable may well be unset. Unlike an assignment, memcpy draws no warning for that.
+    copyIn_ += registerVariables_.contains(variable)
+                   ? copy + " = " + variable + "; "
+                   : "__builtin_memcpy(&" + copy + ", &" + variable + ", sizeof " + variable + "); ";
+    copyBack_ += variable + " = " + copy + ", ";
+    return copy;
+  }
+
+  const Translation& translation_;
+  const std::set<std::string>& registerVariables_;
+  std::string state_;
+  std::set<std::string> copied_;
+  std::string copyMembers_, copyIn_, copyBack_, fill_;
+};
+
+} // namespace
+
+std::string callText(const Translation& translation, const std::set<std::string>& registerVariables,
+                     const std::string& symbolPrefix, std::size_t number) {
+  return CallWriter(translation, registerVariables, number).text(accessorName(symbolPrefix, number));
+}
+
+std::string descriptorAccessor(const std::string& descriptor, const std::string& symbolPrefix, std::size_t number) {
+  const std::string signature = "const void *" + accessorName(symbolPrefix, number) + "(void)";
+  return "\n__attribute__((visibility(\"hidden\"))) " + signature + ";\n" + signature + " { return &" + descriptor +
+         "; }\n";
+}
+
+} // namespace mdh::frontend

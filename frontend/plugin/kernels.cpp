@@ -1,0 +1,53 @@
+#include "frontend/plugin/kernels.h"
+
+#include "codegen/codegen.h"
+#include "frontend/plugin/assembly.h"
+#include "frontend/plugin/call_text.h"
+#include "frontend/plugin/child_process.h"
+#include "ir/text.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/BLAKE3.h>
+#include <llvm/Support/FileSystem.h>
+
+namespace mdh::frontend {
+namespace {
+
+constexpr std::size_t hashBytes = 10;
+
+Job compileJob(std::string_view source, const std::vector<std::string>& flags,
+               const std::vector<std::string>& targetFlags) {
+  Job job{{llvm::sys::fs::getMainExecutable(nullptr, nullptr), "--no-default-config", "-fno-crash-diagnostics", "-fPIC",
+           "-fno-addrsig", "-fno-verbose-asm", "-w", "-S", "-o", "-", "-x", "c", "-"},
+          source};
+  job.command.insert(job.command.end(), flags.begin(), flags.end());
+  job.command.insert(job.command.end(), targetFlags.begin(), targetFlags.end());
+  return job;
+}
+
+} // namespace
+
+std::string symbolPrefixFor(std::span<const ir::Nest> nests) {
+  llvm::BLAKE3 hash;
+  hash.update(MDH_VERSION);
+  for (const ir::Nest& nest : nests)
+    hash.update(ir::print(nest));
+  return "mdh_" + llvm::toHex(hash.final<hashBytes>(), /*LowerCase=*/true);
+}
+
+Result<std::string> compileKernels(std::span<const ir::Nest> nests, const std::string& symbolPrefix,
+                                   const std::vector<std::string>& targetFlags) {
+  codegen::Unit unit = codegen::generate(nests, {.symbolPrefix = symbolPrefix});
+  for (std::size_t number = 0; number < unit.descriptors.size(); ++number)
+    unit.host += descriptorAccessor(unit.descriptors[number], symbolPrefix, number);
+
+  std::vector<Job> jobs{compileJob(unit.host, codegen::hostFlags(), targetFlags)};
+  for (const codegen::InstructionSet& instructionSet : codegen::instructionSets())
+    jobs.push_back(compileJob(unit.cpuKernels, instructionSet.flags, targetFlags));
+  const Result<std::vector<std::string>> parts = runJobs(jobs);
+  if (!parts)
+    return parts.error();
+  return embedAssembly(*parts, symbolPrefix);
+}
+
+} // namespace mdh::frontend

@@ -1,0 +1,77 @@
+#include "frontend/plugin/options.h"
+
+#include "codegen/codegen.h"
+#include "ir/text.h"
+
+#include <array>
+#include <string_view>
+
+namespace mdh::frontend {
+namespace {
+
+std::string emitIr(std::span<const ir::Nest> nests) {
+  std::string text;
+  for (const ir::Nest& nest : nests)
+    text += (text.empty() ? "" : "\n") + ir::print(nest);
+  return text;
+}
+
+template <codegen::Output Kind> std::string emitGenerated(std::span<const ir::Nest> nests) {
+  return codegen::emit(Kind, nests);
+}
+
+struct EmitKind {
+  std::string_view name;
+  Emitter emit; ///< Null if the kind is not supported yet.
+};
+
+constexpr auto emitKinds = std::to_array<EmitKind>({
+    {"ir", emitIr},
+    {"schedule", emitGenerated<codegen::Output::Schedule>},
+    {"opencl", emitGenerated<codegen::Output::OpenCl>},
+    {"cpu", emitGenerated<codegen::Output::Cpu>},
+    {"cuda", nullptr},
+    {"mlir", nullptr},
+    {"bundle", nullptr},
+});
+
+Result<Emitter> findEmitter(const std::string& name) {
+  std::string supported;
+  std::string problem = "names no kind of output";
+  for (const EmitKind& kind : emitKinds) {
+    if (kind.name == name && kind.emit != nullptr)
+      return kind.emit;
+    if (kind.name == name)
+      problem = "is not supported yet";
+    if (kind.emit != nullptr)
+      supported += (supported.empty() ? "" : ", ") + std::string(kind.name);
+  }
+  return Error{"'--emit=" + name + "' " + problem + "; choose one of " + supported};
+}
+
+} // namespace
+
+Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& arguments) {
+  PluginOptions options;
+  for (const std::string& argument : arguments) {
+    const std::string value = argument.substr(argument.find('=') + 1);
+    if (argument == "remarks") {
+      options.remarks = true;
+    } else if (argument.starts_with("output=")) {
+      options.output = value;
+    } else if (argument.starts_with("emit=")) {
+      const Result<Emitter> emitter = findEmitter(value);
+      if (!emitter)
+        return emitter.error();
+      options.emit = *emitter;
+    } else if (argument.starts_with("tuning=")) {
+      return Error{"'--tuning=" + value + "' is not supported yet; remove it to build with the default schedules"};
+    } else {
+      return Error{"unknown option '-fplugin-arg-mdh-" + argument +
+                   "'; the plugin takes remarks, emit=KIND and output=FILE"};
+    }
+  }
+  return options;
+}
+
+} // namespace mdh::frontend

@@ -1,0 +1,183 @@
+// The plugin's part in the real parse. At the first directive it surveys the file; at each one it injects a call; at
+// the end it reports what the survey found, or adds the kernels. A file without a directive is left alone.
+#include "frontend/plugin/call_text.h"
+#include "frontend/plugin/inject.h"
+#include "frontend/plugin/kernels.h"
+#include "frontend/plugin/options.h"
+#include "frontend/plugin/pragma.h"
+#include "frontend/plugin/remark.h"
+#include "frontend/plugin/survey.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/TargetInfo.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendPluginRegistry.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <utility>
+
+namespace mdh::frontend {
+namespace {
+
+using Level = clang::DiagnosticIDs::Level;
+
+clang::DiagnosticBuilder startReport(clang::DiagnosticsEngine& engine, Level level, clang::SourceLocation location,
+                                     std::string_view format) {
+  return engine.Report(location, engine.getDiagnosticIDs()->getCustomDiagID(level, format));
+}
+
+void report(clang::DiagnosticsEngine& engine, const Diagnostic& diagnostic) {
+  const clang::DiagnosticBuilder builder = startReport(engine, isNote(diagnostic.message) ? Level::Note : Level::Error,
+                                                       diagnostic.location, textOf(diagnostic.message));
+  for (const std::string& argument : diagnostic.arguments)
+    builder << argument;
+  if (const std::optional<FixIt>& fix = diagnostic.fixIt)
+    builder << (fix->replacesToken ? clang::FixItHint::CreateReplacement(fix->before, fix->insertion)
+                                   : clang::FixItHint::CreateInsertion(fix->before, fix->insertion));
+}
+
+bool producesCode(clang::frontend::ActionKind action) {
+  using enum clang::frontend::ActionKind;
+  return llvm::is_contained(
+      {EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly, EmitCodeGenOnly, EmitObj, GeneratePCH, GenerateModule}, action);
+}
+
+/// The object's notes promise control-flow protection for all its code, the kernels included.
+std::vector<std::string> targetFlags(const clang::CompilerInstance& compiler) {
+  std::vector<std::string> flags{"--target=" + compiler.getTarget().getTriple().str()};
+  if (compiler.getCodeGenOpts().CFProtectionBranch || compiler.getCodeGenOpts().CFProtectionReturn)
+    flags.emplace_back("-fcf-protection=full");
+  if (compiler.getLangOpts().BranchTargetEnforcement || compiler.getLangOpts().hasSignReturnAddress())
+    flags.emplace_back("-mbranch-protection=standard");
+  return flags;
+}
+
+std::optional<Diagnostic> checkLanguageAndTarget(const clang::CompilerInstance& compiler, clang::SourceLocation at) {
+  const clang::LangOptions& language = compiler.getLangOpts();
+  if (language.CPlusPlus || language.ObjC || language.OpenCL)
+    return Diagnostic{Message::DirectiveOutsideC, at};
+  const llvm::Triple& target = compiler.getTarget().getTriple();
+  const llvm::Triple host(llvm::sys::getProcessTriple());
+  if (target.getArch() != host.getArch() || target.getOS() != host.getOS() || target.isX32())
+    return Diagnostic{Message::DirectiveForeignTarget, at, {target.str(), host.str()}};
+  return std::nullopt;
+}
+
+class Consumer : public clang::ASTConsumer {
+public:
+  Consumer(clang::CompilerInstance& compiler, clang::FrontendInputFile input, PluginOptions options)
+      : compiler_(compiler), engine_(compiler.getDiagnostics()), input_(std::move(input)), options_(std::move(options)),
+        listener_(compiler.getPreprocessor(), [this](const Pragma& pragma) { onDirective(pragma.location); }) {}
+
+  void HandleTranslationUnit(clang::ASTContext& context) override {
+    reportSurvey();
+    if (options_.remarks && !engine_.hasErrorOccurred())
+      for (std::size_t number = 0; number < nests_.size(); ++number)
+        startReport(engine_, Level::Remark, directives_[number], "%0") << remarkOn(nests_[number]);
+    if (!symbolPrefix_.empty() && !engine_.hasErrorOccurred())
+      addKernels(context);
+    if (options_.emit != nullptr)
+      writeOutput();
+  }
+
+private:
+  void onDirective(clang::SourceLocation location) {
+    if (const std::optional<Diagnostic> refusal = checkLanguageAndTarget(compiler_, location)) {
+      report(engine_, *refusal);
+      return;
+    }
+    if (directives_.empty())
+      runSurvey();
+    const std::size_t number = directives_.size();
+    directives_.push_back(location);
+    if (symbolPrefix_.empty() || number >= survey_.nests.size())
+      return;
+    const SurveyedNest& nest = survey_.nests[number];
+    injectText(compiler_.getPreprocessor(), callText(nest.translation, nest.registerVariables, symbolPrefix_, number),
+               location);
+  }
+
+  void runSurvey() {
+    survey_ = surveyInput(compiler_, input_);
+    for (const SurveyedNest& nest : survey_.nests)
+      nests_.push_back(nest.translation.nest);
+    if (!nests_.empty() && producesCode(compiler_.getFrontendOpts().ProgramAction))
+      symbolPrefix_ = symbolPrefixFor(nests_);
+  }
+
+  /// Waits for the end of the file, since a message may point into a function that follows its nest.
+  void reportSurvey() {
+    const bool locationsAgree = survey_.endOffset == compiler_.getSourceManager().getNextLocalOffset();
+    if (locationsAgree)
+      for (const Diagnostic& diagnostic : survey_.diagnostics)
+        report(engine_, diagnostic);
+    if (directives_.size() != nests_.size() && !engine_.hasErrorOccurred())
+      report(engine_, {Message::DirectiveInternalError, directives_.front(), {"two parses of this file differ"}});
+  }
+
+  void addKernels(clang::ASTContext& context) {
+    Result<std::string> assembly = compileKernels(nests_, symbolPrefix_, targetFlags(compiler_));
+    if (!assembly) {
+      report(engine_, {Message::DirectiveKernelsFailed, directives_.front(), {assembly.error().message}});
+      return;
+    }
+    if (compiler_.getCodeGenOpts().getInlineAsmDialect() == clang::CodeGenOptions::IAD_Intel)
+      *assembly = "\t.att_syntax\n" + *assembly + "\t.intel_syntax noprefix\n";
+    injectAssembly(context, compiler_.getASTConsumer(), *assembly, directives_.front());
+  }
+
+  /// Clang renames the temporary file when the parse ends well. After an error no older output stays, as with -c.
+  void writeOutput() {
+    if (engine_.hasErrorOccurred()) {
+      if (options_.output != "-" && llvm::sys::fs::is_regular_file(options_.output))
+        std::ignore = llvm::sys::fs::remove(options_.output);
+      return;
+    }
+    const std::string text = options_.emit(nests_);
+    if (const auto stream = compiler_.createOutputFile(options_.output, /*Binary=*/false, /*RemoveFileOnSignal=*/true,
+                                                       /*UseTemporary=*/true))
+      *stream << text;
+  }
+
+  clang::CompilerInstance& compiler_;
+  clang::DiagnosticsEngine& engine_;
+  clang::FrontendInputFile input_;
+  PluginOptions options_;
+  PragmaListener listener_;
+  std::vector<clang::SourceLocation> directives_;
+  Survey survey_;
+  std::vector<ir::Nest> nests_;
+  std::string symbolPrefix_; ///< Empty unless calls and kernels are wanted.
+};
+
+class Action : public clang::PluginASTAction {
+protected:
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  bool ParseArgs(const clang::CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
+    if (isSurveying())
+      return false;
+    const Result<PluginOptions> options = parsePluginOptions(arguments);
+    if (options)
+      options_ = *options;
+    else
+      startReport(compiler.getDiagnostics(), Level::Error, {}, "%0") << options.error().message;
+    return static_cast<bool>(options);
+  }
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    const auto& inputs = compiler.getFrontendOpts().Inputs;
+    const auto* input = llvm::find_if(inputs, [&](const auto& one) { return one.isFile() && one.getFile() == file; });
+    return std::make_unique<Consumer>(compiler, input != inputs.end() ? *input : inputs.front(), options_);
+  }
+
+private:
+  PluginOptions options_;
+};
+
+const clang::FrontendPluginRegistry::Add<Action> registration("mdh", "runs marked loop nests as parallel kernels");
+
+} // namespace
+} // namespace mdh::frontend

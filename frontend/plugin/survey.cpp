@@ -1,0 +1,79 @@
+#include "frontend/plugin/survey.h"
+
+#include "frontend/plugin/collector.h"
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace mdh::frontend {
+namespace {
+
+thread_local bool surveying = false;
+
+class SurveyAction : public clang::ASTFrontendAction {
+public:
+  explicit SurveyAction(Survey& survey) : survey_(survey) {}
+
+protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    return makeCollector(compiler.getPreprocessor(), survey_);
+  }
+
+private:
+  Survey& survey_;
+};
+
+/// The same input and language, without anything that prints or writes.
+std::shared_ptr<clang::CompilerInvocation> silentInvocation(const clang::CompilerInvocation& outer,
+                                                            const clang::FrontendInputFile& input) {
+  auto invocation = std::make_shared<clang::CompilerInvocation>(outer);
+  invocation->getDependencyOutputOpts() = {};
+  invocation->getHeaderSearchOpts().Verbose = false;
+  invocation->getPreprocessorOpts().RetainRemappedFileBuffers = true;
+  invocation->getLangOpts().SpellChecking = false;
+
+  clang::FrontendOptions& frontend = invocation->getFrontendOpts();
+  frontend.Inputs = {input};
+  frontend.DisableFree = false;
+  frontend.ShowStats = false;
+  frontend.StatsFile.clear();
+
+  clang::DiagnosticOptions& diagnostics = invocation->getDiagnosticOpts();
+  diagnostics.IgnoreWarnings = true;
+  diagnostics.ShowCarets = false; // With them Clang prints "1 error generated".
+  diagnostics.VerifyDiagnostics = false;
+  diagnostics.DiagnosticLogFile.clear();
+  diagnostics.DiagnosticSerializationFile.clear();
+  return invocation;
+}
+
+/// Standard input and pipes can be read only once.
+void shareInput(clang::CompilerInstance& outer, clang::CompilerInstance& nested) {
+  nested.setFileManager(&outer.getFileManager());
+  nested.createSourceManager(outer.getFileManager());
+  const clang::SourceManager& sources = outer.getSourceManager();
+  if (const clang::OptionalFileEntryRef file = sources.getFileEntryRefForID(sources.getMainFileID()))
+    nested.getSourceManager().overrideFileContents(*file, sources.getBufferOrFake(sources.getMainFileID()));
+}
+
+} // namespace
+
+Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input) {
+  const llvm::SaveAndRestore flag(surveying, true);
+  Survey survey;
+  clang::IgnoringDiagConsumer silence;
+  clang::CompilerInstance nested(outer.getPCHContainerOperations(), &outer.getModuleCache());
+  nested.setInvocation(silentInvocation(outer.getInvocation(), input));
+  nested.createDiagnostics(&silence, /*ShouldOwnClient=*/false);
+  shareInput(outer, nested);
+  SurveyAction action(survey);
+  nested.ExecuteAction(action);
+  return survey;
+}
+
+bool isSurveying() { return surveying; }
+
+} // namespace mdh::frontend
