@@ -12,32 +12,32 @@
 namespace mdh::frontend {
 namespace {
 
-/// A system header, in effect, whose one line counts as the directive's.
-clang::FileID addBuffer(clang::SourceManager& sources, const std::string& text, clang::SourceLocation directive) {
-  const clang::PresumedLoc place = sources.getPresumedLoc(directive);
-  const clang::FileID file =
-      sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(" \n" + text, place.getFilename()),
-                           clang::SrcMgr::C_System, 0, 0, sources.getExpansionLoc(directive));
-  // A line note that names a file costs that file its checksum in the debug information, and assemblers warn unless all
-  // files have one or none. So name it only if a line marker has done that already.
-  const int name =
-      place.getFileID().isValid() ? -1 : static_cast<int>(sources.getLineTableFilenameID(place.getFilename()));
-  sources.AddLineNote(sources.getLocForStartOfFile(file), place.getLine(), name, /*IsFileEntry=*/false,
-                      /*IsFileExit=*/false, clang::SrcMgr::C_System);
-  return file;
+/// As if `#pragma clang diagnostic` stood at both ends. A system header's silence would not do: it ends where a
+/// warning points at the user's next statement, or under -Wsystem-headers.
+void silenceWarnings(clang::DiagnosticsEngine& engine, clang::SourceLocation begin, clang::SourceLocation end) {
+  engine.pushMappings(begin);
+  engine.setSeverityForAll(clang::diag::Flavor::WarningOrError, clang::diag::Severity::Ignored, begin);
+  engine.popMappings(end);
 }
 
 } // namespace
 
 void injectText(clang::Preprocessor& preprocessor, const std::string& text, clang::SourceLocation directive) {
   clang::SourceManager& sources = preprocessor.getSourceManager();
-  const clang::FileID file = addBuffer(sources, text, directive);
+  const clang::FileID file =
+      sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(text, "<mdh>"), clang::SrcMgr::C_System);
+  // The text counts as a macro that expands at the directive, which is where debug information then puts it.
+  const clang::SourceLocation begin =
+      sources.createExpansionLoc(sources.getLocForStartOfFile(file), directive, directive, text.size());
+  silenceWarnings(preprocessor.getDiagnostics(), begin, begin.getLocWithOffset(static_cast<int>(text.size())));
+
   clang::Lexer lexer(file, sources.getBufferOrFake(file), sources, preprocessor.getLangOpts());
   std::vector<clang::Token> tokens;
   clang::Token token{};
   for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
     if (token.is(clang::tok::raw_identifier))
       preprocessor.LookUpIdentifierInfo(token);
+    token.setLocation(begin.getLocWithOffset(static_cast<int>(sources.getFileOffset(token.getLocation()))));
     token.setFlag(clang::Token::IsReinjected);
     tokens.push_back(token);
   }
