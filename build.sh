@@ -11,6 +11,7 @@ compile
 if grep -qiE '^MDH_FRONTEND:BOOL=(OFF|0|NO|FALSE)$' "$build/CMakeCache.txt"; then
   echo "Built without the front end, so there is no mdhcc and no example."
 else
+  cmake --build "$build" --target examples
   printf '\nBuilt %s. Running examples/matmul.c:\n' "$build/bin/mdhcc"
   "$build/examples/matmul"
 fi

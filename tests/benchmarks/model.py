@@ -1,0 +1,102 @@
+"""What a benchmark is made of. rows.py holds the instances."""
+
+import math
+from dataclasses import dataclass
+
+
+class BenchmarkError(Exception):
+    """A program did not build, gave a wrong result or ran on the wrong device."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """One way to build a side."""
+
+    name: str
+    compiler: str
+    flags: tuple[str, ...]
+    libraries: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One way to compute an operation: a C expression in its sizes and arrays, and the file that it needs."""
+
+    toolchain: Toolchain
+    detail: str
+    source: str
+    call: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.toolchain.name} {self.detail}".strip()
+
+
+@dataclass(frozen=True)
+class Array:
+    """`extents` names sizes, separated by spaces. Results start as random numbers too."""
+
+    name: str
+    extents: str
+    is_result: bool = False
+    element: str = "float"
+
+
+@dataclass(frozen=True)
+class Operation:
+    """The function `name` in kernels/`name`.c, which takes `sizes` and then `arrays`.
+
+    `flops` counts operations per point of the iteration space; with none, the speed is given in bytes.
+    `tolerance` is relative to the largest element of a result.
+    """
+
+    name: str
+    sizes: str
+    arrays: tuple[Array, ...]
+    peers: tuple[Entry, ...]
+    flops: int = 0
+    tolerance: float = 1e-4
+
+    def entry(self, toolchain: Toolchain) -> Entry:
+        arguments = ", ".join([*self.sizes.split(), *(array.name for array in self.arrays)])
+        return Entry(toolchain, "", f"kernels/{self.name}.c", f"{self.name}({arguments})")
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The least ratio on a device, against the fastest peer of the named toolchains, or of all."""
+
+    device: str
+    ratio: float
+    against: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    operation: Operation
+    sizes: tuple[int, ...]
+    goals: tuple[Goal, ...] = ()
+
+    def work(self) -> tuple[float, str]:
+        """The amount that one call does, and the unit of that amount per nanosecond."""
+        if self.operation.flops:
+            return self.operation.flops * math.prod(self.sizes), "GFLOP/s"
+        size = dict(zip(self.operation.sizes.split(), self.sizes, strict=True))
+        return sum(
+            {"float": 4, "double": 8}[array.element] * math.prod(size[name] for name in array.extents.split())
+            for array in self.operation.arrays
+        ), "GB/s"
+
+
+@dataclass(frozen=True)
+class Group:
+    """`each` holds for every row and `mean` for their geometric mean, on `cpu` and against all peers."""
+
+    name: str
+    rows: tuple[Row, ...]
+    each: float
+    mean: float | None = None
+
+    def goals_of(self, row: Row) -> tuple[Goal, ...]:
+        return (*row.goals, Goal("cpu", self.each))

@@ -1,0 +1,5 @@
+#include "peers/peers.h"
+
+#include <stdio.h>
+
+int main(void) { puts(describeLibrary()); }

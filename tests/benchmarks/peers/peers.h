@@ -1,0 +1,43 @@
+// The libraries' entry points. A process serves one problem, so each may keep what it sets up in its first call.
+#pragma once
+
+#include <stdbool.h>
+
+// C += A B for each of `batch` dense, row-major triples. A is m x k and B is k x n, unless stored transposed.
+// A matrix-vector product has m = 1, and a dot product m = n = 1.
+typedef struct {
+  int batch, m, n, k;
+  bool transposedA, transposedB;
+  const float *a, *b;
+  float* c;
+} Product;
+
+static inline int pitchOfA(const Product* p) { return p->transposedA ? p->m : p->k; }
+static inline int pitchOfB(const Product* p) { return p->transposedB ? p->k : p->n; }
+
+static inline Product batchItem(const Product* p, long item) {
+  Product one = *p;
+  one.batch = 1;
+  one.a += item * p->m * p->k;
+  one.b += item * p->k * p->n;
+  one.c += item * p->m * p->n;
+  return one;
+}
+
+// Where a library would use one core, the "Parallel" functions share the work among OpenMP threads.
+void openblasSgemm(const Product* p);
+void openblasParallelSgemm(const Product* p);
+void openblasSgemv(const Product* p);
+void openblasParallelSdot(const Product* p);
+void openblasDgemm(int m, int n, int k, const double* a, const double* b, double* c);
+
+void onednnSgemm(const Product* p);
+void onednnMatmul(const Product* p);
+
+void xsmmKernel(const Product* p);
+void xsmmParallelKernel(const Product* p);
+void xsmmSgemm(const Product* p);
+void xsmmDgemm(int m, int n, int k, const double* a, const double* b, double* c);
+
+// Its version, and the kernels that it picked for this processor. Each library's file defines it.
+const char* describeLibrary(void);

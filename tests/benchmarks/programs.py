@@ -1,0 +1,131 @@
+"""Builds one program for each side of an operation, and runs it."""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from model import BenchmarkError, Entry, Operation, Row, Toolchain
+from toolchains import HARNESS, LIBRARY_SOURCES, PLAIN_LOOP, POLLY
+
+HERE = Path(__file__).resolve().parent
+DECLINED = 77  # As in driver.h.
+LONGEST_SECONDS = 600
+
+# These would hold a peer back, or make our side do more than the call.
+HIDDEN_VARIABLES = (
+    *("OPENBLAS_", "GOTO_", "OMP_", "GOMP_", "DNNL_", "ONEDNN_", "LIBXSMM_"),
+    *("MDH_DEVICE", "MDH_THREADS", "MDH_TRACE", "MDH_VERIFY"),
+)
+
+
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(HIDDEN_VARIABLES)}
+
+
+def execute(command: Sequence[object], variables: dict[str, str] | None = None) -> str | None:
+    """The command's output, or None if it declined."""
+    words = [str(word) for word in command]
+    try:
+        process = subprocess.run(
+            words, env=environment() | (variables or {}), capture_output=True, text=True, timeout=LONGEST_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise BenchmarkError(f"{shlex.join(words)}: {error}") from error
+    if process.returncode == DECLINED:
+        return None
+    if process.returncode != 0:
+        raise BenchmarkError(f"{process.stderr.strip()}\n(status {process.returncode} from {shlex.join(words)})")
+    return process.stdout
+
+
+def calls_in_c(operation: Operation, entries: Sequence[Entry]) -> str:
+    """The two functions that driver.h leaves open."""
+    sizes = [f"  const int {name} = sizes[{i}];" for i, name in enumerate(operation.sizes.split())]
+    lines = [f'#include "{header}"' for header in ("driver.h", "kernels/kernels.h", "peers/peers.h")]
+    lines += ["int describeArrays(const int* sizes, Array* arrays) {", *sizes]
+    for i, array in enumerate(operation.arrays):
+        count = " * ".join(["(size_t)1", *array.extents.split()])
+        lines += [f'  arrays[{i}] = (Array){{"{array.name}", {array.element.upper()}, {count}, {array.is_result:d}}};']
+    lines += [f"  return {len(operation.arrays)};", "}"]
+    lines += ["void callEntry(int entry, const int* sizes, void* const* data) {", *sizes]
+    lines += [f"  void* {array.name} = data[{i}];" for i, array in enumerate(operation.arrays)]
+    lines += [f"  if (entry == {i}) {entry.call};" for i, entry in enumerate(entries)]
+    return "\n".join([*lines, "}", ""])
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The seconds of one process's first call, and of its best."""
+
+    first: float
+    best: float
+
+
+class Workshop:
+    """Builds on demand, in `scratch`. Expected results and Polly's objects are slow to make, and stay in `cache`."""
+
+    def __init__(self, scratch: Path, cache: Path) -> None:
+        self.scratch = scratch
+        self.cache = cache
+        self.objects: dict[tuple[Toolchain, Path], Path] = {}
+        self.programs: dict[tuple[str, Toolchain, str], Path] = {}
+
+    def compile(self, source: Path, toolchain: Toolchain = HARNESS) -> Path:
+        if (toolchain, source) not in self.objects:
+            command = [toolchain.compiler, *toolchain.flags, "-I", str(HERE), str(source)]
+            output = kept = self.scratch / f"{source.stem}-{len(self.objects)}.o"
+            if toolchain == POLLY:
+                kept = self.cached(f"{source.stem}.o", command, execute([*command, "-E", "-dD"]))
+            if not kept.exists():
+                execute([*command, "-c", "-o", output])
+                output.replace(kept)
+            self.objects[toolchain, source] = kept
+        return self.objects[toolchain, source]
+
+    def cached(self, name: str, *inputs: object) -> Path:
+        return self.cache / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}-{name}"
+
+    def link(self, toolchain: Toolchain, source: str, others: Sequence[Path], output: Path) -> Path:
+        objects = [*others, self.compile(HERE / source, toolchain)]
+        execute([toolchain.compiler, *toolchain.flags, *objects, *toolchain.libraries, "-lm", "-o", output])
+        return output
+
+    def program(self, operation: Operation, entry: Entry) -> tuple[Path, int]:
+        """The program that holds the entry, and the entry's number in it."""
+        entries = [peer for peer in operation.peers if (peer.toolchain, peer.source) == (entry.toolchain, entry.source)]
+        entries = entries or [entry]
+        key = (operation.name, entry.toolchain, entry.source)
+        if key not in self.programs:
+            calls = self.scratch / f"{operation.name}-{len(self.programs)}.c"
+            calls.write_text(calls_in_c(operation, entries))
+            others = [self.compile(HERE / "driver.c"), self.compile(calls)]
+            self.programs[key] = self.link(entry.toolchain, entry.source, others, calls.with_suffix(""))
+        return self.programs[key], entries.index(entry)
+
+    def expected_results(self, row: Row) -> Path:
+        entry = row.operation.entry(PLAIN_LOOP)
+        inputs = [(HERE / name).read_text() for name in ("driver.c", entry.source)]
+        path = self.cached(f"{row.name}.bin", inputs, calls_in_c(row.operation, [entry]), row.sizes, PLAIN_LOOP)
+        if not path.exists():
+            program, number = self.program(row.operation, entry)
+            partial = self.scratch / path.name
+            execute([program, "record", partial, number, *row.sizes])
+            partial.replace(path)
+        return path
+
+    def run(self, row: Row, entry: Entry, seconds: float, variables: dict[str, str] | None = None) -> Sample | None:
+        """Checks the result and then times calls for `seconds`, in a new process. None if the entry declines."""
+        program, number = self.program(row.operation, entry)
+        command = [program, "time", self.expected_results(row), number, row.operation.tolerance, seconds, *row.sizes]
+        output = execute(command, variables)
+        return None if output is None else Sample(**json.loads(output))
+
+    def describe_library(self, library: Toolchain) -> str:
+        main = self.compile(HERE / "peers/describe.c")
+        program = self.link(library, LIBRARY_SOURCES[library], [main], self.scratch / "describe")
+        return (execute([program]) or "").strip()

@@ -1,0 +1,98 @@
+"""The operations, the rows and their goals."""
+
+from model import Array, Goal, Group, Operation, Row
+from toolchains import LIBXSMM, OPENBLAS, compilers, library, product_libraries
+
+
+def matrices(batch: str = "", element: str = "float") -> tuple[Array, ...]:
+    return (
+        Array("A", f"{batch} M K", element=element),
+        Array("B", f"{batch} K N", element=element),
+        Array("C", f"{batch} M N", is_result=True, element=element),
+    )
+
+
+def gemm(name: str, transposed: str) -> Operation:
+    return Operation(name, "M N K", matrices(), product_libraries("1, M, N, K", "A, B, C", transposed), flops=2)
+
+
+def gemv(name: str, transposed: str) -> Operation:
+    arrays = (Array("A", "M K"), Array("x", "K"), Array("y", "M", is_result=True))
+    return Operation(name, "M K", arrays, product_libraries("1, 1, M, K", "x, A, y", transposed))
+
+
+GEMM = gemm("gemm", "")
+GEMM_BATCHED = Operation("gemm_batched", "L M N K", matrices("L"), product_libraries("L, M, N, K", "A, B, C"), flops=2)
+GEMM_F64 = Operation(
+    "gemm_f64",
+    "M N K",
+    matrices(element="double"),
+    (
+        library(OPENBLAS, "dgemm", "openblasDgemm(M, N, K, A, B, C)"),
+        library(LIBXSMM, "dgemm_omp", "xsmmDgemm(M, N, K, A, B, C)"),
+    ),
+    flops=2,
+    tolerance=1e-13,
+)
+GEMV = gemv("gemv", "B")
+GEMV_T = gemv("gemv_t", "")
+DOT = Operation(
+    "dot",
+    "N",
+    (Array("x", "N"), Array("y", "N"), Array("result", "", is_result=True)),
+    product_libraries("1, 1, 1, N", "x, y, result", "B"),
+    tolerance=1e-3,  # The plain loop's own rounding error over 2^24 terms is near 1e-4.
+)
+MIN_PLUS = Operation("min_plus", "M N K", matrices(), compilers("min_plus", "M, N, K, A, B, C"), flops=2, tolerance=0)
+
+BLAS = ("OpenBLAS", "oneDNN")
+GEMM_GOALS = (Goal("cpu", 0.85, BLAS), Goal("opencl", 0.75, BLAS))
+
+# On a CPU, `opencl` should reach this share of our own `cpu`, in rows that take longer than this.
+OPENCL_SHARE = 0.8
+OPENCL_SHARE_FROM_SECONDS = 1e-3
+
+GROUPS = (
+    Group(
+        "Large products",
+        (
+            Row("gemm-1024", GEMM, (1024, 1024, 1024), GEMM_GOALS),
+            Row("gemm-2048", GEMM, (2048, 2048, 2048)),
+            Row("gemm-1000x1100x900", GEMM, (1000, 1100, 900), GEMM_GOALS),
+            Row("gemm-f64-1024", GEMM_F64, (1024, 1024, 1024)),
+            Row("gemm-tn-1024", gemm("gemm_tn", "A"), (1024, 1024, 1024)),
+            Row("gemm-nt-1024", gemm("gemm_nt", "B"), (1024, 1024, 1024)),
+            Row("gemm-tt-1024", gemm("gemm_tt", "AB"), (1024, 1024, 1024)),
+        ),
+        each=0.9,
+    ),
+    Group(
+        "Small and skinny",
+        (
+            Row("gemm-10x500x64", GEMM, (10, 500, 64)),
+            Row("gemm-16x1000x2048", GEMM, (16, 1000, 2048)),
+            Row("gemm-1x1000x2048", GEMM, (1, 1000, 2048)),
+            Row("gemm-16x4096x25088", GEMM, (16, 4096, 25088)),
+            Row("batched-16x10x500x64", GEMM_BATCHED, (16, 10, 500, 64)),
+        ),
+        each=0.9,
+        mean=1.1,
+    ),
+    Group(
+        "Memory-bound",
+        (
+            Row("gemv-4096", GEMV, (4096, 4096), (Goal("cpu", 0.9, BLAS), Goal("opencl", 0.9, BLAS))),
+            Row("gemv-8192", GEMV, (8192, 8192)),
+            Row("gemv-t-4096", GEMV_T, (4096, 4096)),
+            Row("gemv-t-8192", GEMV_T, (8192, 8192)),
+            Row("dot-16777216", DOT, (2**24,)),
+        ),
+        each=0.95,
+    ),
+    Group(
+        "No library",
+        (Row("min-plus-1024", MIN_PLUS, (1024, 1024, 1024), (Goal("cpu", 3, ("gcc",)), Goal("opencl", 3, ("gcc",)))),),
+        each=0.85,
+        mean=3,
+    ),
+)

@@ -1,0 +1,83 @@
+"""The harness must refuse what is wrong, and do its sums right. Nothing here is timed."""
+
+import json
+import tempfile
+import unittest
+from dataclasses import replace
+from pathlib import Path
+
+import report
+from measure import Measurement, Series, check_trace, pick_finalists
+from model import BenchmarkError, Entry, Goal, Group, Row, Toolchain
+from programs import Sample, Workshop
+from rows import GEMM, GEMV
+from toolchains import GCC, POLLY
+
+
+def series(name: str, *seconds: float) -> Series:
+    return Series(name, [Sample(first=9, best=best) for best in seconds])
+
+
+def trace(device: str, fallback: str | None = None) -> str:
+    return json.dumps({"device": device, "fallback": fallback}) + "\n"
+
+
+class Checking(unittest.TestCase):
+    def test_only_the_right_result_passes(self) -> None:
+        row = Row("small", GEMM, (5, 7, 11))
+        right = GEMM.entry(Toolchain("gcc", "gcc", ()))
+        for call, passes in [
+            (right.call, True),
+            ("gemm(M - 1, N, K, A, B, C)", False),
+            (f'{right.call}, ((float*)C)[3] = __builtin_nanf("")', False),
+        ]:
+            with self.subTest(call), tempfile.TemporaryDirectory() as folder:
+                workshop, entry = Workshop(Path(folder), Path(folder)), replace(right, call=call)
+                if passes:
+                    self.assertIsNotNone(workshop.run(row, entry, 0))
+                else:
+                    self.assertRaisesRegex(BenchmarkError, "wrong result: .* of C", workshop.run, row, entry, 0)
+
+    def test_trace_must_name_the_device(self) -> None:
+        check_trace(trace("opencl:1"), "opencl")
+        for text, message in [("", "empty"), (trace("cpu"), "ran on cpu"), (trace("opencl:0", "overlap"), "overlap")]:
+            self.assertRaisesRegex(BenchmarkError, message, check_trace, text, "opencl")
+        self.assertRaises(BenchmarkError, check_trace, trace("opencl:0"), "opencl:1")
+
+
+class Reporting(unittest.TestCase):
+    gcc, polly = Entry(GCC, "", "", ""), Entry(POLLY, "", "", "")
+    row = Row("row", GEMM, (1000, 1000, 1000), (Goal("cpu", 3, ("gcc",)),))
+
+    def test_ratio_is_the_median_of_the_pairs(self) -> None:
+        self.assertEqual(series("ours", 1, 2, 4).ratio_to(series("peer", 3, 1, 8)), 2)
+
+    def test_work(self) -> None:
+        self.assertEqual(self.row.work(), (2e9, "GFLOP/s"))
+        self.assertEqual(Row("row", GEMV, (10, 20)).work(), (4 * (200 + 20 + 10), "GB/s"))
+
+    def test_a_slow_peer_stays_only_for_a_goal_that_names_it(self) -> None:
+        survey = {self.gcc: 2.0, self.polly: 1.0}
+        self.assertEqual(pick_finalists(self.row, survey, 3), [self.polly, self.gcc])
+        self.assertEqual(pick_finalists(replace(self.row, goals=()), survey, 3), [self.polly])
+
+    def test_each_goal_meets_its_own_peer(self) -> None:
+        group = Group("Group", (self.row,), each=0.9, mean=2)
+        peers = {self.gcc: series("gcc", 0.05), self.polly: series("Polly", 0.02)}
+        devices = {"cpu": series("our cpu", 0.02), "opencl": series("our opencl", 0.04)}
+        measurement = Measurement(group, self.row, {}, peers, devices)
+        self.assertEqual(
+            report.row_lines(measurement),
+            [
+                "| row | cpu | 20 ms | 100.0 GFLOP/s | 9 s | Polly | 100.0 GFLOP/s | 1.00 | ≥ 0.9 | yes |",
+                "| row | cpu | 20 ms | 100.0 GFLOP/s | 9 s | gcc | 40.0 GFLOP/s | 2.50 | ≥ 3 | **no** |",
+                "| row | opencl | 40 ms | 50.0 GFLOP/s | 9 s | Polly | 100.0 GFLOP/s | 0.50 |  |  |",
+                "| row | opencl | 40 ms | 50.0 GFLOP/s | 9 s | our cpu | 100.0 GFLOP/s | 0.50 | ≥ 0.8 | **no** |",
+            ],
+        )
+        self.assertEqual(report.group_means([measurement]), [("Group", 1.0, 2)])
+        self.assertEqual(report.group_means([replace(measurement, group=replace(group, rows=(self.row,) * 2))]), [])
+
+
+if __name__ == "__main__":
+    unittest.main()

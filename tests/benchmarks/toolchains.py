@@ -1,0 +1,56 @@
+"""The libraries and compilers that we compare with."""
+
+from model import Entry, Toolchain
+
+OPENBLAS = Toolchain("OpenBLAS", "gcc", ("-O2", "-fopenmp"), ("-lopenblas",))
+ONEDNN = Toolchain("oneDNN", "gcc", ("-O2", "-fopenmp"), ("-ldnnl",))
+LIBXSMM = Toolchain("LIBXSMM", "gcc", ("-O2", "-fopenmp"), ("-lxsmmext", "-lxsmm", "-lopenblas", "-ldl"))
+LIBRARY_SOURCES = {OPENBLAS: "peers/openblas.c", ONEDNN: "peers/onednn.c", LIBXSMM: "peers/libxsmm.c"}
+
+FAST = ("-O3", "-march=native", "-ffast-math")
+POLLY_PARALLEL = ("-mllvm", "-polly", "-mllvm", "-polly-parallel")
+# By default Polly packs whatever looks like a matrix product, which takes it half a minute to compile.
+ONLY_TILES = ("-mllvm", "-polly-pattern-matching-based-opts=0")
+STRIPMINE = ("-mllvm", "-polly-vectorizer=stripmine")
+GCC = Toolchain("gcc", "gcc", (*FAST, "-fopenmp"))
+POLLY = Toolchain("Polly", "clang-19", (*FAST, *POLLY_PARALLEL), ("-lgomp",))
+POLLY_TILES = Toolchain("Polly", "clang-19", (*FAST, *POLLY_PARALLEL, *ONLY_TILES, *STRIPMINE), ("-lgomp",))
+
+# The driver never gets a peer's flags: -ffast-math would let a NaN through its check.
+HARNESS = Toolchain("harness", "gcc", ("-O2",))
+
+# Gives the expected results. Tiles keep the order of each sum, and save a minute on a large product.
+PLAIN_LOOP = Toolchain("plain loop", "clang-19", ("-O3", "-ffp-contract=off", "-mllvm", "-polly", *ONLY_TILES))
+
+
+def library(toolchain: Toolchain, detail: str, call: str) -> Entry:
+    return Entry(toolchain, detail, LIBRARY_SOURCES[toolchain], call)
+
+
+def product_libraries(sizes: str, arrays: str, transposed: str = "") -> tuple[Entry, ...]:
+    """Every entry point for a `Product` of peers/peers.h. `transposed` may hold "A" and "B"."""
+    product = f"&(Product){{{sizes}, {int('A' in transposed)}, {int('B' in transposed)}, {arrays}}}"
+    return tuple(
+        library(toolchain, detail, f"{function}({product})")
+        for toolchain, detail, function in [
+            (OPENBLAS, "sgemm", "openblasSgemm"),
+            (OPENBLAS, "sgemm + OpenMP", "openblasParallelSgemm"),
+            (OPENBLAS, "sgemv", "openblasSgemv"),
+            (OPENBLAS, "sdot + OpenMP", "openblasParallelSdot"),
+            (ONEDNN, "sgemm", "onednnSgemm"),
+            (ONEDNN, "matmul", "onednnMatmul"),
+            (LIBXSMM, "kernel", "xsmmKernel"),
+            (LIBXSMM, "kernel + OpenMP", "xsmmParallelKernel"),
+            (LIBXSMM, "sgemm_omp", "xsmmSgemm"),
+        ]
+    )
+
+
+def compilers(name: str, arguments: str) -> tuple[Entry, ...]:
+    """gcc on peers/`name`_openmp.c, Polly on our own source, and Polly's plain tiling on gcc's loop order."""
+    call, reordered = f"{name}({arguments})", f"peers/{name}_openmp.c"
+    return (
+        Entry(GCC, "OpenMP", reordered, call),
+        Entry(POLLY, "", f"kernels/{name}.c", call),
+        Entry(POLLY_TILES, "tiles", reordered, call),
+    )
