@@ -1,0 +1,26 @@
+# The runtime needs only a C++ compiler and the C library: it loads drivers itself, when they are asked for.
+add_library(mdhrt_core STATIC
+  auto_device.cpp
+  call.cpp
+  cpu/cpu_device.cpp
+  cpu/machine.cpp
+  cpu/memory.cpp
+  cpu/thread_pool.cpp
+  overlap.cpp
+  region.cpp
+  runtime.cpp
+  settings.cpp
+  support.cpp
+  trace.cpp)
+target_include_directories(mdhrt_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/.. include)
+target_compile_options(mdhrt_core PRIVATE -ffunction-sections -fdata-sections)
+target_link_libraries(mdhrt_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(mdhrt SHARED entry.cpp)
+target_include_directories(mdhrt PUBLIC include)
+target_link_libraries(mdhrt PRIVATE mdhrt_core)
+# A C program should not pay for loading libstdc++. nodelete: the workers and the drivers' threads outlive a dlclose.
+target_link_options(mdhrt PRIVATE -static-libstdc++ -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections,--as-needed,-z,nodelete)
+set_target_properties(mdhrt PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(mdhrt_core mdhrt PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -1,0 +1,117 @@
+// One execution of a nest: its descriptor, and the values that the descriptor's functions compute.
+#pragma once
+
+#include "mdh/abi.h"
+#include "runtime/support.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+namespace mdh::runtime {
+
+/// An array of descriptor structs, which a newer compiler may have made larger than T.
+template <class T> class Records {
+  using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+
+public:
+  class Iterator {
+  public:
+    Iterator(Byte* position, size_t stride) : position_(position), stride_(stride) {}
+    T& operator*() const { return *reinterpret_cast<T*>(position_); }
+    void operator++() { position_ += stride_; }
+    bool operator==(const Iterator& other) const { return position_ == other.position_; }
+
+  private:
+    Byte* position_;
+    size_t stride_;
+  };
+
+  Records(T* first, unsigned count, unsigned stride)
+      : first_(reinterpret_cast<Byte*>(first)), count_(count), stride_(stride) {}
+  T& operator[](size_t index) const { return *reinterpret_cast<T*>(first_ + (index * stride_)); }
+  [[nodiscard]] unsigned size() const { return count_; }
+  [[nodiscard]] Iterator begin() const { return {first_, stride_}; }
+  [[nodiscard]] Iterator end() const { return {first_ + (size_t{count_} * stride_), stride_}; }
+
+private:
+  Byte* first_;
+  unsigned count_, stride_;
+};
+
+/// An uninitialised array that lies on the stack unless it is long.
+template <class T, size_t InlineCount> class SmallArray : Pinned {
+public:
+  explicit SmallArray(size_t count) {
+    if (count > InlineCount) [[unlikely]]
+      heap_ = std::make_unique_for_overwrite<T[]>(count); // NOLINT(*-avoid-c-arrays)
+  }
+  T* data() { return heap_ ? heap_.get() : inline_.data(); }
+  [[nodiscard]] const T* data() const { return heap_ ? heap_.get() : inline_.data(); }
+
+private:
+  std::unique_ptr<T[]> heap_; // NOLINT(*-avoid-c-arrays)
+  std::array<T, InlineCount> inline_;
+};
+
+/// What the runtime remembers about a nest. It is never freed, so its address identifies the nest even where a
+/// library is unloaded and another takes its place.
+struct NestState {
+  std::atomic<double> missedSeconds{0}; ///< What `auto` thinks that a GPU would have saved so far.
+  std::atomic<bool> keptOnCpu{false};   ///< The GPU of `auto` has refused or failed this nest.
+};
+
+class Call : Pinned {
+public:
+  /// Throws an Error if the descriptor is smaller than any version of the ABI allows.
+  Call(const mdh_nest& nest, const mdh_value* arguments);
+
+  /// Evaluates the guards and the footprints. Returns the reason why a guard fails, or null.
+  const char* prepare() { return nest_.prepare(values_.data(), footprints_.data(), &work_); }
+  /// Picks the launches for a device. Returns false if no schedule fits it.
+  bool choose(const mdh_device_facts& facts);
+  void runEpilogue() const;
+
+  [[nodiscard]] const mdh_nest& nest() const { return nest_; }
+  [[nodiscard]] NestState& state() const;
+  [[nodiscard]] double work() const { return work_; }
+  [[nodiscard]] const mdh_value* values() const { return values_.data(); }
+  [[nodiscard]] void* pointerOf(const mdh_buffer& buffer) const { return values()[buffer.value].pointer; }
+  [[nodiscard]] int64_t scratchBytesOf(const mdh_buffer& buffer) const { return values()[buffer.value].i64; }
+  [[nodiscard]] bool isWaived(const mdh_overlap_check& check) const {
+    return check.waiver >= 0 && values()[check.waiver].u8 != 0;
+  }
+
+  [[nodiscard]] Records<const mdh_buffer> buffers() const {
+    return {nest_.buffers, nest_.buffer_count, nest_.buffer_size};
+  }
+  [[nodiscard]] Records<const mdh_access> accesses() const {
+    return {nest_.accesses, nest_.access_count, nest_.access_size};
+  }
+  /// One for each access.
+  [[nodiscard]] Records<const mdh_footprint> footprints() const {
+    return {footprints_.data(), nest_.access_count, nest_.footprint_size};
+  }
+  [[nodiscard]] Records<const mdh_overlap_check> overlapChecks() const {
+    return {nest_.overlap_checks, nest_.overlap_check_count, nest_.overlap_check_size};
+  }
+  [[nodiscard]] Records<const mdh_kernel> kernels() const {
+    return {nest_.kernels, nest_.kernel_count, nest_.kernel_size};
+  }
+  [[nodiscard]] Records<const mdh_launch> launches() const {
+    return {launches_.data(), launchCount_, nest_.launch_size};
+  }
+
+private:
+  const mdh_nest& nest_;
+  double work_ = 0;
+  unsigned launchCount_ = 0;
+  SmallArray<mdh_value, 256> values_;
+  SmallArray<mdh_launch, 16> launches_;
+  SmallArray<mdh_footprint, 32> footprints_;
+};
+
+} // namespace mdh::runtime

@@ -1,0 +1,23 @@
+// What the host's processor and operating system offer.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace mdh::runtime {
+
+/// The highest MDH_ISA_ level that both the processor and the operating system support.
+int detectIsa();
+
+/// The second-level cache of one core.
+int64_t detectCacheBytes();
+
+/// The processors that the affinity mask and the CPU quota allow.
+unsigned detectUsableProcessors();
+
+/// The tightest quota of the process's control groups and their ancestors, rounded up to whole processors.
+/// `root` stands before /proc and /sys.
+std::optional<unsigned> readCpuQuota(const std::string& root);
+
+} // namespace mdh::runtime

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "runtime/call.h"
+
+#include <string>
+#include <string_view>
+
+namespace mdh::runtime {
+
+/// What the trace says about a call that a device ran.
+struct Report {
+  bool timed = false; ///< Set by the caller. If not, the device need not read the clock.
+  std::string_view device;
+  double kernelSeconds = 0;
+  int64_t bytesToDevice = 0;
+  int64_t bytesFromDevice = 0;
+};
+
+inline constexpr const char* noScheduleFits = "no schedule fits the device";
+
+/// Any number of threads may use a device at once.
+class Device : Pinned {
+public:
+  virtual ~Device() = default;
+
+  /// Chooses the launches for a prepared call, runs them, and returns null once the results are in the host's memory.
+  /// Or it returns the reason why this call cannot run here, or throws an Error. Nothing has then been written, unless
+  /// the error is LostResults.
+  virtual const char* run(Call& call, Report& report) = 0;
+
+  /// For the cost model of `auto`: the scalar operations a second that this nest can expect.
+  [[nodiscard]] virtual double operationsPerSecond(const mdh_nest& nest) = 0;
+};
+
+} // namespace mdh::runtime

@@ -1,0 +1,64 @@
+// Sets of bytes that footprints describe, and exact operations on them.
+#pragma once
+
+#include "runtime/call.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace mdh::runtime {
+
+/// The addresses from `begin` up to, but without, `end`.
+struct Span {
+  int64_t begin;
+  int64_t end;
+
+  static Span none() {
+    return {.begin = std::numeric_limits<int64_t>::max(), .end = std::numeric_limits<int64_t>::min()};
+  }
+  [[nodiscard]] bool empty() const { return begin >= end; }
+  [[nodiscard]] int64_t size() const { return empty() ? 0 : end - begin; }
+  [[nodiscard]] bool meets(const Span& other) const { return begin < other.end && other.begin < end; }
+  void include(const Span& other) {
+    begin = std::min(begin, other.begin);
+    end = std::max(end, other.end);
+  }
+};
+
+/// The bytes at `base + w + n0*stride0 + n1*stride1 + ...`, with 0 <= w < width and 0 <= n < count.
+/// Strides are positive and ascend.
+class Region {
+public:
+  int64_t base = 0;
+  int64_t width = 1;
+
+  [[nodiscard]] std::span<const mdh_step> steps() const { return {steps_.data(), stepCount_}; }
+  [[nodiscard]] Span span() const;
+
+  /// Takes a stride of any sign. A step with one element is kept: it still tells the pitch.
+  void addStep(mdh_step step);
+  /// Merges the steps that overlap or continue one another, and drops those with one element. The set stays the
+  /// same. Afterwards every stride exceeds the width.
+  void simplify();
+  /// Like simplify, but a step that merely continues another stays apart, so rows and planes can still be told.
+  void mergeOverlappingSteps();
+
+private:
+  void mergeSteps(int64_t slack);
+  bool mergeIntoEarlier(size_t position, int64_t slack);
+
+  std::array<mdh_step, size_t{2} * MDH_MAX_STEPS> steps_{};
+  size_t stepCount_ = 0;
+};
+
+/// Fills in the span of each buffer's footprints. Returns false if one leaves the address space, which no access of a
+/// valid program does. Regions may be taken only from a call that passes: their arithmetic then cannot overflow.
+bool findBufferSpans(const Call& call, Span* spans);
+
+/// Needs an active footprint.
+Region regionOf(const Call& call, unsigned access);
+
+/// Never wrongly says no. It says yes for disjoint regions only where a bounded search cannot settle the question.
+bool mayIntersect(const Region& first, const Region& second);
+
+} // namespace mdh::runtime

@@ -1,0 +1,98 @@
+#include "runtime/runtime.h"
+
+#include "runtime/auto_device.h"
+#include "runtime/floating_point.h"
+
+#include <cstring>
+
+namespace mdh::runtime {
+namespace {
+
+/// What `end` needs to trace the original loop.
+struct Notes {
+  const mdh_nest* nest;
+  Fallback fallback;
+  int64_t start;
+};
+static_assert(sizeof(Notes) <= sizeof(mdh_call) && std::is_trivially_copyable_v<Notes>);
+
+} // namespace
+
+Runtime::Runtime(const Settings& settings) : cpu_(settings) {
+  switch (settings.device.kind) {
+  case DeviceKind::Sequential:
+    break;
+  case DeviceKind::Cpu:
+    device_ = &cpu_;
+    break;
+  case DeviceKind::Auto:
+    other_ = std::make_unique<AutoDevice>(cpu_, [] { return nullptr; });
+    break;
+  case DeviceKind::OpenCl:
+  case DeviceKind::Cuda:
+    throw Error("MDH_DEVICE=cuda is not supported; use opencl to reach a GPU");
+  }
+  if (other_)
+    device_ = other_.get();
+  if (!settings.traceFile.empty())
+    trace_ = std::make_unique<Trace>(settings.traceFile);
+}
+
+bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments) {
+  Notes own{.nest = &nest, .fallback = {}, .start = trace_ ? nowInNanoseconds() : 0};
+  if (device_ != nullptr) {
+    own.fallback = run(nest, arguments, own.start);
+    if (!own.fallback)
+      return true;
+  }
+  std::memcpy(&notes, &own, sizeof own);
+  return false;
+}
+
+Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t start) {
+  const DefaultFloatingPoint modes;
+  Call call(nest, arguments);
+  if (const char* reason = call.prepare())
+    return {.reason = reason};
+  if (const Fallback fallback = checkOverlaps(call))
+    return fallback;
+  Report report;
+  report.timed = trace_ != nullptr;
+  try {
+    if (const char* reason = device_->run(call, report))
+      return {.reason = reason};
+  } catch (const Error& error) {
+    throw Error(std::string(nest.location) + ": " + error.what());
+  }
+  call.runEpilogue();
+  if (trace_)
+    traceRun(call, report, start);
+  return {};
+}
+
+void Runtime::traceRun(const Call& call, const Report& report, int64_t start) const {
+  TraceLine line;
+  line.seconds = secondsSince(start);
+  line.nests = {call.nest().location};
+  line.report = report;
+  for (const mdh_launch& launch : call.launches())
+    line.kernels.emplace_back(call.kernels()[launch.kernel].name);
+  trace_->append(line);
+}
+
+void Runtime::end(const mdh_call& notes) const {
+  if (!trace_)
+    return;
+  const DefaultFloatingPoint modes;
+  Notes own{};
+  std::memcpy(static_cast<void*>(&own), &notes, sizeof own);
+  TraceLine line;
+  line.seconds = secondsSince(own.start);
+  line.nests = {own.nest->location};
+  line.report.device = "seq";
+  if (own.fallback)
+    line.fallback = describe(own.fallback, *own.nest);
+  trace_->append(line);
+}
+
+} // namespace mdh::runtime

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/cpu/cpu_device.h"
+#include "runtime/overlap.h"
+#include "runtime/settings.h"
+#include "runtime/trace.h"
+
+namespace mdh::runtime {
+
+/// The device and the trace that the settings ask for. A process has one, which is never destroyed: exit handlers and
+/// other threads may run nests until the very end.
+class Runtime : Pinned {
+public:
+  /// Starts no thread and loads no driver. Like the functions below, it throws an Error where the process must stop.
+  explicit Runtime(const Settings& settings);
+
+  /// Runs the nest and returns true, or returns false: the caller must then run the original loop and call `end`.
+  bool begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments);
+  void end(const mdh_call& notes) const;
+
+private:
+  Fallback run(const mdh_nest& nest, const mdh_value* arguments, int64_t start);
+  void traceRun(const Call& call, const Report& report, int64_t start) const;
+
+  CpuDevice cpu_;
+  std::unique_ptr<Device> other_;
+  Device* device_ = nullptr; ///< Null for `seq`.
+  std::unique_ptr<Trace> trace_;
+};
+
+} // namespace mdh::runtime

@@ -1,0 +1,100 @@
+#include "runtime/trace.h"
+
+#include <cerrno>
+#include <fcntl.h>
+
+namespace mdh::runtime {
+namespace {
+
+/// The length of the well-formed UTF-8 sequence of several bytes that starts the text, or zero.
+size_t sequenceLength(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0xc2 || lead > 0xf4)
+    return 0;
+  const size_t length = size_t{2} + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
+  if (text.size() < length)
+    return 0;
+  unsigned code = lead & (0x7fU >> length);
+  for (const char next : text.substr(1, length - 1)) {
+    if ((next & 0xc0) != 0x80)
+      return 0;
+    code = code << 6 | (next & 0x3fU);
+  }
+  constexpr std::array<unsigned, 3> smallest{0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xd800 && code < 0xe000;
+  return code < smallest[length - 2] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+/// printf would follow the program's locale, and may write a decimal comma.
+std::string jsonSeconds(double seconds) {
+  constexpr int64_t billion = 1'000'000'000;
+  const auto nanoseconds = static_cast<int64_t>(seconds * billion);
+  return std::to_string(nanoseconds / billion) + "." + std::to_string(billion + (nanoseconds % billion)).substr(1);
+}
+
+std::string jsonList(const std::vector<std::string_view>& texts) {
+  std::string json = "[";
+  for (const std::string_view text : texts)
+    json.append(json.size() > 1 ? "," : "").append(jsonString(text));
+  return json + "]";
+}
+
+} // namespace
+
+std::string jsonString(std::string_view text) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string json = "\"";
+  while (!text.empty()) {
+    const auto byte = static_cast<unsigned char>(text[0]);
+    const size_t length = byte < 0x80 ? 1 : sequenceLength(text);
+    if (length == 0)
+      json += "\\ufffd";
+    else if (byte < 0x20)
+      json.append("\\u00").append(1, digits[byte / 16]).append(1, digits[byte % 16]);
+    else
+      json.append(byte == '"' || byte == '\\' ? "\\" : "").append(text.substr(0, length));
+    text.remove_prefix(length == 0 ? 1 : length);
+  }
+  return json + '"';
+}
+
+std::string toJson(const TraceLine& line) {
+  std::string json = "{\"nests\":" + jsonList(line.nests);
+  json += ",\"device\":" + jsonString(line.report.device);
+  json += ",\"fallback\":" + (line.fallback ? jsonString(*line.fallback) : "null");
+  json += ",\"seconds\":" + jsonSeconds(line.seconds);
+  json += ",\"bytes_to_device\":" + std::to_string(line.report.bytesToDevice);
+  json += ",\"bytes_from_device\":" + std::to_string(line.report.bytesFromDevice);
+  json += ",\"kernels\":" + jsonList(line.kernels);
+  json += ",\"kernel_seconds\":" + jsonSeconds(line.report.kernelSeconds);
+  return json + "}\n";
+}
+
+Trace::Trace(std::string path) : path_(std::move(path)), file_(openFile()) { fstat(file_.get(), &identity_); }
+
+int Trace::openFile() const {
+  const int descriptor = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+  if (descriptor < 0) {
+    const std::string cause = describeErrno(errno);
+    throw Error("cannot open the trace '" + path_ + "': " + cause + "; set MDH_TRACE to a file that can be written");
+  }
+  return descriptor;
+}
+
+/// A daemon closes all descriptors, and the number may then belong to one of the program's own files.
+bool Trace::stillOwnsDescriptor() const {
+  struct stat now{};
+  return fstat(file_.get(), &now) == 0 && now.st_dev == identity_.st_dev && now.st_ino == identity_.st_ino;
+}
+
+void Trace::append(const TraceLine& line) const {
+  const CancellationDeferred deferred;
+  const std::string json = toJson(line);
+  const FileDescriptor reopened(stillOwnsDescriptor() ? -1 : openFile());
+  if (!writeAll(reopened ? reopened.get() : file_.get(), json)) {
+    const std::string cause = describeErrno(errno);
+    throw Error("cannot write the trace '" + path_ + "': " + cause + "; make room, or unset MDH_TRACE");
+  }
+}
+
+} // namespace mdh::runtime
