@@ -1,8 +1,14 @@
 add_library(mdh_ir STATIC
+  access_checks.cpp
   arithmetic.cpp
+  evaluator.cpp
   expr.cpp
+  interpreter.cpp
+  lexer.cpp
   math_functions.cpp
   nest.cpp
+  parse.cpp
+  parse_expr.cpp
   polynomial.cpp
   print.cpp
   print_expr.cpp
