@@ -11,6 +11,7 @@
 
 namespace mdh::frontend {
 
+// NOLINTNEXTLINE(performance-enum-size): the table grows.
 enum class Message : std::uint16_t {
 #define MDH_ERROR(name, text) name,
 #define MDH_NOTE(name, text) name,

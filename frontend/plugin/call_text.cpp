@@ -26,7 +26,7 @@ std::string accessorName(const std::string& symbolPrefix, std::size_t number) {
 
 /// Default visibility, because the user may be within `#pragma GCC visibility push(hidden)`.
 std::string declareFunction(const std::string& signature, const std::string& symbol) {
-  return "extern " + signature + " __asm__(\"" + symbol + "\") __attribute__((__visibility__(\"default\"))); ";
+  return "extern " + signature + " __asm__(\"" + symbol + R"(") __attribute__((__visibility__("default"))); )";
 }
 
 std::string assignParameter(ir::Scalar scalar, const std::string& expression) {
