@@ -6,12 +6,21 @@ add_library(mdhrt_core STATIC
   cpu/machine.cpp
   cpu/memory.cpp
   cpu/thread_pool.cpp
+  kernel_cache.cpp
+  opencl/api.cpp
+  opencl/call_buffers.cpp
+  opencl/catalog.cpp
+  opencl/opencl_device.cpp
+  opencl/programs.cpp
+  opencl/queue.cpp
   overlap.cpp
   region.cpp
+  region_union.cpp
   runtime.cpp
   settings.cpp
   support.cpp
-  trace.cpp)
+  trace.cpp
+  transfer_plan.cpp)
 target_include_directories(mdhrt_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/.. include)
 target_compile_options(mdhrt_core PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(mdhrt_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
@@ -24,3 +33,6 @@ target_link_options(mdhrt PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections,--as-needed,-z,nodelete)
 set_target_properties(mdhrt PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(mdhrt_core mdhrt PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+add_executable(mdh-devices tools/mdh_devices.cpp)
+target_link_libraries(mdh-devices PRIVATE mdhrt_core)

@@ -47,13 +47,13 @@ template <class T, size_t InlineCount> class SmallArray : Pinned {
 public:
   explicit SmallArray(size_t count) {
     if (count > InlineCount) [[unlikely]]
-      heap_ = std::make_unique_for_overwrite<T[]>(count); // NOLINT(*-avoid-c-arrays)
+      heap_ = std::make_unique_for_overwrite<T[]>(count);
   }
   T* data() { return heap_ ? heap_.get() : inline_.data(); }
   [[nodiscard]] const T* data() const { return heap_ ? heap_.get() : inline_.data(); }
 
 private:
-  std::unique_ptr<T[]> heap_; // NOLINT(*-avoid-c-arrays)
+  std::unique_ptr<T[]> heap_;
   std::array<T, InlineCount> inline_;
 };
 

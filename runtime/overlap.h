@@ -14,8 +14,6 @@ struct Fallback {
   explicit operator bool() const { return reason != nullptr || overlap != nullptr; }
 };
 
-inline constexpr const char* extentTooLarge = "an access reaches beyond the address space";
-
 /// Runs the nest's overlap checks on a prepared call.
 Fallback checkOverlaps(const Call& call);
 

@@ -55,6 +55,8 @@ private:
 /// valid program does. Regions may be taken only from a call that passes: their arithmetic then cannot overflow.
 bool findBufferSpans(const Call& call, Span* spans);
 
+inline constexpr const char* extentTooLarge = "an access reaches beyond the address space";
+
 /// Needs an active footprint.
 Region regionOf(const Call& call, unsigned access);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/auto_device.h"
 #include "runtime/floating_point.h"
+#include "runtime/opencl/opencl_device.h"
 
 #include <cstring>
 
@@ -26,9 +27,11 @@ Runtime::Runtime(const Settings& settings) : cpu_(settings) {
     device_ = &cpu_;
     break;
   case DeviceKind::Auto:
-    other_ = std::make_unique<AutoDevice>(cpu_, [] { return nullptr; });
+    other_ = std::make_unique<AutoDevice>(cpu_, [settings] { return findOpenClGpu(settings); });
     break;
   case DeviceKind::OpenCl:
+    other_ = makeOpenClDevice(settings);
+    break;
   case DeviceKind::Cuda:
     throw Error("MDH_DEVICE=cuda is not supported; use opencl to reach a GPU");
   }
@@ -62,7 +65,8 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
     if (const char* reason = device_->run(call, report))
       return {.reason = reason};
   } catch (const Error& error) {
-    throw Error(std::string(nest.location) + ": " + error.what());
+    throw Error(std::string(nest.location) + ": " + error.what() +
+                "\nSet MDH_DEVICE to another device; mdh-devices lists them.");
   }
   call.runEpilogue();
   if (trace_)

@@ -25,6 +25,17 @@ void stopWithError(const char* message) {
 
 void warn(const std::string& message) { std::fprintf(stderr, "mdh: warning: %s\n", message.c_str()); }
 
+unsigned forkCount() {
+  static std::atomic<unsigned> count{0};
+  static std::atomic<bool> counting{false};
+  if (!counting.load()) [[unlikely]] {
+    // Racing threads may each add a handler, which does no harm. Setting the flag first could miss a fork.
+    pthread_atfork(nullptr, nullptr, [] { count.fetch_add(1); });
+    counting.store(true);
+  }
+  return count.load();
+}
+
 std::string describeErrno(int code) { return std::generic_category().message(code); }
 
 int64_t nowInNanoseconds() {

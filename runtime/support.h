@@ -27,6 +27,9 @@ public:
 [[noreturn]] void stopWithError(const char* message);
 void warn(const std::string& message);
 
+/// A number that is higher in a forked child than in its parent, once the parent has asked for it.
+unsigned forkCount();
+
 std::string describeErrno(int code);
 int64_t nowInNanoseconds();
 inline double secondsSince(int64_t start) { return static_cast<double>(nowInNanoseconds() - start) * 1e-9; }

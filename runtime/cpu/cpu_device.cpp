@@ -10,18 +10,6 @@ namespace {
 constexpr int64_t mostLocalBytes = int64_t{64} << 20;
 constexpr const char* outOfMemory = "there is not enough memory for the nest's scratch buffers";
 
-/// How many forks lie between this process and the one that first ran a nest on several threads.
-std::atomic<unsigned> forkCount{0}; // NOLINT(*-avoid-non-const-global-variables)
-
-void countForks() {
-  static std::atomic<bool> counting{false};
-  if (counting.load())
-    return;
-  // Racing threads may each add a handler, which does no harm. Setting the flag first could miss a fork.
-  pthread_atfork(nullptr, nullptr, [] { forkCount.fetch_add(1); });
-  counting.store(true);
-}
-
 size_t localBytesOf(const Call& call) {
   size_t most = 0;
   for (const mdh_launch& launch : call.launches())
@@ -65,18 +53,17 @@ CpuDevice::CpuDevice(const Settings& settings)
 
 CpuDevice::~CpuDevice() {
   const Team* team = team_.load();
-  if (team != nullptr && team->forks == forkCount.load())
+  if (team != nullptr && team->forks == forkCount())
     delete team;
 }
 
 CpuDevice::Team::Team(unsigned threadCount, unsigned processors)
-    : threads(threadCount), forks(forkCount.load()), pool(threadCount, processors) {}
+    : threads(threadCount), forks(forkCount()), pool(threadCount, processors) {}
 
 CpuDevice::Team& CpuDevice::team() {
   Team* current = team_.load(std::memory_order_acquire);
-  if (current != nullptr && current->forks == forkCount.load(std::memory_order_relaxed)) [[likely]]
+  if (current != nullptr && current->forks == forkCount()) [[likely]]
     return *current;
-  countForks();
   const unsigned processors = detectUsableProcessors();
   auto fresh = std::make_unique<Team>(wantedThreads_ != 0 ? wantedThreads_ : processors, processors);
   fresh->parents = current;

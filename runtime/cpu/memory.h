@@ -23,7 +23,7 @@ public:
 
 private:
   struct Free {
-    void operator()(std::byte* memory) const { std::free(memory); } // NOLINT(*-no-malloc)
+    void operator()(std::byte* memory) const { std::free(memory); }
   };
   std::unique_ptr<std::byte, Free> memory_;
   size_t size_ = 0;

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "runtime/call.h"
+#include "runtime/kernel_cache.h"
+#include "runtime/opencl/catalog.h"
+
+#include <map>
+
+namespace mdh::runtime {
+
+struct OpenClKernel {
+  cl::Owned<cl::Kernel> handle;
+  int64_t mostItems = 0;     ///< May be less than the device's limit, as for a kernel with many registers.
+  int64_t ownLocalBytes = 0; ///< Beside the __local argument.
+};
+
+/// The kernels of one device, built when they are first launched. One thread at a time.
+class OpenClPrograms {
+public:
+  OpenClPrograms(const cl::Api& api, const OpenClDescription& device, cl::Context context, KernelCache cache)
+      : api_(api), device_(device), context_(context), cache_(std::move(cache)) {}
+
+  const OpenClKernel& kernel(const Call& call, unsigned index);
+
+private:
+  cl::Program program(const Call& call, const mdh_kernel& kernel);
+  [[nodiscard]] cl::Owned<cl::Program> buildFromCache(const ProgramKey& key, const std::string& options) const;
+  [[nodiscard]] cl::Owned<cl::Program> buildFromSource(const char* source, const std::string& options) const;
+  [[nodiscard]] std::string binaryOf(cl::Program program) const;
+
+  const cl::Api& api_;
+  const OpenClDescription& device_;
+  cl::Context context_;
+  KernelCache cache_;
+  std::map<std::pair<const NestState*, std::string>, cl::Owned<cl::Program>> programs_;
+  std::map<std::pair<const NestState*, unsigned>, OpenClKernel> kernels_;
+};
+
+} // namespace mdh::runtime

@@ -1,0 +1,72 @@
+// mdh-devices: lists the names that MDH_DEVICE takes on this machine.
+#include "runtime/cpu/cpu_device.h"
+#include "runtime/opencl/catalog.h"
+
+#include <cstdio>
+
+namespace mdh::runtime {
+namespace {
+
+constexpr const char* usage = "usage: mdh-devices\nLists the devices, and the names that MDH_DEVICE takes.\n";
+
+void printRow(const std::string& name, const std::string& text) {
+  std::printf("%-10s %s\n", name.c_str(), text.c_str());
+}
+
+std::string counted(long long count, const char* noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string describeCpu(const Settings& settings) {
+  constexpr std::array<const char*, MDH_ISA_COUNT> isaNames{"baseline", "avx2", "avx512"};
+  CpuDevice cpu(settings);
+  return counted(cpu.threads(), "thread") + ", " + isaNames.at(static_cast<size_t>(cpu.isa()));
+}
+
+std::string describeOpenCl(const OpenClDescription& device) {
+  std::string text = device.name + " (" + device.platformName + "): ";
+  if (!device.unusable.empty())
+    return text + "unusable, since " + device.unusable;
+  text += device.facts.is_gpu == 0 ? "CPU" : device.isCpu ? "CPU treated as a GPU" : "GPU";
+  text += ", " + counted(device.facts.workers, "compute unit");
+  text += ", " + std::to_string(device.memoryBytes >> 20) + " MiB";
+  if ((device.supports & MDH_NEEDS_DOUBLE) == 0)
+    text += ", no double";
+  if ((device.supports & MDH_NEEDS_FLOAT) == 0)
+    text += ", no subnormal float";
+  if ((device.supports & MDH_NEEDS_EXACT_FLOAT_DIVISION) == 0)
+    text += ", no exact float division";
+  return text;
+}
+
+void listDevices() {
+  // A user runs this to find out what is wrong with MDH_DEVICE, so its value must not matter.
+  const Settings settings = readSettings(
+      [](const char* name) { return std::string_view(name) == "MDH_DEVICE" ? nullptr : std::getenv(name); });
+  printRow("auto", "the fastest device for each call (the default)");
+  printRow("cpu", describeCpu(settings));
+  const cl::Api* api = cl::loadApi();
+  const auto devices = api != nullptr ? describeOpenClDevices(*api, settings) : std::vector<OpenClDescription>();
+  for (size_t i = 0; i < devices.size(); ++i)
+    printRow("opencl:" + std::to_string(i), describeOpenCl(devices[i]));
+  printRow("seq", "the original loops");
+  if (devices.empty())
+    std::printf("\nNo OpenCL device: %s.\n", api != nullptr ? "no driver offers one" : "libOpenCL.so.1 is missing");
+}
+
+} // namespace
+} // namespace mdh::runtime
+
+int main(int argc, char** argv) {
+  if (argc > 1) {
+    const bool asked = std::string_view(argv[1]) == "--help" || std::string_view(argv[1]) == "-h";
+    std::fputs(mdh::runtime::usage, asked ? stdout : stderr);
+    return asked ? 0 : 2;
+  }
+  try {
+    mdh::runtime::listDevices();
+  } catch (const std::exception& error) {
+    mdh::runtime::stopWithError(error.what());
+  }
+  return 0;
+}
