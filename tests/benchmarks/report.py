@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from measure import Measurement, Series, api_of
+from model import Group
 from programs import Workshop, environment, execute
 from rows import OPENCL_SHARE, OPENCL_SHARE_FROM_SECONDS
 from toolchains import LIBRARY_SOURCES
@@ -43,14 +44,14 @@ def compare(measurement: Measurement) -> list[Comparison]:
     return comparisons
 
 
-def group_means(measurements: Sequence[Measurement]) -> list[tuple[str, float, float]]:
-    """Name, geometric mean on `cpu` and goal, for each group that has such a goal and was measured in full."""
+def group_means(measurements: Sequence[Measurement]) -> list[tuple[Group, float, float]]:
+    """The geometric mean on `cpu` and its goal, for each group that has such a goal and was measured in full."""
     means = []
     for group in dict.fromkeys(measurement.group for measurement in measurements):
         members = [each for each in measurements if each.group == group and "cpu" in each.devices]
         if group.mean is not None and len(members) == len(group.rows):
             ratios = [member.devices["cpu"].ratio_to(member.fastest_peer()) for member in members]
-            means.append((group.name, statistics.geometric_mean(ratios), group.mean))
+            means.append((group, statistics.geometric_mean(ratios), group.mean))
     return means
 
 
@@ -116,8 +117,8 @@ def row_lines(measurement: Measurement) -> list[str]:
 
 def mean_lines(measurements: Sequence[Measurement]) -> list[str]:
     return [
-        table_line([f"{name}, mean", "cpu", *[""] * 5, *verdict_cells(mean, [goal])])
-        for name, mean, goal in group_means(measurements)
+        table_line([f"{group.name}, mean of {len(group.rows)}", "cpu", *[""] * 5, *verdict_cells(mean, [goal])])
+        for group, mean, goal in group_means(measurements)
     ]
 
 
@@ -136,5 +137,5 @@ def as_json(machine: dict[str, str], measurements: Sequence[Measurement]) -> dic
         }
         for each in measurements
     ]
-    means = [{"group": name, "ratio": mean, "goal": goal} for name, mean, goal in group_means(measurements)]
+    means = [{"group": group.name, "ratio": mean, "goal": goal} for group, mean, goal in group_means(measurements)]
     return {"machine": machine, "rows": rows, "means": means}

@@ -41,9 +41,12 @@ DOT = Operation(
     "N",
     (Array("x", "N"), Array("y", "N"), Array("result", "", is_result=True)),
     product_libraries("1, 1, 1, N", "x, y, result", "B"),
-    tolerance=1e-3,  # The plain loop's own rounding error over 2^24 terms is near 1e-4.
+    tolerance=1e-3,  # The plain loop rounds 2^24 times in one sum.
 )
-MIN_PLUS = Operation("min_plus", "M N K", matrices(), compilers("min_plus", "M, N, K, A, B, C"), flops=2, tolerance=0)
+# A tile of 1 in k makes j the innermost loop, and Polly five times as fast as it is by default.
+MIN_PLUS = Operation(
+    "min_plus", "M N K", matrices(), compilers("min_plus", "M, N, K, A, B, C", tiles="16,1024,1"), flops=2, tolerance=0
+)
 
 BLAS = ("OpenBLAS", "oneDNN")
 GEMM_GOALS = (Goal("cpu", 0.85, BLAS), Goal("opencl", 0.75, BLAS))

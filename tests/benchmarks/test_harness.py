@@ -75,7 +75,7 @@ class Reporting(unittest.TestCase):
                 "| row | opencl | 40 ms | 50.0 GFLOP/s | 9 s | our cpu | 100.0 GFLOP/s | 0.50 | ≥ 0.8 | **no** |",
             ],
         )
-        self.assertEqual(report.group_means([measurement]), [("Group", 1.0, 2)])
+        self.assertEqual(report.group_means([measurement]), [(group, 1.0, 2)])
         self.assertEqual(report.group_means([replace(measurement, group=replace(group, rows=(self.row,) * 2))]), [])
 
 

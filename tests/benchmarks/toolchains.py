@@ -1,5 +1,7 @@
 """The libraries and compilers that we compare with."""
 
+from dataclasses import replace
+
 from model import Entry, Toolchain
 
 OPENBLAS = Toolchain("OpenBLAS", "gcc", ("-O2", "-fopenmp"), ("-lopenblas",))
@@ -11,10 +13,8 @@ FAST = ("-O3", "-march=native", "-ffast-math")
 POLLY_PARALLEL = ("-mllvm", "-polly", "-mllvm", "-polly-parallel")
 # By default Polly packs whatever looks like a matrix product, which takes it half a minute to compile.
 ONLY_TILES = ("-mllvm", "-polly-pattern-matching-based-opts=0")
-STRIPMINE = ("-mllvm", "-polly-vectorizer=stripmine")
 GCC = Toolchain("gcc", "gcc", (*FAST, "-fopenmp"))
 POLLY = Toolchain("Polly", "clang-19", (*FAST, *POLLY_PARALLEL), ("-lgomp",))
-POLLY_TILES = Toolchain("Polly", "clang-19", (*FAST, *POLLY_PARALLEL, *ONLY_TILES, *STRIPMINE), ("-lgomp",))
 
 # The driver never gets a peer's flags: -ffast-math would let a NaN through its check.
 HARNESS = Toolchain("harness", "gcc", ("-O2",))
@@ -46,11 +46,12 @@ def product_libraries(sizes: str, arrays: str, transposed: str = "") -> tuple[En
     )
 
 
-def compilers(name: str, arguments: str) -> tuple[Entry, ...]:
-    """gcc on peers/`name`_openmp.c, Polly on our own source, and Polly's plain tiling on gcc's loop order."""
-    call, reordered = f"{name}({arguments})", f"peers/{name}_openmp.c"
+def compilers(name: str, arguments: str, tiles: str) -> tuple[Entry, ...]:
+    """gcc on peers/`name`_openmp.c, and Polly on our own source: as it comes, and with the tile sizes that suit it."""
+    call, ours = f"{name}({arguments})", f"kernels/{name}.c"
+    tiled = replace(POLLY, flags=(*POLLY.flags, *ONLY_TILES, "-mllvm", f"-polly-tile-sizes={tiles}"))
     return (
-        Entry(GCC, "OpenMP", reordered, call),
-        Entry(POLLY, "", f"kernels/{name}.c", call),
-        Entry(POLLY_TILES, "tiles", reordered, call),
+        Entry(GCC, "OpenMP", f"peers/{name}_openmp.c", call),
+        Entry(POLLY, "", ours, call),
+        Entry(tiled, "tiled", ours, call),
     )
