@@ -1,0 +1,21 @@
+// From nests to a shared library, by way of the code generator and a C compiler.
+#pragma once
+
+#include "codegen/codegen.h"
+#include "tests/property/process.h"
+
+#include <filesystem>
+
+namespace mdh::property {
+
+struct Toolchain {
+  std::string compiler;
+  std::string instructionSet; ///< The one that will run, or "none"; the others are compiled without optimisation.
+  std::string vectorBytes;    ///< If not empty, it replaces the instruction set's own width.
+};
+
+/// Leaves the sources and "unit.so" in `folder`. The library has an array `mdh_test_nests` of pointers to descriptors.
+Failure buildUnit(std::span<const ir::Nest> nests, const codegen::Options& options, const Toolchain& toolchain,
+                  const std::filesystem::path& folder);
+
+} // namespace mdh::property

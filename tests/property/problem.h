@@ -1,0 +1,39 @@
+// Random nests whose results do not depend on the order of a reduction, so that each back end must match the
+// interpreter bit for bit: integers wrap, and floats hold small whole numbers.
+#pragma once
+
+#include "ir/nest.h"
+
+#include <cstdint>
+#include <unordered_map>
+
+namespace mdh::property {
+
+/// The whole numbers that a buffer or parameter holds at the start.
+struct Data {
+  int low = -3, high = 3;
+  bool hasNaNs = false;
+};
+
+struct Parameter {
+  enum class Kind : std::uint8_t { Size, Drawn, Derived };
+  Kind kind = Kind::Size;
+  Data data = {};      ///< For `Drawn`.
+  ir::Expr value = {}; ///< For `Derived`, such as a row's length: an expression of what comes before.
+};
+
+/// A nest, and how to make up arguments for it. The footprints say which memory a call needs.
+struct Problem {
+  std::uint64_t seed = 0;
+  ir::Nest nest;
+  std::unordered_map<ir::Var, Parameter> parameters;
+  std::unordered_map<ir::Buffer, Data> contents;
+  std::int64_t fixedPoints = 1; ///< The product of the constant extents.
+};
+
+Problem drawProblem(std::uint64_t seed);
+
+constexpr int largestTerm = 128;                             ///< In a floating-point sum.
+constexpr std::int64_t mostPoints = (1 << 22) / largestTerm; ///< With more, such a sum might round.
+
+} // namespace mdh::property

@@ -1,0 +1,91 @@
+// The drawn nests are valid and varied, and the comparison notices a wrong byte.
+#include "ir/text.h"
+#include "ir/verify.h"
+#include "ir/views.h"
+#include "tests/property/call.h"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+namespace mdh::property {
+namespace {
+
+using namespace ir;
+
+constexpr std::uint64_t seeds = 300;
+
+/// The same hom, with each reduced dimension running backwards.
+Hom reversed(Hom hom) {
+  Substitution mirror;
+  for (const Dimension& dimension : hom.dimensions)
+    if (dimension.reduced)
+      mirror[dimension.index] = dimension.extent - indexConstant(1) - dimension.index;
+  hom.body = substitute(hom.body, mirror);
+  for (Expr& constraint : hom.constraints)
+    constraint = substitute(constraint, mirror);
+  return hom;
+}
+
+TEST(DrawnNests, AreValidAndSurviveTheirTextAndAnotherOrder) {
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    const Problem problem = drawProblem(seed);
+    const std::string text = print(problem.nest);
+    ASSERT_EQ(verify(problem.nest).value_or(Error{}).message, "") << text;
+    Result<Nest> parsed = parseNest(text);
+    ASSERT_TRUE(parsed) << parsed.error().message << '\n' << text;
+    ASSERT_EQ(print(*parsed), text);
+
+    const Call original(problem, 1, 200);
+    const Outcome outcome =
+        interpret(problem.nest, original.arguments(), {.checkFootprints = true, .checkIndependence = true});
+    ASSERT_NE(outcome.kind, Outcome::Kind::Fault) << outcome.reason << '\n' << original.parameters() << '\n' << text;
+    for (Hom& hom : parsed->homs)
+      hom = reversed(hom);
+    const Call again(problem, 1, 200);
+    ASSERT_EQ(interpret(*parsed, again.arguments()).kind, outcome.kind) << text;
+    ASSERT_EQ(again.differenceFrom(original).value_or(""), "") << original.parameters() << '\n' << text;
+  }
+}
+
+TEST(DrawnNests, CoverTheLanguage) {
+  std::set<Category> categories;
+  std::set<Combine> operators;
+  std::set<std::size_t> ranks;
+  std::set<std::size_t> statements;
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    const Problem problem = drawProblem(seed);
+    for (const Hom& hom : problem.nest.homs) {
+      categories.insert(categoryOf(hom));
+      ranks.insert(hom.dimensions.size());
+      for (const Accumulator& result : hom.results)
+        operators.insert(result.op);
+      forEachStmt(hom.body, [&](const Stmt& stmt) { statements.insert(stmt.kind.index()); });
+    }
+  }
+  EXPECT_EQ(categories.size(), 6);
+  EXPECT_EQ(operators.size(), 11);
+  EXPECT_TRUE(ranks.contains(0) && ranks.contains(6));
+  EXPECT_EQ(statements.size(), 11); // All but guards, effects and comments.
+}
+
+TEST(Calls, DifferWhereANestDidNotRun) {
+  int noticed = 0;
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    const Problem problem = drawProblem(seed);
+    const Call done(problem, 1, 200);
+    interpret(problem.nest, done.arguments());
+    noticed += Call(problem, 1, 200).differenceFrom(done) ? 1 : 0;
+  }
+  EXPECT_GE(noticed, 30); // The others have no points, or change nothing.
+}
+
+TEST(FencedMemory, StopsAccessesPastBothEnds) {
+  const FencedMemory memory(1);
+  volatile unsigned char* first = memory.bytes().data();
+  EXPECT_DEATH(first[-1] = 0, "");
+  EXPECT_DEATH(first[memory.bytes().size()] = 0, "");
+}
+
+} // namespace
+} // namespace mdh::property
