@@ -172,7 +172,7 @@ private:
 
   Leaving execute(const Block& block) {
     for (const Stmt& stmt : block)
-      if (const Leaving leaving = std::visit([&](const auto& statement) { return step(statement); }, stmt.kind))
+      if (const Leaving leaving = std::visit([&](const auto& statement) { return this->step(statement); }, stmt.kind))
         return leaving;
     return nullptr;
   }

@@ -69,11 +69,12 @@ Polynomial::Polynomial(std::int64_t constant) {
     terms_.push_back({constant, {}});
 }
 
-Polynomial::Polynomial(std::vector<Term> terms) {
+Polynomial::Polynomial(std::vector<Term> terms) { add(std::move(terms)); }
+
+void Polynomial::add(std::vector<Term> terms) {
   for (Term& term : terms) {
-    const auto like = std::ranges::find_if(terms_, [&](const Term& other) {
-      return std::is_permutation(term.atoms.begin(), term.atoms.end(), other.atoms.begin(), other.atoms.end());
-    });
+    const auto like = std::ranges::find_if(
+        terms_, [&](const Term& other) { return std::ranges::is_permutation(term.atoms, other.atoms); });
     if (like == terms_.end())
       terms_.push_back(std::move(term));
     else
@@ -127,16 +128,16 @@ Polynomial Polynomial::withoutTermsUsing(const VarSet& variables) const {
 }
 
 Polynomial Polynomial::operator+(const Polynomial& other) const {
-  std::vector<Term> terms = terms_;
-  terms.insert(terms.end(), other.terms_.begin(), other.terms_.end());
-  return Polynomial(std::move(terms));
+  Polynomial sum = *this;
+  sum.add(other.terms_);
+  return sum;
 }
 
 Polynomial Polynomial::operator-(const Polynomial& other) const {
-  std::vector<Term> terms = terms_;
-  for (const Term& term : other.terms_)
-    terms.push_back({wrappingProduct(term.coefficient, -1), term.atoms});
-  return Polynomial(std::move(terms));
+  Polynomial negated = other;
+  for (Term& term : negated.terms_)
+    term.coefficient = wrappingProduct(term.coefficient, -1);
+  return *this + negated;
 }
 
 Polynomial Polynomial::operator*(const Polynomial& other) const {

@@ -41,6 +41,8 @@ public:
   bool operator==(const Polynomial& other) const { return (*this - other).isZero(); }
 
 private:
+  void add(std::vector<Term> terms);
+
   std::vector<Term> terms_;
 };
 

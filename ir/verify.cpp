@@ -322,7 +322,7 @@ private:
   }
 
   void check(const Stmt& stmt) {
-    std::visit([&](const auto& statement) { checkStatement(statement); }, stmt.kind);
+    std::visit([&](const auto& statement) { this->checkStatement(statement); }, stmt.kind);
   }
 
   /// What the block declares stays visible.

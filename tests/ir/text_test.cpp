@@ -192,10 +192,11 @@ TEST(Text, DamagedTextGivesAnErrorOrANest) {
         draw % 2 == 0 ? std::string(1, static_cast<char>(random())) : text.substr(source, random() % 8);
     text.replace(place, draw % 10 == 0 ? std::string::npos : random() % 8, patch);
     const Result<Nest> nest = parseNest(text);
-    if (!nest)
+    if (!nest) {
       EXPECT_TRUE(std::isdigit(nest.error().message[0])) << text;
-    else if (!verify(*nest))
+    } else if (!verify(*nest)) {
       EXPECT_EQ(errorOf(print(*nest)), "") << text;
+    }
   }
 }
 

@@ -87,6 +87,7 @@ private:
       hom_.dimensions.push_back(
           {makeVar(std::string(1, static_cast<char>('i' + position)), Scalar::Index), {}, position >= outerRank});
     std::vector<Dimension*> unsized;
+    unsized.reserve(hom_.dimensions.size());
     for (Dimension& dimension : hom_.dimensions)
       unsized.push_back(&dimension);
     for (Dimension* dimension : random_.shuffled(unsized))
