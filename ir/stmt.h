@@ -79,9 +79,9 @@ struct Require {
 /// Statements that only lowering creates. The verifier refuses them in a nest.
 struct Effect {
   enum class Kind : std::uint8_t {
-    Barrier,     ///< (): among the items of a group, for local memory.
+    Barrier,     ///< ([true]): among the items of a group, for local memory [and global memory].
     SetLane,     ///< (vector variable, lane, value)
-    VectorStore, ///< (first element as a `Load`, vector)
+    VectorStore, ///< (first element as a `Load`, vector, [mask])
     CopyRun,     ///< (destination as a `Load`, source as a `Load`, elements): one aligned wide access.
     Prefetch,    ///< (element as a `Load`): the address may lie outside the buffer.
   };

@@ -1,0 +1,151 @@
+#include "codegen/lower/recombine.h"
+
+#include <algorithm>
+
+namespace mdh::codegen {
+namespace {
+
+using namespace ir;
+
+class Delivery {
+public:
+  Delivery(Tiling& tiling, const Progress& progress)
+      : tiling_(tiling), form_(tiling.form), progress_(progress), axes_(tiling.axesWhere(false)),
+        isSplit_(less(number(1), partsOf(tiling.schedule))) {
+    keeps_ = form_.foldsInPlace ? isSplit_ : either(isSplit_, negation(progress.isLastTile));
+    continues_ = form_.foldsInPlace ? both(isSplit_, negation(progress.isFirstTile)) : negation(progress.isFirstTile);
+  }
+
+  /// Registers can only be named in unrolled code. A CPU unrolls the common case alone and sends all others through
+  /// the stack, which keeps its code small; a GPU has no fast stack.
+  Block build(const Ranges& ranges, const Accumulators& totals) {
+    const Ranges edges = withEdge(ranges, axes_, Edge::Skip);
+    if (tiling_.machine.hasItems) {
+      Block block = branch(continues_, each(edges, totals, &Delivery::resume, true));
+      append(block, branch(keeps_, each(edges, totals, &Delivery::keep, true), finishInRows(ranges, totals)));
+      return block;
+    }
+    const Expr isCommon = both(tiling_.isWhole(axes_, ranges), negation(either(keeps_, continues_)));
+    Block rare;
+    const Accumulators spilled = Accumulators::allocate(tiling_, axes_, "_spilled", rare);
+    append(rare, tiling_.forEachPoint(axes_, {}, [&](const Point& point) {
+      Block block;
+      for (std::size_t at = 0; at < form_.reductions.size(); ++at)
+        append(block, storeAll(spilled.at(tiling_, at, point), totals.at(tiling_, at, point)));
+      return block;
+    }));
+    append(rare, each(edges, spilled, &Delivery::anyCase, false));
+    return branch(isCommon, each(ranges, totals, &Delivery::finish, true), std::move(rare));
+  }
+
+private:
+  using Action = Block (Delivery::*)(const Accumulators&, const Point&) const;
+
+  Block each(const Ranges& ranges, const Accumulators& totals, Action action, bool unrolled) const {
+    return tiling_.forEachPoint(
+        axes_, ranges, [&](const Point& point) { return (this->*action)(totals, point); }, unrolled);
+  }
+
+  std::vector<Expr> partialsOf(std::size_t reduction) const {
+    return elementsOf(form_.reductions[reduction].partials, form_.partialSubscripts(progress_.part));
+  }
+
+  Block resume(const Accumulators& totals, const Point& point) const {
+    Block block;
+    for (std::size_t at = 0; at < form_.reductions.size(); ++at)
+      append(block, mergeInto(form_.reductions[at], totals.at(tiling_, at, point), partialsOf(at)));
+    return block;
+  }
+
+  Block keep(const Accumulators& totals, const Point& point) const {
+    Block block;
+    for (std::size_t at = 0; at < form_.reductions.size(); ++at)
+      append(block, storeAll(partialsOf(at), totals.at(tiling_, at, point)));
+    return block;
+  }
+
+  Substitution resultsAt(const Accumulators& totals, const Point& point) const {
+    Substitution values;
+    for (std::size_t at = 0; at < form_.reductions.size(); ++at) {
+      const std::vector<Expr> elements = totals.at(tiling_, at, point);
+      for (std::size_t component = 0; component < elements.size(); ++component)
+        values[form_.reductions[at].components[component]] = elements[component];
+    }
+    return values;
+  }
+
+  Block finish(const Accumulators& totals, const Point& point) const {
+    return substitute(form_.finish.inlined(), resultsAt(totals, point));
+  }
+
+  Block anyCase(const Accumulators& totals, const Point& point) const {
+    Block block;
+    if (!isNumber(continues_, 0))
+      block = branch(continues_, resume(totals, point));
+    append(block, branch(keeps_, isNumber(keeps_, 0) ? Block() : keep(totals, point), finish(totals, point)));
+    return block;
+  }
+
+  /// A compiler cannot move a load above a store that may alias it, so each load would wait for memory in turn. The
+  /// loads of a whole row of registers therefore come first.
+  Block finishInRows(const Ranges& ranges, const Accumulators& totals) {
+    Axes row, others;
+    for (const ScheduledLoop& loop : tiling_.schedule.loops)
+      if (loop.layer == Layer::Registers && !tiling_.schedule.axes[loop.axis].reduced)
+        row = {loop.axis};
+    std::ranges::set_difference(axes_, row, std::back_inserter(others));
+    const Ranges edges = withEdge(ranges, axes_, Edge::Skip);
+    return tiling_.forEachPoint(others, edges, [&](const Point& outer) {
+      Block block;
+      std::vector<Buffer> arrays;
+      std::vector<Expr> values;
+      for (const Operand& operand : form_.finish.operands) {
+        arrays.push_back(tiling_.allocateRegisters(operand.var->name + "_row", operand.value.type(), row, block));
+        values.push_back(operand.value);
+      }
+      append(block, tiling_.forEachPoint(row, edges, [&](const Point& inner) {
+        return storeAll(elementsOf(arrays, tiling_.subscriptsOf(inner, row)), values);
+      }));
+      append(block, tiling_.forEachPoint(row, edges, [&](const Point& inner) {
+        Point point = outer;
+        for (std::size_t axis : row)
+          point.registers[axis] = inner.registers[axis];
+        Substitution known = resultsAt(totals, point);
+        for (std::size_t at = 0; at < arrays.size(); ++at)
+          known[form_.finish.operands[at].var] = load(arrays[at], tiling_.subscriptsOf(inner, row));
+        return substitute(form_.finish.block, known);
+      }));
+      return block;
+    });
+  }
+
+  Tiling& tiling_;
+  const Form& form_;
+  const Progress& progress_;
+  Axes axes_;
+  Expr isSplit_;
+  Expr keeps_;     ///< The totals are incomplete, and go to the partials.
+  Expr continues_; ///< The partials hold what earlier tiles found.
+};
+
+} // namespace
+
+Block deliver(Tiling& tiling, const Ranges& ranges, const Accumulators& totals, const Progress& progress) {
+  return branch(isLeader(tiling), Delivery(tiling, progress).build(ranges, totals));
+}
+
+Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges) {
+  const Form& form = tiling.form;
+  const Axes axes = tiling.axesWhere(false);
+  return tiling.forEachRegister(axes, [&](const Point& point) {
+    Block block;
+    for (std::size_t axis : axes)
+      tiling.bindDimensions(
+          axis, ranges[axis].begin + point.registers[axis] * tiling.schedule.sizeOf(axis, Layer::Lanes), block);
+    for (const Expr& element : form.outputs)
+      block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
+    return block;
+  });
+}
+
+} // namespace mdh::codegen

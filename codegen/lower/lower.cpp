@@ -1,0 +1,246 @@
+// The way down: one lowering for every machine. It walks the schedule's sequential loops, narrows the range of an axis
+// in each, and places the copies, the accumulators and their delivery between them.
+#include "codegen/lower/dead_code.h"
+#include "codegen/lower/recombine.h"
+
+#include <algorithm>
+
+namespace mdh::codegen {
+namespace {
+
+using namespace ir;
+
+/// How many sequential loops stand outside the accumulators.
+std::size_t accumulatorDepth(const Schedule& schedule) {
+  const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
+  std::size_t depth = loops.size();
+  while (depth > 0 && schedule.axes[loops[depth - 1].axis].reduced)
+    --depth;
+  return depth;
+}
+
+class Lowering {
+public:
+  Lowering(const Form& form, const Schedule& schedule, const Machine& machine)
+      : tiling_{form, schedule, machine}, schedule_(schedule), loops_(schedule.sequentialLoops()),
+        accumulatorDepth_(accumulatorDepth(schedule)) {
+    for (const Staging& staging : schedule.stagings)
+      panels_.emplace_back(tiling_, staging, isPipelined(staging.depth));
+  }
+
+  Kernel run() {
+    Block body;
+    placeItem(body);
+    const Ranges ranges = placeGroup(body);
+    append(body, inside(0, ranges));
+    tiling_.kernel.body = removeDeadCode(body);
+    return std::move(tiling_.kernel);
+  }
+
+private:
+  std::vector<ScheduledLoop> loopsOn(std::initializer_list<Layer> layers) const {
+    std::vector<ScheduledLoop> loops = schedule_.loops;
+    std::erase_if(loops, [&](const ScheduledLoop& loop) { return std::ranges::count(layers, loop.layer) == 0; });
+    return loops;
+  }
+
+  static std::vector<Expr> coordinatesOf(const Var& index, const std::vector<ScheduledLoop>& loops) {
+    std::vector<Expr> sizes(loops.size());
+    std::ranges::transform(loops, sizes.begin(), &ScheduledLoop::size);
+    return digitsOf(index, sizes);
+  }
+
+  void placeItem(Block& block) {
+    tiling_.warps = tiling_.items = std::vector(schedule_.axes.size(), number(0));
+    const std::vector<ScheduledLoop> loops = loopsOn({Layer::Warps, Layer::Items});
+    const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.item, loops);
+    for (std::size_t at = 0; at < loops.size(); ++at) {
+      const bool isWarp = loops[at].layer == Layer::Warps;
+      (isWarp ? tiling_.warps : tiling_.items)[loops[at].axis] =
+          named(block, tiling_.nameOf(loops[at].axis) + (isWarp ? "_warp" : "_item"), coordinates[at]);
+    }
+  }
+
+  /// Shares differ by at most one grain. Grains count from zero whatever the number of groups, so a position is in
+  /// the same place of the same register tile for any number of threads, and gets the same bits.
+  Ranges placeGroup(Block& block) {
+    Ranges ranges;
+    for (const Axis& axis : schedule_.axes)
+      ranges.push_back({number(0), named(block, axis.name + "_extent", extentOf(axis, tiling_.form))});
+    const std::vector<ScheduledLoop> loops = loopsOn({Layer::Groups});
+    const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.group, loops);
+    for (std::size_t at = 0; at < loops.size(); ++at) {
+      const std::size_t axis = loops[at].axis;
+      const std::string& name = tiling_.nameOf(axis);
+      const Expr grain = schedule_.grainOf(axis);
+      const Expr group = named(block, name + "_group", coordinates[at]);
+      const Expr grains = named(block, name + "_grains", divideUp(ranges[axis].end, grain));
+      const Expr share = named(block, name + "_share", grains / loops[at].size);
+      const Expr spare = named(block, name + "_spare", grains - share * loops[at].size);
+      auto startOf = [&](const Expr& which) { return (which * share + minOf(which, spare)) * grain; };
+      ranges[axis] = {named(block, name + "_begin", startOf(group)),
+                      named(block, name + "_end", minOf(startOf(group + number(1)), ranges[axis].end))};
+      if (schedule_.axes[axis].reduced)
+        progress_.part = progress_.part * loops[at].size + group;
+    }
+    return ranges;
+  }
+
+  bool isPipelined(std::size_t depth) const {
+    return schedule_.doubleBuffered && tiling_.machine.hasItems && depth > accumulatorDepth_ &&
+           loops_[depth - 1].layer == Layer::Tiles &&
+           std::ranges::count(schedule_.stagings, depth, &Staging::depth) > 0;
+  }
+
+  Block forEachPanel(std::size_t depth, const std::function<Block(Panel&)>& action) {
+    Block block;
+    for (Panel& panel : panels_)
+      if (panel.staging().depth == depth)
+        append(block, branch(isSet(panel.staging().enabled), action(panel)));
+    return block;
+  }
+
+  Block allocateShares(std::size_t depth) {
+    Block block;
+    for (Panel& panel : panels_)
+      if (panel.staging().depth == depth)
+        append(block, panel.allocateShare());
+    return block;
+  }
+
+  Block copies(std::size_t depth, const Ranges& ranges) {
+    if (!tiling_.machine.hasItems)
+      return forEachPanel(depth, [&](Panel& panel) { return panel.copyAlone(ranges); });
+    Block block = allocateShares(depth);
+    if (block.empty())
+      return block;
+    append(block, forEachPanel(depth, [&](Panel& panel) { return panel.fetch(ranges); }));
+    block.push_back(barrier()); // Others may still read the tile before this one.
+    append(block, forEachPanel(depth, [&](Panel& panel) { return panel.commit(ranges, {}); }));
+    block.push_back(barrier());
+    return block;
+  }
+
+  /// Everything inside the first `depth` sequential loops.
+  Block inside(std::size_t depth, const Ranges& ranges, const Expr& half = {}) {
+    Block block = half ? Block() : copies(depth, ranges);
+    for (Panel& panel : panels_)
+      if (panel.staging().depth == depth)
+        panel.holds(ranges, half);
+    if (depth != accumulatorDepth_) {
+      append(block, loop(depth, ranges));
+      return block;
+    }
+    accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", block);
+    append(block, resetAccumulators(tiling_, accumulators_));
+    if (schedule_.prefetchesOutputs)
+      append(block, prefetchOutputs(tiling_, ranges));
+    append(block, loop(depth, ranges));
+    const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
+    append(block, deliver(tiling_, ranges, totals, progress_));
+    return block;
+  }
+
+  Block loop(std::size_t depth, const Ranges& ranges) {
+    if (depth == loops_.size() || (loops_[depth].layer == Layer::Steps && schedule_.axes[loops_[depth].axis].reduced))
+      return accumulate(tiling_, ranges, panels_, accumulators_);
+    if (isPipelined(depth + 1))
+      return pipelinedTiles(depth, ranges);
+    const std::size_t axis = loops_[depth].axis;
+    const bool isTiles = loops_[depth].layer == Layer::Tiles;
+    const Range& range = ranges[axis];
+    const Var first = indexVar(tiling_.nameOf(axis) + (isTiles ? "_tile" : "_step"));
+    Block body;
+    Ranges inner = ranges;
+    inner[axis].begin = first;
+    if (isTiles)
+      inner = tileAt(axis, first, ranges, body);
+    if (schedule_.axes[axis].reduced && depth < accumulatorDepth_) {
+      progress_.isFirstTile = both(progress_.isFirstTile, equal(first, range.begin));
+      progress_.isLastTile = both(progress_.isLastTile, equal(inner[axis].end, range.end));
+    }
+    append(body, inside(depth + 1, inner));
+    return {
+        For{first, range.begin, range.end, isTiles ? schedule_.tileOf(axis) : schedule_.stepOf(axis), std::move(body)}};
+  }
+
+  Ranges tileAt(std::size_t axis, const Expr& first, Ranges ranges, Block& block) const {
+    const Expr end = minOf(first + schedule_.tileOf(axis), ranges[axis].end);
+    ranges[axis] = {first, named(block, tiling_.nameOf(axis) + "_tile_end", end)};
+    return ranges;
+  }
+
+  /// While one half of each panel is computed on, the next tile travels through registers into the other half. One
+  /// barrier for each tile is then enough.
+  Block pipelinedTiles(std::size_t depth, const Ranges& ranges) {
+    const std::size_t axis = loops_[depth].axis;
+    const Range& range = ranges[axis];
+    const Var first = indexVar(tiling_.nameOf(axis) + "_tile"), half = indexVar("half");
+    auto fetch = [&](const Ranges& tile) {
+      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.fetch(tile); });
+    };
+    auto commit = [&](const Ranges& tile, const Expr& into) {
+      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.commit(tile, into); });
+    };
+    Block block = allocateShares(depth + 1);
+    Block start;
+    const Ranges opening = tileAt(axis, range.begin, ranges, start);
+    append(start, fetch(opening));
+    append(start, commit(opening, number(0)));
+    append(block, branch(less(range.begin, range.end), std::move(start)));
+    append(block, {barrier(), Declare{half, number(0)}});
+
+    Block body;
+    const Ranges current = tileAt(axis, first, ranges, body);
+    const Expr next = named(body, tiling_.nameOf(axis) + "_next", first + schedule_.tileOf(axis));
+    const Ranges following = tileAt(axis, next, ranges, body);
+    append(body, branch(less(next, range.end), fetch(following)));
+    append(body, inside(depth + 1, current, half));
+    body.emplace_back(Assign{half, number(1) - half});
+    append(body, branch(less(next, range.end), commit(following, half)));
+    body.push_back(barrier());
+    block.emplace_back(For{first, range.begin, range.end, schedule_.tileOf(axis), std::move(body)});
+    return block;
+  }
+
+  Tiling tiling_;
+  const Schedule& schedule_;
+  std::vector<ScheduledLoop> loops_;
+  std::size_t accumulatorDepth_;
+  std::vector<Panel> panels_;
+  Accumulators accumulators_;
+  Progress progress_;
+};
+
+} // namespace
+
+Kernel lower(const Form& form, const Schedule& schedule, const Machine& machine) {
+  verify(schedule, form, machine);
+  return Lowering(form, schedule, machine).run();
+}
+
+Expr bytesOf(const Buffer& buffer) { return productOf(buffer->shape) * number(sizeOf(buffer->element.scalar)); }
+
+Expr partsOf(const Schedule& schedule) {
+  Expr parts = number(1);
+  for (const ScheduledLoop& loop : schedule.loops)
+    if (loop.layer == Layer::Groups && schedule.axes[loop.axis].reduced)
+      parts = parts * loop.size;
+  return parts;
+}
+
+bool combinesInMemory(const Schedule& schedule, std::size_t axis) {
+  const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
+  return schedule.axes[axis].reduced &&
+         std::ranges::count(std::span(loops).first(accumulatorDepth(schedule)), axis, &ScheduledLoop::axis) > 0;
+}
+
+Expr usesPartials(const Form& form, const Schedule& schedule) {
+  Expr used = less(number(1), partsOf(schedule));
+  for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
+    if (combinesInMemory(schedule, axis) && !form.foldsInPlace)
+      used = either(used, less(schedule.tileOf(axis), extentOf(schedule.axes[axis], form)));
+  return used;
+}
+
+} // namespace mdh::codegen

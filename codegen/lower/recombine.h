@@ -1,0 +1,24 @@
+// The way up: partial results are combined over registers, lanes and items, and then delivered to memory.
+#pragma once
+
+#include "codegen/lower/register_tile.h"
+
+namespace mdh::codegen {
+
+/// Adds to `block` what combines the accumulators over the reduced axes. The totals that it returns are valid where
+/// `isLeader` holds.
+Accumulators combineInGroup(Tiling& tiling, const Accumulators& accumulators, Block& block);
+Expr isLeader(const Tiling& tiling);
+
+/// Which share of a result's terms a register tile has seen.
+struct Progress {
+  Expr part = number(0);
+  Expr isFirstTile = ir::boolConstant(true), isLastTile = ir::boolConstant(true);
+};
+
+/// Runs `finish` on the totals where they are complete, and keeps them in the partials where they are not.
+Block deliver(Tiling& tiling, const Ranges& ranges, const Accumulators& totals, const Progress& progress);
+
+Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges);
+
+} // namespace mdh::codegen

@@ -1,0 +1,193 @@
+#include "codegen/lower/register_tile.h"
+
+#include "codegen/lower/dead_code.h"
+
+#include <algorithm>
+
+namespace mdh::codegen {
+namespace {
+
+using namespace ir;
+
+class RegisterTile {
+public:
+  RegisterTile(Tiling& tiling, const std::vector<Panel>& panels, const Accumulators& accumulators)
+      : tiling_(tiling), form_(tiling.form), schedule_(tiling.schedule), panels_(panels), accumulators_(accumulators) {
+    for (const ScheduledLoop& loop : schedule_.loops)
+      if (loop.layer == Layer::Steps && schedule_.axes[loop.axis].reduced)
+        reducedSteps_.push_back(loop);
+  }
+
+  /// A function without stores may be applied to a point twice, so its edge tiles need no branches.
+  Block build(const Ranges& ranges) {
+    const Axes concatenated = tiling_.axesWhere(false);
+    if (form_.bodyStores) {
+      const Expr isWhole = tiling_.isWhole(concatenated, ranges);
+      return branch(isWhole, steps(0, ranges), steps(0, withEdge(ranges, concatenated, Edge::Skip)));
+    }
+    const Ranges clamped = withEdge(ranges, concatenated, Edge::Clamp);
+    if (!tiling_.hasLanesOn(concatenated))
+      return steps(0, clamped);
+    const Axes laneAxis{schedule_.laneAxis().value_or(0)};
+    return branch(either(readsOnlyPanelsAlong(laneAxis.front()), tiling_.isWhole(laneAxis, ranges)),
+                  steps(0, withEdge(clamped, laneAxis, Edge::None)), steps(0, clamped));
+  }
+
+private:
+  const Panel* panelOf(std::size_t operand) const {
+    auto found = std::ranges::find_if(panels_, [&](const Panel& panel) { return panel.staging().operand == operand; });
+    return found == panels_.end() ? nullptr : &*found;
+  }
+
+  Expr readsOnlyPanelsAlong(std::size_t axis) const {
+    auto moves = [&](const Expr& expr) { return std::ranges::count(axesUsedBy(expr, schedule_, form_), axis) > 0; };
+    Expr only = boolConstant(std::ranges::none_of(freeVariables(form_.body.block), moves));
+    for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
+      if (moves(form_.body.operands[operand].value))
+        only = both(only, panelOf(operand) ? isSet(panelOf(operand)->staging().enabled) : boolConstant(false));
+    return only;
+  }
+
+  /// n = q * (unroll * step) + r: whole steps test nothing, and the rest goes one register at a time.
+  Block steps(std::size_t depth, const Ranges& ranges) {
+    if (depth == reducedSteps_.size())
+      return tile(ranges);
+    const ScheduledLoop& loop = reducedSteps_[depth];
+    const Range& range = ranges[loop.axis];
+    const std::string& name = tiling_.nameOf(loop.axis);
+    const Expr step = schedule_.stepOf(loop.axis);
+    const Expr stride = step * loop.size;
+    const Var first = indexVar(name + "_step");
+    Ranges inner = ranges;
+    inner[loop.axis].begin = first;
+    if (isNumber(stride, 1))
+      return {For{first, range.begin, range.end, stride, steps(depth + 1, inner)}};
+
+    Block block;
+    const Expr wholeEnd = named(block, name + "_rest", range.end - (range.end - range.begin) % stride);
+    Ranges unrolled = inner;
+    const Var turn = indexVar("u" + name);
+    if (!isNumber(loop.size, 1))
+      unrolled[loop.axis].begin = first + turn * step;
+    Block whole = steps(depth + 1, unrolled);
+    if (!isNumber(loop.size, 1))
+      whole = {countTo(turn, loop.size, std::move(whole), true)};
+    block.emplace_back(For{first, range.begin, wholeEnd, stride, std::move(whole)});
+
+    inner[loop.axis].edge = Edge::Skip;
+    inner[loop.axis].oneRegister = true;
+    const Expr shortStep = schedule_.sizeOf(loop.axis, Layer::Warps) * schedule_.sizeOf(loop.axis, Layer::Items) *
+                           schedule_.sizeOf(loop.axis, Layer::Lanes);
+    block.emplace_back(For{first, wholeEnd, range.end, shortStep, steps(depth + 1, inner)});
+    return block;
+  }
+
+  Expr fromMemory(std::size_t operand, const Ranges& ranges, const Point& point) const {
+    const Expr& direct = form_.body.operands[operand].value;
+    const Panel* panel = panelOf(operand);
+    return panel ? select(isSet(panel->staging().enabled), panel->read(ranges, point), direct) : direct;
+  }
+
+  Block tile(const Ranges& ranges) {
+    // The edge of a plain map on a CPU is rare and holds no registers, so it stays a loop.
+    const bool isRareEdge = form_.reductions.empty() && !tiling_.machine.hasItems &&
+                            std::ranges::count(ranges, Edge::Skip, &Range::edge) > 0;
+    Block block;
+    std::vector<std::function<Expr(const Point&)>> readers;
+    for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
+      readers.emplace_back([&, operand](const Point& point) { return fromMemory(operand, ranges, point); });
+    if (!isRareEdge)
+      for (const PrivateCache& cache : schedule_.privateCaches)
+        readers[cache.operand] = cacheInRegisters(cache, ranges, block);
+    auto apply = [&](const Point& point) {
+      Block body;
+      Substitution values;
+      for (std::size_t at = 0; at < readers.size(); ++at) {
+        const Var& operand = form_.body.operands[at].var;
+        values[operand] = named(body, operand->name + "_value", readers[at](point));
+      }
+      append(body, lowerUpdates(substitute(form_.body.block, values), point));
+      return body;
+    };
+    append(block, tiling_.forEachPoint(tiling_.allAxes(), ranges, apply, !isRareEdge));
+    return block;
+  }
+
+  std::function<Expr(const Point&)> cacheInRegisters(const PrivateCache& cache, const Ranges& ranges, Block& block) {
+    const Operand& operand = form_.body.operands[cache.operand];
+    const Axes axes = axesUsedBy(operand.value, schedule_, form_);
+    const Buffer array = tiling_.allocateRegisters(operand.var->name + "_private", operand.value.type(), axes, block);
+    Block fill = tiling_.forEachPoint(axes, ranges, [&](const Point& point) {
+      return Block{Store{array, tiling_.subscriptsOf(point, axes), fromMemory(cache.operand, ranges, point)}};
+    });
+    append(block, branch(isSet(cache.enabled), std::move(fill)));
+    return [=, this](const Point& point) {
+      return select(isSet(cache.enabled), load(array, tiling_.subscriptsOf(point, axes)),
+                    fromMemory(cache.operand, ranges, point));
+    };
+  }
+
+  Block lowerUpdates(const Block& block, const Point& point) const {
+    Block lowered;
+    for (const Stmt& stmt : block) {
+      const auto* update = stmt.as<Update>();
+      if (!update) {
+        lowered.push_back(mapParts(
+            stmt, [](const Expr& expr) { return expr; },
+            [&](const Block& inner) { return lowerUpdates(inner, point); }));
+        continue;
+      }
+      auto reduction = std::ranges::find_if(
+          form_.reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
+      std::vector<Expr> next{update->term};
+      next.insert(next.end(), update->followers.begin(), update->followers.end());
+      append(lowered,
+             mergeInto(*reduction, accumulators_.at(tiling_, reduction - form_.reductions.begin(), point), next));
+    }
+    return lowered;
+  }
+
+  Tiling& tiling_;
+  const Form& form_;
+  const Schedule& schedule_;
+  const std::vector<Panel>& panels_;
+  const Accumulators& accumulators_;
+  std::vector<ScheduledLoop> reducedSteps_;
+};
+
+} // namespace
+
+Accumulators Accumulators::allocate(Tiling& tiling, const Axes& axes, std::string_view suffix, Block& block) {
+  Accumulators result{axes, {}};
+  for (const Reduction& reduction : tiling.form.reductions) {
+    result.arrays.emplace_back();
+    for (const Var& component : reduction.components)
+      result.arrays.back().push_back(
+          tiling.allocateRegisters(component->name + std::string(suffix), component->type, axes, block));
+    tiling.accumulating.insert(result.arrays.back().begin(), result.arrays.back().end());
+  }
+  return result;
+}
+
+std::vector<Expr> Accumulators::at(const Tiling& tiling, std::size_t reduction, const Point& point) const {
+  std::vector<Expr> elements;
+  for (const Buffer& array : arrays[reduction])
+    elements.push_back(load(array, tiling.subscriptsOf(point, axes)));
+  return elements;
+}
+
+Block resetAccumulators(const Tiling& tiling, const Accumulators& accumulators) {
+  return tiling.forEachPoint(accumulators.axes, {}, [&](const Point& point) {
+    Block block;
+    for (std::size_t reduction = 0; reduction < accumulators.arrays.size(); ++reduction)
+      append(block, storeAll(accumulators.at(tiling, reduction, point), tiling.form.reductions[reduction].identity()));
+    return block;
+  });
+}
+
+Block accumulate(Tiling& tiling, const Ranges& ranges, const std::vector<Panel>& panels,
+                 const Accumulators& accumulators) {
+  return RegisterTile(tiling, panels, accumulators).build(ranges);
+}
+
+} // namespace mdh::codegen

@@ -1,0 +1,183 @@
+#include "codegen/lower/tiling.h"
+
+#include "codegen/lower/dead_code.h"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+namespace mdh::codegen {
+namespace {
+
+using namespace ir;
+
+/// The register loops of `axes`, outermost first.
+std::vector<ScheduledLoop> registerLoops(const Schedule& schedule, const Axes& axes) {
+  std::vector<ScheduledLoop> loops;
+  for (const ScheduledLoop& loop : schedule.loops)
+    if (loop.layer == Layer::Registers && contains(axes, loop.axis))
+      loops.push_back(loop);
+  return loops;
+}
+
+Block loopOverRegisters(const Tiling& tiling, const Axes& axes, bool unrolled,
+                        const std::function<Block(Point&)>& body) {
+  const std::size_t count = tiling.schedule.axes.size();
+  Point point{std::vector(count, number(0)), std::vector(count, number(0))};
+  const std::vector<ScheduledLoop> loops = registerLoops(tiling.schedule, axes);
+  for (const ScheduledLoop& loop : loops)
+    point.registers[loop.axis] = indexVar("r" + tiling.nameOf(loop.axis));
+  Block block = body(point);
+  for (const ScheduledLoop& loop : std::views::reverse(loops))
+    block = {countTo(*point.registers[loop.axis].as<Var>(), loop.size, std::move(block), unrolled)};
+  return block;
+}
+
+/// Neighbouring items hold neighbouring runs, so that a warp's accesses coalesce; a warp's tile is contiguous.
+Expr offsetInStep(const Tiling& tiling, std::size_t axis, const Expr& reg, bool oneRegister) {
+  const Schedule& schedule = tiling.schedule;
+  const ScheduledLoop* loop = oneRegister ? nullptr : schedule.find(axis, Layer::Registers);
+  const Expr registers = loop ? loop->size : number(1);
+  const Expr run = loop ? loop->run : number(1);
+  const Expr items = schedule.sizeOf(axis, Layer::Items);
+  const Expr inWarp = isNumber(run, 1) || isNumber(items, 1)
+                          ? reg * items + tiling.items[axis]
+                          : (reg / run * items + tiling.items[axis]) * run + reg % run;
+  return (tiling.warps[axis] * (items * registers) + inWarp) * schedule.sizeOf(axis, Layer::Lanes);
+}
+
+} // namespace
+
+Axes Tiling::allAxes() const {
+  Axes axes(schedule.axes.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Axes Tiling::axesWhere(bool reduced) const {
+  Axes axes = allAxes();
+  std::erase_if(axes, [&](std::size_t axis) { return schedule.axes[axis].reduced != reduced; });
+  return axes;
+}
+
+bool Tiling::hasLanesOn(const Axes& axes) const {
+  const std::optional<std::size_t> axis = schedule.laneAxis();
+  return axis && contains(axes, *axis);
+}
+
+void Tiling::bindDimensions(std::size_t axis, const Expr& position, Block& block) const {
+  const std::vector<std::size_t>& dimensions = schedule.axes[axis].dimensions;
+  std::vector<Expr> extents;
+  for (std::size_t dimension : dimensions)
+    extents.push_back(form.dimensions[dimension].extent);
+  const std::vector<Expr> digits =
+      digitsOf(dimensions.size() > 1 ? named(block, nameOf(axis), position) : position, extents);
+  for (std::size_t at = 0; at < dimensions.size(); ++at)
+    block.emplace_back(Let{form.dimensions[dimensions[at]].index, digits[at]});
+}
+
+Buffer Tiling::allocateRegisters(std::string name, Type element, const Axes& axes, Block& block) {
+  std::vector<Expr> shape;
+  for (const ScheduledLoop& loop : registerLoops(schedule, axes))
+    shape.push_back(loop.size);
+  Buffer buffer = makeBuffer({.name = std::move(name), .element = element, .memory = Memory::Private, .shape = shape});
+  if (hasLanesOn(axes))
+    wide[buffer] = widen(buffer);
+  block.emplace_back(Allocate{hasLanesOn(axes) ? wide[buffer] : buffer});
+  return buffer;
+}
+
+std::vector<Expr> Tiling::subscriptsOf(const Point& point, const Axes& axes) const {
+  std::vector<Expr> subscripts;
+  for (const ScheduledLoop& loop : registerLoops(schedule, axes))
+    subscripts.push_back(point.registers[loop.axis]);
+  return subscripts;
+}
+
+Block Tiling::forEachRegister(const Axes& axes, const std::function<Block(const Point&)>& body) const {
+  return loopOverRegisters(*this, axes, true, body);
+}
+
+Block Tiling::forEachPoint(const Axes& axes, const Ranges& ranges, const std::function<Block(const Point&)>& body,
+                           bool unrolled) const {
+  Axes looped = axes;
+  std::erase_if(looped, [&](std::size_t axis) { return !ranges.empty() && ranges[axis].oneRegister; });
+  return loopOverRegisters(*this, looped, unrolled, [&](Point& point) {
+    Block positions, inside;
+    Expr isReal = boolConstant(true);
+    Lanes lanes;
+    lanes.wide = wide;
+    for (std::size_t axis : axes) {
+      const bool hasLanes = schedule.laneAxis() == axis;
+      if (hasLanes)
+        lanes.width = schedule.sizeOf(axis, Layer::Lanes);
+      if (ranges.empty())
+        continue;
+      const Range& range = ranges[axis];
+      const Var offset = indexVar(nameOf(axis) + "_offset");
+      const Expr distance = offsetInStep(*this, axis, point.registers[axis], range.oneRegister);
+      point.offsets[axis] = hasLanes ? Expr(offset) : distance;
+      const Edge edge = isNumber(schedule.stepOf(axis), 1) ? Edge::None : range.edge;
+      Expr position = range.begin + distance;
+      if (edge == Edge::Skip)
+        isReal = both(isReal, less(position, range.end));
+      if (edge == Edge::Clamp)
+        position = minOf(position, range.end - number(1));
+      if (!hasLanes) {
+        bindDimensions(axis, position, positions);
+        continue;
+      }
+      const std::vector<std::size_t>& dimensions = schedule.axes[axis].dimensions;
+      const Var first = dimensions.size() == 1 ? form.dimensions[dimensions.front()].index : indexVar(nameOf(axis));
+      append(positions, {Let{offset, distance}, Let{first, position}});
+      lanes.consecutive = {offset, first};
+      if (dimensions.size() > 1)
+        bindDimensions(axis, first, inside);
+      if (edge != Edge::None)
+        lanes.count = named(positions, "lanes", minOf(lanes.width, range.end - first));
+      if (schedule.axes[axis].reduced)
+        lanes.protectedArrays = accumulating;
+    }
+    append(inside, body(point));
+    inside = removeDeadCode(inside);
+    append(positions, lanes.width ? vectorize(inside, lanes) : inside);
+    return branch(isReal, std::move(positions));
+  });
+}
+
+Expr Tiling::isWhole(const Axes& axes, const Ranges& ranges) const {
+  Expr whole = boolConstant(true);
+  for (std::size_t axis : axes)
+    if (!isNumber(schedule.stepOf(axis), 1))
+      whole = both(whole, lessEqual(ranges[axis].begin + schedule.stepOf(axis), ranges[axis].end));
+  return whole;
+}
+
+Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge) {
+  for (std::size_t axis : axes)
+    ranges[axis].edge = edge;
+  return ranges;
+}
+
+Block mergeInto(const Reduction& reduction, const std::vector<Expr>& elements, const std::vector<Expr>& next) {
+  Block block;
+  const std::vector<Expr> merged = reduction.merge(elements, next, block);
+  append(block, storeAll(elements, merged));
+  return block;
+}
+
+Block storeAll(const std::vector<Expr>& elements, const std::vector<Expr>& values) {
+  Block block;
+  for (std::size_t at = 0; at < elements.size(); ++at)
+    block.push_back(storeTo(elements[at], values[at]));
+  return block;
+}
+
+std::vector<Expr> elementsOf(const std::vector<Buffer>& buffers, const std::vector<Expr>& subscripts) {
+  std::vector<Expr> elements;
+  for (const Buffer& buffer : buffers)
+    elements.push_back(load(buffer, subscripts));
+  return elements;
+}
+
+} // namespace mdh::codegen

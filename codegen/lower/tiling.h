@@ -1,0 +1,78 @@
+// Where in the iteration space a piece of a kernel stands, and the loops over one register tile.
+#pragma once
+
+#include "codegen/lower/kernel.h"
+#include "codegen/lower/vectorize.h"
+
+#include <functional>
+
+namespace mdh::codegen {
+
+/// What happens to a position beyond the end of its range.
+enum class Edge : std::uint8_t {
+  None,  ///< There is none.
+  Clamp, ///< It repeats the last real one. Never zeros: the scalar function may divide by what it loads.
+  Skip,
+};
+
+/// The part of an axis that the enclosing loops have narrowed to. Inside `Steps`, `begin` is the step's first position.
+struct Range {
+  Expr begin, end;
+  Edge edge = Edge::None;
+  bool oneRegister = false; ///< The step is a short one, of the first register only.
+};
+using Ranges = std::vector<Range>; ///< One for each axis.
+
+/// One register of one item: for each axis, which register, and how far its position lies from the step's first.
+struct Point {
+  std::vector<Expr> registers, offsets;
+};
+
+using Axes = std::vector<std::size_t>;
+
+/// The state that all parts of one lowering share.
+struct Tiling {
+  const Form& form;
+  const Schedule& schedule;
+  const Machine& machine;
+  Kernel kernel = {};
+  std::vector<Expr> warps = {}, items = {}; ///< For each axis: this item's warp, and its place in it.
+  WideBuffers wide = {};
+  std::unordered_set<Buffer> accumulating = {}; ///< Arrays that a repeated lane of a reduced axis must not update.
+
+  Axes axesWhere(bool reduced) const;
+  Axes allAxes() const;
+  bool hasLanesOn(const Axes& axes) const;
+  const std::string& nameOf(std::size_t axis) const { return schedule.axes[axis].name; }
+
+  /// Declares the dimensions of an axis for one of its positions.
+  void bindDimensions(std::size_t axis, const Expr& position, Block& block) const;
+
+  /// An array with one element for each register of `axes`, and for each lane if they carry the lanes.
+  Buffer allocateRegisters(std::string name, ir::Type element, const Axes& axes, Block& block);
+  std::vector<Expr> subscriptsOf(const Point& point, const Axes& axes) const;
+
+  /// Runs a scalar block for each register and lane of `axes`, with their dimensions declared unless there are
+  /// no ranges.
+  Block forEachPoint(const Axes& axes, const Ranges& ranges, const std::function<Block(const Point&)>& body,
+                     bool unrolled = true) const;
+  /// Runs a block for each register of `axes`, and leaves the lanes to it.
+  Block forEachRegister(const Axes& axes, const std::function<Block(const Point&)>& body) const;
+
+  /// Whether the current steps of `axes` lie wholly inside their ranges.
+  Expr isWhole(const Axes& axes, const Ranges& ranges) const;
+};
+
+Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
+
+inline ir::Stmt storeTo(const Expr& element, const Expr& value) {
+  return ir::Store{element.as<ir::Load>()->buffer, element.operands(), value};
+}
+Block storeAll(const std::vector<Expr>& elements, const std::vector<Expr>& values);
+std::vector<Expr> elementsOf(const std::vector<Buffer>& buffers, const std::vector<Expr>& subscripts);
+inline ir::Stmt barrier() { return ir::Effect{ir::Effect::Kind::Barrier}; }
+
+/// Merges `next` into the elements that hold a reduction's components.
+Block mergeInto(const Reduction& reduction, const std::vector<Expr>& elements, const std::vector<Expr>& next);
+
+} // namespace mdh::codegen

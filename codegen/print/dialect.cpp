@@ -1,0 +1,48 @@
+#include "codegen/print/dialect.h"
+
+namespace mdh::codegen {
+namespace {
+
+// The build wraps each of these files in a string literal.
+constexpr std::string_view abiText =
+#include "embedded/abi.h"
+    ;
+constexpr std::string_view commonText =
+#include "embedded/common.inc"
+    ;
+constexpr std::string_view hostText =
+#include "embedded/host.inc"
+    ;
+constexpr std::string_view gnuCText =
+#include "embedded/gnu_c.inc"
+    ;
+constexpr std::string_view openClText =
+#include "embedded/opencl.inc"
+    ;
+
+} // namespace
+
+const Dialect& gnuC() {
+  static constexpr Dialect dialect{
+      .language = Language::GnuC, .prelude = gnuCText, .mathPrefix = "__builtin_", .groupId = "group_id"};
+  return dialect;
+}
+
+const Dialect& openClC() {
+  static constexpr Dialect dialect{.language = Language::OpenCl,
+                                   .prelude = openClText,
+                                   .globalSpace = "__global ",
+                                   .localSpace = "__local ",
+                                   .localArray = "__local ",
+                                   .overloadsMath = true,
+                                   .signedChar = "char",
+                                   .groupId = "get_group_id(0)",
+                                   .itemId = "get_local_id(0)"};
+  return dialect;
+}
+
+std::string_view commonPrelude() { return commonText; }
+std::string_view hostPrelude() { return hostText; }
+std::string_view abiHeader() { return abiText; }
+
+} // namespace mdh::codegen

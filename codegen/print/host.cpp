@@ -1,0 +1,183 @@
+#include "codegen/print/host.h"
+
+#include "codegen/print/host_function.h"
+#include "ir/text.h"
+#include "ir/walk.h"
+
+#include <algorithm>
+
+namespace mdh::codegen {
+namespace {
+
+using namespace ir;
+
+std::string needsOf(const Program& program) {
+  bool needsDouble = false, needsFloat = false, needsExactDivision = false;
+  for (const Form& form : program.forms)
+    for (const Function* function : {&form.body, &form.finish})
+      forEachNode(function->inlined(), [&](const Expr& node) {
+        const Scalar scalar = node.type().scalar;
+        const bool isRoot = node.as<Call>() && node.as<Call>()->function->name == "sqrt";
+        needsDouble |= scalar == Scalar::F64;
+        needsFloat |= scalar == Scalar::F32;
+        needsExactDivision |= scalar == Scalar::F32 && (node.is(Op::Div) || isRoot);
+      });
+  return std::string("0") + (needsDouble ? " | MDH_NEEDS_DOUBLE" : "") + (needsFloat ? " | MDH_NEEDS_FLOAT" : "") +
+         (needsExactDivision ? " | MDH_NEEDS_EXACT_FLOAT_DIVISION" : "");
+}
+
+class DescriptorPrinter {
+public:
+  DescriptorPrinter(const Program& program, Text& out) : program_(program), nest_(program.nest), out_(out) {}
+
+  void print(const std::vector<KernelEntry>& entries, const std::string& openCl) {
+    const std::string& symbol = program_.symbol;
+    out_.line();
+    out_.verbatim("static const char " + symbol + "_ir[] =" + multiLineLiteral(ir::print(nest_)) + ";\n");
+    out_.verbatim("static const char " + symbol + "_opencl[] =" + multiLineLiteral(openCl) + ";\n");
+    out_.line("static void* " + symbol + "_state;");
+    const std::vector<std::pair<std::string, std::string>> fields{
+        {"size", "sizeof(mdh_nest)"},
+        {"buffer_size", "sizeof(mdh_buffer)"},
+        {"access_size", "sizeof(mdh_access)"},
+        {"overlap_check_size", "sizeof(mdh_overlap_check)"},
+        {"kernel_size", "sizeof(mdh_kernel)"},
+        {"footprint_size", "sizeof(mdh_footprint)"},
+        {"launch_size", "sizeof(mdh_launch)"},
+        {"needs", needsOf(program_)},
+        {"name", stringLiteral(nest_.name)},
+        {"location", stringLiteral(nest_.location)},
+        {"ir", symbol + "_ir"},
+        {"opencl_source", symbol + "_opencl"},
+        {"argument_count", std::to_string(program_.argumentCount)},
+        {"value_count", std::to_string(program_.valueCount)},
+        {"buffer_count", std::to_string(program_.buffers.size())},
+        {"access_count", std::to_string(nest_.footprints.size())},
+        {"overlap_check_count", std::to_string(nest_.overlapChecks.size())},
+        {"kernel_count", std::to_string(entries.size())},
+        {"most_launches", std::to_string(program_.cpu.stages().size())},
+        {"buffers", array("mdh_buffer", "buffers", buffers())},
+        {"accesses", array("mdh_access", "accesses", accesses())},
+        {"overlap_checks", array("mdh_overlap_check", "overlap_checks", overlapChecks())},
+        {"kernels", array("mdh_kernel", "kernels", kernels(entries))},
+        {"prepare", symbol + "_prepare"},
+        {"choose", symbol + "_choose"},
+        {"epilogue", nest_.epilogue.empty() ? "0" : symbol + "_epilogue"},
+        {"state", '&' + symbol + "_state"},
+    };
+    out_.open("MDH_HIDDEN const mdh_nest " + symbol + " =");
+    for (const auto& [field, value] : fields)
+      out_.line(std::string(".").append(field).append(" = ").append(value) + ',');
+    out_.close("};");
+  }
+
+private:
+  /// Returns the array's name, or a null pointer, since C has no empty arrays.
+  std::string array(std::string_view type, const std::string& suffix, const std::vector<std::string>& elements) {
+    if (elements.empty())
+      return "0";
+    std::string name = program_.symbol + '_' + suffix;
+    out_.line("static const " + std::string(type) + ' ' + name + "[] = {" + join(elements) + "};");
+    return name;
+  }
+
+  static std::string braced(const std::vector<std::string>& fields) { return '{' + join(fields) + '}'; }
+  std::string positionOf(const Buffer& buffer) const { return std::to_string(program_.positionOf(buffer)); }
+
+  std::vector<std::string> buffers() const {
+    std::vector<std::string> elements;
+    for (const Buffer& buffer : program_.buffers)
+      elements.push_back(
+          braced({stringLiteral(buffer->name), std::to_string(sizeOf(buffer->element.scalar)),
+                  std::to_string(program_.slotOf(buffer)), buffer->memory == Memory::Argument ? "0" : "1"}));
+    return elements;
+  }
+
+  std::vector<std::string> accesses() const {
+    constexpr std::array uses{"MDH_READ", "MDH_WRITE", "MDH_OVERWRITE"};
+    std::vector<std::string> elements;
+    for (const Footprint& footprint : nest_.footprints)
+      elements.push_back(braced({positionOf(footprint.buffer), uses[static_cast<std::size_t>(footprint.use)]}));
+    return elements;
+  }
+
+  std::vector<std::string> overlapChecks() const {
+    std::vector<std::string> elements;
+    for (std::size_t at = 0; at < nest_.overlapChecks.size(); ++at) {
+      const Var& waiver = program_.waivers[at];
+      elements.push_back(braced({positionOf(nest_.overlapChecks[at].first), positionOf(nest_.overlapChecks[at].second),
+                                 waiver ? std::to_string(program_.slotOf(waiver)) : "-1"}));
+    }
+    return elements;
+  }
+
+  std::string cpuFunctions(const std::string& name) {
+    std::vector<std::string> functions;
+    for (const InstructionSet& set : instructionSets())
+      functions.push_back(name + '_' + std::string(set.name));
+    if (!name.empty())
+      out_.line("MDH_HIDDEN mdh_cpu_kernel " + join(functions) + ';');
+    return name.empty() ? "{0}" : braced(functions);
+  }
+
+  std::vector<std::string> kernels(const std::vector<KernelEntry>& entries) {
+    std::vector<std::string> elements;
+    std::string buffers, values;
+    for (const auto& [signature, cpuName, hasNarrowIndex] : entries) {
+      if (!hasNarrowIndex) {
+        std::vector<std::string> positions, slots;
+        for (const Buffer& buffer : signature.buffers)
+          positions.push_back(positionOf(buffer));
+        for (const Var& variable : signature.values)
+          slots.push_back(
+              braced({std::to_string(program_.slotOf(variable)), std::to_string(sizeOf(variable->type.scalar))}));
+        buffers = array("unsigned", signature.variant->name + "_buffers", positions);
+        values = array("mdh_kernel_value", signature.variant->name + "_values", slots);
+      }
+      const std::string options =
+          "-DMDH_VARIANT=" + std::to_string(signature.number) + (hasNarrowIndex ? " -DMDH_INDEX_BITS=32" : "");
+      elements.push_back(braced({stringLiteral(signature.name), stringLiteral(options), cpuFunctions(cpuName), buffers,
+                                 values, std::to_string(signature.buffers.size()),
+                                 std::to_string(signature.values.size()), signature.takesLocal ? "1" : "0"}));
+    }
+    return elements;
+  }
+
+  const Program& program_;
+  const Nest& nest_;
+  Text& out_;
+};
+
+void printEpilogue(const Program& program, Text& out) {
+  HostFunction function(program, program.uniforms);
+  function.print(program.nest.epilogue);
+  function.finish("static void " + program.symbol + "_epilogue(const mdh_value* values)", out);
+}
+
+} // namespace
+
+std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& variant) {
+  auto found =
+      std::ranges::find_if(entries, [&](const KernelEntry& entry) { return entry.device.variant == &variant; });
+  return static_cast<std::size_t>(found - entries.begin());
+}
+
+void printHost(const Program& program, const std::vector<Signature>& cpuKernels, Text& out) {
+  KernelFile openCl(openClC());
+  std::vector<KernelEntry> entries;
+  for (const Signature& signature : openCl.add(program, program.cpu))
+    entries.push_back({signature, cpuKernels.at(entries.size()).name});
+  for (const Signature& signature : openCl.add(program, program.gpu))
+    for (bool hasNarrowIndex : {false, true})
+      entries.push_back({signature, "", hasNarrowIndex});
+
+  out.line();
+  out.comment(program.nest.location + "  " + program.nest.name);
+  printPrepare(program, out);
+  printChoose(program, entries, out);
+  if (!program.nest.epilogue.empty())
+    printEpilogue(program, out);
+  DescriptorPrinter(program, out).print(entries, openCl.text());
+}
+
+} // namespace mdh::codegen

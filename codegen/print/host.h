@@ -1,0 +1,26 @@
+// The host code of a nest: its descriptor and the functions that this points to (runtime/include/mdh/abi.h).
+#pragma once
+
+#include "codegen/print/kernels.h"
+
+namespace mdh::codegen {
+
+/// An entry of the descriptor's kernels.
+struct KernelEntry {
+  Signature device;    ///< In the OpenCL source.
+  std::string cpuName; ///< Empty for a GPU's kernel.
+  bool hasNarrowIndex = false;
+};
+
+/// The entry for a variant; one with 32-bit indices follows it directly, if there is one.
+std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& variant);
+
+void printPrepare(const Program& program, Text& out);
+void printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out);
+/// `cpuKernels` are the signatures of `program.cpu` in the unit's CPU source.
+void printHost(const Program& program, const std::vector<Signature>& cpuKernels, Text& out);
+
+/// A uniform condition under which the program's GPU kernels may compute indices in 32 bits.
+Expr fitsNarrowIndex(const Program& program);
+
+} // namespace mdh::codegen

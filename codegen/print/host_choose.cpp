@@ -1,0 +1,135 @@
+#include "codegen/print/host.h"
+#include "codegen/print/host_function.h"
+
+#include <limits>
+
+namespace mdh::codegen {
+namespace {
+
+using namespace ir;
+
+std::vector<Var> knownAfterSetup(const Program& program) {
+  std::vector<Var> known = program.nest.parameters;
+  known.insert(known.end(), program.derived.begin(), program.derived.end());
+  return known;
+}
+
+class ChoosePrinter {
+public:
+  ChoosePrinter(const Program& program, const std::vector<KernelEntry>& entries)
+      : program_(program), entries_(entries), function_(program, knownAfterSetup(program)), out_(function_.body) {
+    const DeviceFacts& facts = deviceFacts();
+    for (const Var& fact : {facts.vectorBytes, facts.workers, facts.cacheBytes, facts.localBytes, facts.groupItems})
+      function_.names.bind(fact.get(), "device->" + fact->name);
+    for (const Form& form : program.forms)
+      function_.names.bind(form.parts.get(), function_.slotOf(form.parts));
+  }
+
+  void print(Text& file) {
+    out_.line("int launched = 0;");
+    for (const Buffer& buffer : program_.buffers)
+      if (buffer->memory == Memory::Temporary)
+        setSize(buffer, program_.positionOf(buffer) < program_.nest.buffers.size() ? bytesOf(buffer) : number(0));
+    out_.open("if (device->is_gpu)");
+    function_.names.enterScope();
+    const Var narrow = makeVar("has_narrow_index", Scalar::Bool);
+    out_.line("MDH_UNUSED const bool " + function_.names.declare(narrow.get(), narrow->name) + " = " +
+              function_.print(fitsNarrowIndex(program_)) + ';');
+    printPlan(program_.gpu, cast(Scalar::Index, narrow));
+    function_.names.leaveScope();
+    out_.reopen("} else {");
+    printPlan(program_.cpu, number(0));
+    out_.close();
+    out_.line("return launched;");
+    function_.finish(
+        "static int " + program_.symbol +
+            "_choose(MDH_UNUSED mdh_value* values, const mdh_device_facts* device, MDH_UNUSED mdh_launch* launches)",
+        file);
+  }
+
+private:
+  void setSize(const Buffer& buffer, const Expr& bytes) {
+    out_.line("values[" + std::to_string(program_.slotOf(buffer)) + "].i64 = " + function_.print(bytes) + ';');
+  }
+
+  void printPlan(const Plan& plan, const Expr& entryOffset) {
+    for (const HomPlan& hom : plan.homs) {
+      const Form& form = hom.main.form;
+      const Expr runs =
+          both(hom.hom->when ? hom.hom->when : boolConstant(true), less(number(0), form.pointsWhere(false)));
+      out_.open("if (" + function_.print(runs) + ')');
+      if (!hom.recomposition) {
+        printStage(hom.main, entryOffset, false);
+      } else {
+        out_.line(function_.slotOf(form.parts) + " = 0;");
+        out_.open("if (" + function_.print(less(number(0), form.pointsWhere(true))) + ')');
+        printStage(hom.main, entryOffset, true);
+        out_.close();
+        out_.open("if (" + function_.slotOf(form.parts) + " != 1)");
+        printStage(*hom.recomposition, entryOffset, false);
+        out_.close();
+      }
+      out_.close();
+    }
+  }
+
+  void printStage(const Stage& stage, const Expr& entryOffset, bool setsParts) {
+    out_.open("do");
+    for (const Variant& variant : stage.variants) {
+      out_.comment(variant.name);
+      out_.open(isNumber(variant.schedule.when, 1) ? "" : "if (" + function_.print(variant.schedule.when) + ')');
+      function_.names.enterScope();
+      printVariant(stage.form, variant, entryOffset, setsParts);
+      function_.names.leaveScope();
+      out_.close();
+    }
+    out_.line("return -1;");
+    out_.close("} while (0);");
+  }
+
+  void printVariant(const Form& form, const Variant& variant, const Expr& entryOffset, bool setsParts) {
+    const Schedule& schedule = variant.schedule;
+    for (const Parameter& parameter : schedule.parameters) {
+      const std::string value = function_.print(parameter.value);
+      const std::string name =
+          function_.names.bind(parameter.var.get(), function_.names.freshMacro(parameter.var->name));
+      const bool isPassed = parameter.binding == Binding::Argument;
+      out_.line("MDH_UNUSED const index_t " + name + " = " + (isPassed ? function_.slotOf(parameter.var) + " = " : "") +
+                value + ';');
+    }
+    const DeviceFacts& facts = deviceFacts();
+    const Expr groups = schedule.totalOf(Layer::Groups), items = schedule.itemsPerGroup();
+    const Expr localBytes = localBytesOf(variant.kernel);
+    const Expr fits = both(both(lessEqual(items, facts.groupItems), lessEqual(localBytes, facts.localBytes)),
+                           lessEqual(groups, number(std::numeric_limits<std::int32_t>::max())));
+    out_.open("if (" + function_.print(fits) + ')');
+    if (setsParts) {
+      out_.line(function_.slotOf(form.parts) + " = " + function_.print(partsOf(schedule)) + ';');
+      for (const Reduction& reduction : form.reductions)
+        for (const Buffer& partial : reduction.partials)
+          setSize(partial, select(usesPartials(form, schedule), bytesOf(partial), number(0)));
+    }
+    const std::size_t entry = entryOf(entries_, variant);
+    // A kernel for a CPU takes its local memory from the host even where its OpenCL twin declares it.
+    const bool takesLocal = entries_[entry].device.takesLocal || !entries_[entry].cpuName.empty();
+    out_.line("launches[launched++] = (mdh_launch){" +
+              join({function_.print(number(static_cast<std::int64_t>(entry)) + entryOffset), function_.print(groups),
+                    function_.print(items), function_.print(takesLocal ? localBytes : number(0))}) +
+              "};");
+    out_.line("break;");
+    out_.close();
+  }
+
+  const Program& program_;
+  const std::vector<KernelEntry>& entries_;
+  HostFunction function_;
+  Text& out_;
+};
+
+} // namespace
+
+void printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out) {
+  ChoosePrinter(program, entries).print(out);
+}
+
+} // namespace mdh::codegen

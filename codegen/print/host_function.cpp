@@ -1,0 +1,35 @@
+#include "codegen/print/host_function.h"
+
+namespace mdh::codegen {
+
+HostFunction::HostFunction(const Program& program, std::vector<Var> known)
+    : program_(program), known_(std::move(known)), expressions_(gnuC(), names), statements_(names, expressions_, body) {
+  for (const char* fixed : {"values", "footprints", "work", "device", "launches", "launched"})
+    names.freshMacro(fixed);
+  for (const Buffer& buffer : program.nest.buffers)
+    if (buffer->memory == ir::Memory::Argument)
+      names.declare(buffer.get(), buffer->name);
+  for (const Var& variable : known_)
+    names.declare(variable.get(), variable->name);
+}
+
+std::string HostFunction::slotOf(const Var& variable) const {
+  return "values[" + std::to_string(program_.slotOf(variable)) + "]." + std::string(memberFor(variable->type.scalar));
+}
+
+void HostFunction::finish(std::string_view head, Text& out) {
+  out.line();
+  out.open(head);
+  for (const Buffer& buffer : program_.nest.buffers)
+    if (names.wasUsed(buffer.get()))
+      out.line(expressions_.typeName(buffer->element) + "* const " + addressOf(buffer) + " = values[" +
+               std::to_string(program_.slotOf(buffer)) + "].pointer;");
+  for (const Var& variable : known_)
+    if (names.wasUsed(variable.get()))
+      out.line("const " + expressions_.typeName(variable->type) + ' ' + print(variable) + " = " + slotOf(variable) +
+               ';');
+  out.verbatim(body.str());
+  out.close();
+}
+
+} // namespace mdh::codegen

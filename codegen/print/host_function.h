@@ -1,0 +1,31 @@
+// A function of the host code, in which the nest's values and buffers are at hand.
+#pragma once
+
+#include "codegen/print/program.h"
+#include "codegen/print/statements.h"
+
+namespace mdh::codegen {
+
+class HostFunction {
+public:
+  /// `known` are in the values when the function starts.
+  HostFunction(const Program& program, std::vector<Var> known);
+
+  std::string print(const Expr& expr) { return expressions_.print(expr); }
+  void print(const Block& block) { statements_.print(block); }
+  std::string slotOf(const Var& variable) const;
+  std::string addressOf(const Buffer& buffer) { return names.use(buffer.get(), buffer->name); }
+  /// Writes the function, with declarations of just the values that it used.
+  void finish(std::string_view head, Text& out);
+
+  Names names;
+  Text body{1};
+
+private:
+  const Program& program_;
+  std::vector<Var> known_;
+  ExpressionPrinter expressions_;
+  StatementPrinter statements_;
+};
+
+} // namespace mdh::codegen

@@ -1,0 +1,23 @@
+// A NaN in b is skipped.
+#define MDH_EXTREMES(T) \
+  MDH_INLINE T mdh_min_##T(T a, T b) { return b < a ? b : a; } \
+  MDH_INLINE T mdh_max_##T(T a, T b) { return b > a ? b : a; }
+MDH_EXTREMES(int) MDH_EXTREMES(uint) MDH_EXTREMES(long) MDH_EXTREMES(ulong) MDH_EXTREMES(float)
+#ifndef MDH_NO_DOUBLE
+MDH_EXTREMES(double)
+#endif
+MDH_INLINE index_t mdh_min(index_t a, index_t b) { return b < a ? b : a; }
+MDH_INLINE index_t mdh_max(index_t a, index_t b) { return b > a ? b : a; }
+
+#ifndef MDH_VECTOR_BYTES
+#define MDH_VECTOR_BYTES 32
+#endif
+#if MDH_VECTOR_BYTES == 16
+#define MDH_BY_WIDTH(for16, for32, for64) for16
+#elif MDH_VECTOR_BYTES == 32
+#define MDH_BY_WIDTH(for16, for32, for64) for32
+#else
+#define MDH_BY_WIDTH(for16, for32, for64) for64
+#endif
+#define MDH_PASTE_(a, b) a##b
+#define MDH_PASTE(a, b) MDH_PASTE_(a, b)

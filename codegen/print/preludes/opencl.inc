@@ -1,0 +1,56 @@
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#else
+#define MDH_NO_DOUBLE
+#endif
+#if defined(MDH_INDEX_BITS) && MDH_INDEX_BITS == 32
+typedef int index_t;
+#else
+typedef long index_t;
+#endif
+
+#define MDH_INLINE static inline
+#define MDH_KERNEL(name, items, resident) __kernel __attribute__((reqd_work_group_size(items, 1, 1))) void name
+#define MDH_UNROLL _Pragma("unroll")
+#define MDH_INFINITY INFINITY
+#define MDH_NAN NAN
+#define mdh_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define mdh_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define mdh_bitcast(To, From, x) as_##To((From)(x))
+#define mdh_popcount(T, x) popcount((T)(x))
+#define mdh_clz(T, x) clz((T)(x))
+#define mdh_ctz(T, x) popcount((T)(~(T)(x) & ((T)(x) - 1)))
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define mdh_prefetch(element) __builtin_prefetch((const void*)(size_t)&(element), 1)
+#else
+#define mdh_prefetch(element)
+#endif
+#define mdh_is_aligned(element, run) ((size_t)&(element) % ((run) * sizeof(element)) == 0)
+#define mdh_copy_run(T, to, from, run) \
+  MDH_UNROLL for (int mdh_l = 0; mdh_l < (run); ++mdh_l) (&(to))[mdh_l] = (&(from))[mdh_l]
+
+// Vectors have LANES elements. A mask has all bits set in the lanes that are true.
+#define MDH_VECTOR(T, name) typedef MDH_PASTE(T, LANES) name
+#define mdh_lane(T, vector, lane) ((T*)&(vector))[lane]
+#define mdh_splat(V, x) ((V)(x))
+#define mdh_convert(T, V, x) MDH_PASTE(convert_##T, LANES)(x)
+#define mdh_reinterpret(T, V, x) MDH_PASTE(as_##T, LANES)(x)
+#define mdh_load(V, element) MDH_PASTE(vload, LANES)(0, &(element))
+#define mdh_store(V, element, x) MDH_PASTE(vstore, LANES)(x, 0, &(element))
+#define mdh_select(V, M, mask, a, b) ((mask) ? (a) : (b))
+// Lanes from `count` on repeat the last real one.
+#define MDH_SOME2(p, n, l) (p)[mdh_min(l, n)], (p)[mdh_min(l + 1, n)]
+#define MDH_SOME4(p, n, l) MDH_SOME2(p, n, l), MDH_SOME2(p, n, l + 2)
+#define MDH_SOME8(p, n, l) MDH_SOME4(p, n, l), MDH_SOME4(p, n, l + 4)
+#define MDH_SOME16(p, n, l) MDH_SOME8(p, n, l), MDH_SOME8(p, n, l + 8)
+#define mdh_load_some(V, element, count) \
+  ((count) == LANES ? mdh_load(V, element) : (V)(MDH_PASTE(MDH_SOME, LANES)(&(element), (count) - 1, 0)))
+#define mdh_store_where(T, M, V, element, x, mask) do { \
+    if (mdh_all(mask)) { mdh_store(V, element, x); break; } \
+    if (!mdh_any(mask)) break; \
+    const V mdh_x = x; \
+    MDH_UNROLL for (int mdh_l = 0; mdh_l < LANES; ++mdh_l) \
+      if (mdh_lane(M, mask, mdh_l)) (&(element))[mdh_l] = mdh_lane(T, mdh_x, mdh_l); \
+  } while (0)
+#define mdh_any(mask) any(mask)
+#define mdh_all(mask) all(mask)

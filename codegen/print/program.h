@@ -1,0 +1,37 @@
+// A nest with its plans, and the positions that the ABI gives to its values and buffers.
+#pragma once
+
+#include "codegen/codegen.h"
+#include "codegen/lower/plan.h"
+
+#include <unordered_map>
+
+namespace mdh::codegen {
+
+struct Program {
+  Program(const ir::Nest& source, const std::string& symbol, std::uint64_t seed);
+
+  std::size_t slotOf(const Var& variable) const { return slots_.at(variable.get()); }
+  std::size_t slotOf(const Buffer& buffer) const { return slots_.at(buffer.get()); }
+  std::size_t positionOf(const Buffer& buffer) const;
+
+  const ir::Nest& nest;
+  std::string symbol; ///< Starts the name of everything that is generated for the nest.
+  std::vector<Form> forms;
+  Plan cpu, gpu;
+  std::vector<Buffer> buffers; ///< The nest's, then the partials.
+  std::vector<Var> derived;    ///< What `setup` declares at its top level.
+  std::vector<Var> uniforms;   ///< Parameters, derived values, and the parts of each reduction.
+  std::vector<Var> waivers;    ///< One for each overlap check.
+  std::size_t argumentCount = 0, valueCount = 0;
+
+private:
+  void placeScheduleArguments(const Stage& stage, std::size_t first);
+
+  std::unordered_map<const void*, std::size_t> slots_;
+};
+
+/// The member of `mdh_value` that holds this type.
+std::string_view memberFor(ir::Scalar scalar);
+
+} // namespace mdh::codegen

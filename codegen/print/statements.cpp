@@ -1,0 +1,134 @@
+#include "codegen/print/statements.h"
+
+#include "ir/support.h"
+#include "ir/typing.h"
+
+namespace mdh::codegen {
+
+using namespace ir;
+
+void StatementPrinter::print(const Block& block) {
+  for (const Stmt& stmt : block)
+    std::visit(Overloaded{
+                   [&](const Let& let) { define("const ", let.var, let.value); },
+                   [&](const Declare& declare) { define("", declare.var, declare.value); },
+                   [&](const Assign& change) { assign(change.var, change.value); },
+                   [&](const Allocate& array) { out_.line(declareArray(array.buffer) + ';'); },
+                   [&](const Store& store) { assign(load(store.buffer, store.subscripts), store.value); },
+                   [&](const If& test) { choice(test); },
+                   [&](const For& counted) { loop(counted); },
+                   [&](const Loop& endless) {
+                     out_.open("for (;;)");
+                     scoped(endless.body);
+                     out_.close();
+                   },
+                   [&](const Scope& labelled) { scope(labelled); },
+                   [&](const Exit& exit) { out_.line("goto " + names_.use(exit.label.get(), exit.label->name) + ';'); },
+                   [&](const Require& guard) {
+                     out_.line("if (" + expressions_.print(negation(guard.condition)) + ") return " +
+                               stringLiteral(guard.reason) + ';');
+                   },
+                   [&](const Effect& action) { effect(action); },
+                   [&](const Comment& comment) { out_.comment(comment.text); },
+                   [](const Update&) { MDH_FAIL("an update was not lowered"); },
+               },
+               stmt.kind);
+}
+
+std::string StatementPrinter::declareArray(const Buffer& buffer) {
+  expressions_.declareAsArray(buffer);
+  std::string text = expressions_.typeName(buffer->element) + ' ' + names_.declare(buffer.get(), buffer->name);
+  for (const Expr& extent : buffer->shape)
+    text += '[' + expressions_.print(extent) + ']';
+  return text;
+}
+
+void StatementPrinter::scoped(const Block& block) {
+  names_.enterScope();
+  print(block);
+  names_.leaveScope();
+}
+
+void StatementPrinter::define(std::string_view qualifier, const Var& variable, const Expr& value) {
+  const std::string text = expressions_.print(value);
+  out_.line(std::string(qualifier) + expressions_.typeName(variable->type) + ' ' +
+            names_.declare(variable.get(), variable->name) + " = " + text + ';');
+}
+
+void StatementPrinter::assign(const Expr& target, const Expr& value) {
+  const bool isCompound = (value.is(Op::Add) || value.is(Op::Sub)) && value.operand(0) == target;
+  const std::string symbol = isCompound ? std::string(spellingOf(*value.as<Op>())) : "";
+  out_.line(expressions_.print(target) + ' ' + symbol + "= " +
+            expressions_.print(isCompound ? value.operand(1) : value) + ';');
+}
+
+void StatementPrinter::choice(const If& stmt) {
+  out_.open("if (" + expressions_.print(stmt.condition) + ')');
+  scoped(stmt.then);
+  if (!stmt.otherwise.empty()) {
+    out_.reopen("} else {");
+    scoped(stmt.otherwise);
+  }
+  out_.close();
+}
+
+void StatementPrinter::loop(const For& stmt) {
+  const std::string begin = expressions_.print(stmt.begin);
+  names_.enterScope();
+  const std::string counter = names_.declare(stmt.var.get(), stmt.var->name);
+  const std::string advance =
+      asInteger(stmt.step) == 1 ? "++" + counter : counter + " += " + expressions_.print(stmt.step);
+  out_.open(std::string(stmt.unrolled ? "MDH_UNROLL " : "") + "for (index_t " + counter + " = " + begin + "; " +
+            expressions_.print(less(stmt.var, stmt.end)) + "; " + advance + ')');
+  print(stmt.body);
+  out_.close();
+  names_.leaveScope();
+}
+
+/// Labels belong to the whole function, so each gets a number.
+void StatementPrinter::scope(const Scope& stmt) {
+  names_.enterScope();
+  const std::string label =
+      names_.bind(stmt.label.get(), "after_" + identifierFrom(stmt.label->name) + '_' + std::to_string(++labels_));
+  out_.open("");
+  print(stmt.body);
+  out_.close();
+  if (names_.wasUsed(stmt.label.get()))
+    out_.line(label + ":;");
+  names_.leaveScope();
+}
+
+void StatementPrinter::effect(const Effect& stmt) {
+  const std::vector<Expr>& operands = stmt.operands;
+  auto call = [&](std::string_view function, std::vector<std::string> arguments) {
+    for (const Expr& operand : operands)
+      arguments.push_back(expressions_.print(operand));
+    out_.line(std::string(function) + '(' + join(arguments) + ");");
+  };
+  switch (stmt.kind) {
+  case Effect::Kind::Barrier:
+    out_.line(operands.empty() ? "mdh_barrier();" : "mdh_global_barrier();");
+    break;
+  case Effect::Kind::SetLane: {
+    const std::string value = expressions_.print(operands[2]);
+    out_.line(expressions_.lane(operands[0], operands[1]) + " = " +
+              (operands[2].type().scalar == Scalar::Bool ? "-(int)(" + value + ')' : value) + ';');
+    break;
+  }
+  case Effect::Kind::VectorStore:
+    if (operands.size() == 2)
+      call("mdh_store", {expressions_.typeName(operands[1].type())});
+    else
+      call("mdh_store_where", {expressions_.laneName(operands[1].type().scalar), expressions_.laneName(Scalar::Bool),
+                               expressions_.typeName(operands[1].type())});
+    break;
+  case Effect::Kind::CopyRun:
+    call("mdh_copy_run", {expressions_.typeName(operands[0].type())});
+    break;
+  case Effect::Kind::Prefetch:
+    call("mdh_prefetch", {});
+    break;
+  }
+}
+
+} // namespace mdh::codegen

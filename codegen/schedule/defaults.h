@@ -1,0 +1,21 @@
+// The schedules that run without tuning, and random ones for tests.
+#pragma once
+
+#include "codegen/schedule/schedule.h"
+
+#include <random>
+
+namespace mdh::codegen {
+
+/// A recomposition must finish in one kernel, and must cope with a reduced extent of zero.
+enum class Role : std::uint8_t { Main, Recomposition };
+
+/// A few variants, in the order in which `choose` tries them. The last applies to all sizes.
+/// On a CPU neither the variant nor the cuts of a reduced axis depend on the number of threads, so results repeat.
+std::vector<Schedule> cpuSchedules(const Form& form, Role role);
+std::vector<Schedule> gpuSchedules(const Form& form, const Machine& machine, Role role);
+
+/// Any valid schedule, small enough for any device.
+Schedule randomSchedule(const Form& form, const Machine& machine, Role role, std::mt19937_64& random);
+
+} // namespace mdh::codegen

@@ -1,0 +1,134 @@
+#include "codegen/schedule/profile.h"
+
+#include "ir/walk.h"
+
+#include <algorithm>
+
+namespace mdh::codegen {
+namespace {
+
+using namespace ir;
+
+constexpr std::int64_t unknownTrips = 64, callOperations = 16, mostOperations = 1 << 20;
+
+std::int64_t operationsIn(const Expr& expr) {
+  std::int64_t count = 0;
+  forEachNode(expr, [&](const Expr& node) {
+    if (node.as<Call>())
+      count += callOperations;
+    else if (node.as<Op>() && node.type().scalar != Scalar::Index && !node.is(Op::Cast))
+      ++count;
+  });
+  return count;
+}
+
+bool movesWithAny(const Access& access, const Dimensions& dimensions) {
+  return std::ranges::any_of(dimensions, [&](std::size_t dimension) { return access.moves(dimension); });
+}
+
+/// Contiguous accesses gain and strided ones lose, unless they stay put through the reduced loops.
+int scoreOf(const Form& form, const Profile& profile, const std::vector<Access>& outputs, std::size_t dimension) {
+  constexpr int gain = 8, storeGain = 10, loss = 24, shortLoss = 32;
+  int score = form.dimensions[dimension].reduced ? 0 : 9; // Lanes on a reduced dimension must be combined in the end.
+  for (const Access& access : profile.accesses)
+    if (access.moves(dimension) && (access.isStore || profile.reduced.empty() || movesWithAny(access, profile.reduced)))
+      score += access.isUnit(dimension) ? (access.isStore ? storeGain : gain) : -loss - 2 * access.isStore;
+  for (const Access& access : outputs)
+    score += access.isUnit(dimension);
+  if (asInteger(form.dimensions[dimension].extent).value_or(unknownTrips) < 8)
+    score -= shortLoss * static_cast<int>(profile.accesses.size());
+  return score;
+}
+
+void moveContiguousLast(Dimensions& dimensions, const std::vector<Access>& outputs) {
+  moveToBackIf(dimensions, [&](std::size_t dimension) {
+    return std::ranges::any_of(outputs, [&](const Access& each) { return each.isStore && each.isUnit(dimension); });
+  });
+}
+
+std::optional<OuterProduct> findOuterProduct(const Form& form, const Profile& profile,
+                                             const std::vector<Access>& outputs) {
+  const std::vector<Operand>& operands = form.body.operands;
+  auto usedBy = [&](std::size_t operand, const Dimensions& among) {
+    Dimensions used = among;
+    std::erase_if(used, [&](std::size_t each) { return !uses(operands[operand].value, form.dimensions[each].index); });
+    return used;
+  };
+  auto minus = [](const Dimensions& all, const Dimensions& unwanted) {
+    Dimensions rest = all;
+    std::erase_if(rest, [&](std::size_t each) { return std::ranges::count(unwanted, each) > 0; });
+    return rest;
+  };
+  std::vector<std::size_t> streams;
+  for (std::size_t operand = 0; operand < operands.size(); ++operand)
+    if (!usedBy(operand, profile.reduced).empty())
+      streams.push_back(operand);
+  for (std::size_t first : streams)
+    for (std::size_t second : streams) {
+      const Dimensions left = usedBy(first, profile.concatenated), right = usedBy(second, profile.concatenated);
+      OuterProduct product{{}, minus(left, right), minus(right, left), {}, {}};
+      if (product.rows.empty() || product.columns.empty())
+        continue;
+      Dimensions both = product.rows.back() < product.columns.back() ? product.rows : product.columns;
+      const Dimensions& later = product.rows.back() < product.columns.back() ? product.columns : product.rows;
+      both.insert(both.end(), later.begin(), later.end());
+      moveContiguousLast(both, outputs);
+      if (std::ranges::count(product.rows, both.back()) > 0)
+        std::swap(product.rows, product.columns);
+      moveContiguousLast(product.columns, outputs);
+      product.batch = minus(profile.concatenated, both);
+      for (std::size_t operand : streams)
+        if (usedBy(operand, product.rows).empty() != usedBy(operand, product.columns).empty())
+          (usedBy(operand, product.rows).empty() ? product.columnOperands : product.rowOperands).push_back(operand);
+      return product;
+    }
+  return std::nullopt;
+}
+
+} // namespace
+
+Profile::Profile(const Form& form)
+    : concatenated(form.dimensionsWhere(false)), reduced(form.dimensionsWhere(true)),
+      accesses(accessesOf(form.body.inlined(), form.dimensions)),
+      operations(std::max<std::int64_t>(1, operationsIn(form.body.block))) {
+  for (const Reduction& reduction : form.reductions)
+    accumulators += std::ssize(reduction.components);
+  const std::vector<Access> outputs = accessesOf(form.finish.inlined(), form.dimensions);
+  for (std::size_t dimension = 0; dimension < form.dimensions.size(); ++dimension)
+    if (!contiguous || scoreOf(form, *this, outputs, dimension) >= scoreOf(form, *this, outputs, *contiguous))
+      contiguous = dimension;
+  if (!form.bodyStores && accumulators > 0)
+    outerProduct = findOuterProduct(form, *this, outputs);
+}
+
+std::int64_t operationsIn(const Block& block) {
+  std::int64_t count = 0;
+  for (const Stmt& stmt : block) {
+    count += stmt.as<Update>() || stmt.as<Store>();
+    for (const Expr& expr : expressionsOf(stmt))
+      count += operationsIn(expr);
+    std::int64_t trips = stmt.as<Loop>() ? unknownTrips : 1;
+    if (const auto* loop = stmt.as<For>())
+      trips = std::clamp<std::int64_t>(asInteger(loop->end - loop->begin).value_or(unknownTrips), 1, mostOperations);
+    for (const Block* inner : blocksOf(stmt))
+      count += trips * operationsIn(*inner);
+    count = std::min(count, mostOperations);
+  }
+  return count;
+}
+
+int laneBytesOf(const Form& form) {
+  int bytes = 4; // C computes in `int` at least.
+  for (const Reduction& reduction : form.reductions)
+    bytes = std::max(bytes, sizeOf(reduction.components.front()->type.scalar));
+  for (const Access& access : accessesOf(form.body.inlined(), form.dimensions))
+    bytes = std::max(bytes, sizeOf(access.buffer->element.scalar));
+  return bytes;
+}
+
+Dimensions without(Dimensions dimensions, std::size_t unwanted) {
+  std::erase(dimensions, unwanted);
+  return dimensions;
+}
+
+} // namespace mdh::codegen

@@ -1,0 +1,184 @@
+#include "codegen/schedule/schedule.h"
+
+#include "codegen/schedule/accesses.h"
+#include "ir/support.h"
+#include "ir/walk.h"
+
+#include <algorithm>
+
+namespace mdh::codegen {
+namespace {
+
+bool isSequential(const ScheduledLoop& loop) { return loop.layer == Layer::Tiles || loop.layer == Layer::Steps; }
+
+void verifyAxes(const Schedule& schedule, const Form& form) {
+  std::vector<int> seen(form.dimensions.size());
+  for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis) {
+    const ScheduledLoop* steps = schedule.find(axis, Layer::Steps);
+    const ScheduledLoop* tiles = schedule.find(axis, Layer::Tiles);
+    MDH_CHECK(steps && (!tiles || tiles < steps), "axis ", schedule.axes[axis].name, " has no steps inside its tiles");
+    for (std::size_t dimension : schedule.axes[axis].dimensions) {
+      MDH_CHECK(form.dimensions[dimension].reduced == schedule.axes[axis].reduced, "an axis mixes operators");
+      ++seen[dimension];
+    }
+  }
+  MDH_CHECK(std::ranges::all_of(seen, [](int count) { return count == 1; }), "the axes do not cover each dimension");
+}
+
+void verifyLoops(const Schedule& schedule, const Machine& machine) {
+  auto rank = [&](const ScheduledLoop& loop) {
+    return loop.layer == Layer::Steps && !schedule.axes[loop.axis].reduced ? Layer::Tiles : loop.layer;
+  };
+  MDH_CHECK(std::ranges::is_sorted(schedule.loops, {}, rank), "the loops of ", schedule.name, " are out of order");
+  for (const ScheduledLoop& loop : schedule.loops) {
+    MDH_CHECK(schedule.find(loop.axis, loop.layer) == &loop, "an axis is cut twice on one layer");
+    MDH_CHECK(machine.hasItems || (loop.layer != Layer::Warps && loop.layer != Layer::Items), "no items here");
+    MDH_CHECK(loop.layer != Layer::Lanes || (machine.hasLanes && schedule.laneAxis() == loop.axis), "too many lanes");
+    MDH_CHECK(loop.layer <= Layer::Tiles || schedule.isFixedAtCompileTime(loop.size), "a step's size is no macro");
+  }
+  MDH_CHECK(machine.hasShuffles || !schedule.shuffles, "no shuffles here");
+}
+
+void verifyStaging(const Staging& staging, const Schedule& schedule, const Form& form, const Machine& machine) {
+  const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
+  const auto outside = std::span(loops).first(staging.depth);
+  const std::vector<std::size_t> used = axesUsedBy(form.body.operands.at(staging.operand).value, schedule, form);
+  MDH_CHECK(std::ranges::count(used, staging.fastAxis) == 1, "a copy's fast axis is not one of its own");
+  for (std::size_t axis : used) {
+    MDH_CHECK(std::ranges::count(outside, axis, &ScheduledLoop::axis) > 0, "a copy is unbounded");
+    MDH_CHECK(!machine.hasItems || schedule.isFixedAtCompileTime(schedule.tileOf(axis)), "a shared tile is no macro");
+  }
+  for (const ScheduledLoop& loop : outside)
+    MDH_CHECK(loop.layer == Layer::Tiles || !schedule.axes[loop.axis].reduced, "a copy stands inside reduced steps");
+}
+
+} // namespace
+
+const ScheduledLoop* Schedule::find(std::size_t axis, Layer layer) const {
+  auto found = std::ranges::find_if(loops, [&](const auto& loop) { return loop.axis == axis && loop.layer == layer; });
+  return found == loops.end() ? nullptr : &*found;
+}
+
+Expr Schedule::sizeOf(std::size_t axis, Layer layer) const {
+  const ScheduledLoop* loop = find(axis, layer);
+  return loop ? loop->size : number(1);
+}
+
+Expr Schedule::stepOf(std::size_t axis) const {
+  return sizeOf(axis, Layer::Warps) * sizeOf(axis, Layer::Items) * sizeOf(axis, Layer::Registers) *
+         sizeOf(axis, Layer::Lanes);
+}
+
+Expr Schedule::tileOf(std::size_t axis) const { return sizeOf(axis, Layer::Tiles) * stepOf(axis); }
+
+Expr Schedule::grainOf(std::size_t axis) const {
+  return isFixedAtCompileTime(tileOf(axis)) ? tileOf(axis) : stepOf(axis);
+}
+
+Expr Schedule::totalOf(Layer layer) const {
+  Expr total = number(1);
+  for (const ScheduledLoop& loop : loops)
+    if (loop.layer == layer)
+      total = total * loop.size;
+  return total;
+}
+
+std::vector<ScheduledLoop> Schedule::sequentialLoops() const {
+  std::vector<ScheduledLoop> found;
+  std::ranges::copy_if(loops, std::back_inserter(found), isSequential);
+  return found;
+}
+
+std::optional<std::size_t> Schedule::laneAxis() const {
+  auto found = std::ranges::find(loops, Layer::Lanes, &ScheduledLoop::layer);
+  return found == loops.end() ? std::nullopt : std::optional(found->axis);
+}
+
+bool Schedule::isFixedAtCompileTime(const Expr& expr) const {
+  return !anyNode(expr, [&](const Expr& node) {
+    if (!node.as<Var>())
+      return false;
+    auto parameter = std::ranges::find(parameters, *node.as<Var>(), &Parameter::var);
+    return parameter == parameters.end() || parameter->binding != Binding::Macro;
+  });
+}
+
+Expr extentOf(const Axis& axis, const Form& form) {
+  Expr extent = number(1);
+  for (std::size_t dimension : axis.dimensions)
+    extent = extent * form.dimensions[dimension].extent;
+  return extent;
+}
+
+std::vector<std::size_t> axesUsedBy(const Expr& expr, const Schedule& schedule, const Form& form) {
+  std::vector<std::size_t> used;
+  for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
+    if (std::ranges::any_of(schedule.axes[axis].dimensions,
+                            [&](std::size_t dimension) { return uses(expr, form.dimensions[dimension].index); }))
+      used.push_back(axis);
+  return used;
+}
+
+std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const Form& form) {
+  const Access access = accessOf(loadsIn(operand.value).front(), form.dimensions);
+  const std::vector<std::size_t> used = axesUsedBy(operand.value, schedule, form);
+  auto contiguous = std::ranges::find_if(
+      used, [&](std::size_t axis) { return access.isUnit(schedule.axes[axis].dimensions.back()); });
+  return contiguous == used.end() ? used.back() : *contiguous;
+}
+
+void verify(const Schedule& schedule, const Form& form, const Machine& machine) {
+  verifyAxes(schedule, form);
+  verifyLoops(schedule, machine);
+  for (const Staging& staging : schedule.stagings)
+    verifyStaging(staging, schedule, form, machine);
+  for (const Constraint& constraint : constraintsOf(schedule, form))
+    for (std::int64_t width : vectorWidths)
+      MDH_CHECK(defaultValue(constraint.holds, schedule, width), "in ", schedule.name, ": ", constraint.message);
+}
+
+std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form) {
+  std::vector<Constraint> constraints;
+  auto require = [&](const Expr& holds, std::string message) {
+    if (!isNumber(holds, 1))
+      constraints.push_back({holds, std::move(message)});
+  };
+  auto isPowerOfTwo = [](const Expr& value) { return equal(binary(ir::Op::And, value, value - number(1)), number(0)); };
+  Expr positive = ir::boolConstant(true);
+  for (const ScheduledLoop& loop : schedule.loops)
+    for (const Expr& size : {loop.size, loop.run})
+      if (schedule.isFixedAtCompileTime(size))
+        positive = both(positive, less(number(0), size));
+  require(positive, "sizes must be positive");
+  for (const ScheduledLoop& loop : schedule.loops) {
+    if (!isNumber(loop.run, 1))
+      require(isMultiple(loop.size, loop.run), "a run must divide its registers");
+    if (loop.layer == Layer::Lanes)
+      require(both(isPowerOfTwo(loop.size), both(less(number(1), loop.size), lessEqual(loop.size, number(16)))),
+              "there must be 2, 4, 8 or 16 lanes");
+  }
+  if (schedule.shuffles)
+    require(equal(schedule.totalOf(Layer::Items), number(warpSize)), "the items must make one warp of 32");
+  for (const Staging& staging : schedule.stagings) {
+    require(lessEqual(number(0), staging.padding), "padding must not be negative");
+    const std::size_t source = sourceAxisOf(form.body.operands[staging.operand], schedule, form);
+    if (!isNumber(staging.copyRun, 1))
+      require(both(both(less(number(0), staging.copyRun), isPowerOfTwo(staging.copyRun)),
+                   isMultiple(schedule.axes[source].reduced ? schedule.tileOf(source) : schedule.stepOf(source),
+                              staging.copyRun)),
+              "a copy's run must be a power of two that divides its row");
+  }
+  return constraints;
+}
+
+std::int64_t defaultValue(const Expr& expr, const Schedule& schedule, std::int64_t vectorBytes) {
+  ir::Substitution values{{deviceFacts().vectorBytes, number(vectorBytes)}};
+  for (const Parameter& parameter : schedule.parameters)
+    if (parameter.binding == Binding::Macro)
+      values[parameter.var] = substitute(parameter.value, values);
+  const std::optional<std::int64_t> value = asInteger(substitute(expr, values));
+  MDH_CHECK(value, "not fixed at compile time: ", expr);
+  return value.value_or(0);
+}
+
+} // namespace mdh::codegen

@@ -1,0 +1,112 @@
+// A de/re-composition of a hom: how each axis is cut on each layer of a machine, where inputs are kept on the way
+// down, and where partial results are combined on the way up (after Rasch, TOPLAS 2024).
+#pragma once
+
+#include "codegen/schedule/form.h"
+#include "codegen/schedule/machine.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mdh::codegen {
+
+/// Dimensions that are walked as one, the last fastest. All are concatenated, or all are reduced.
+struct Axis {
+  std::string name;
+  std::vector<std::size_t> dimensions;
+  bool reduced = false;
+};
+
+/// The layers, outermost first. An axis is dealt out to groups; a group walks its share in local tiles, and a tile in
+/// steps; one step covers warps x items x registers x lanes positions.
+enum class Layer : std::uint8_t { Groups, Tiles, Steps, Warps, Items, Registers, Lanes };
+
+struct ScheduledLoop {
+  std::size_t axis = 0;
+  Layer layer = Layer::Steps;
+  /// `Tiles`: the steps in one tile. `Steps`: how many are unrolled. Otherwise the loop's trips.
+  Expr size;
+  /// `Registers`: how many of an item's registers hold neighbouring positions before the next item's come.
+  Expr run = number(1);
+};
+
+/// A copy of the part of an operand that the enclosing tile needs, in local memory.
+struct Staging {
+  std::size_t operand = 0;
+  std::size_t depth = 0;    ///< The copy stands inside this many sequential loops.
+  std::size_t fastAxis = 0; ///< The axis that is contiguous in the copy.
+  Expr enabled = number(1);
+  Expr padding = number(0); ///< Elements after each row, against bank and cache-set conflicts.
+  Expr copyRun = number(1); ///< Where items copy together: the elements that each loads at once.
+};
+
+struct PrivateCache {
+  std::size_t operand = 0;
+  Expr enabled;
+};
+
+enum class Binding : std::uint8_t {
+  Macro,    ///< Fixed when the kernel is compiled. Its value may use the vector width and earlier macros.
+  Argument, ///< Computed by `choose` from sizes, device facts and earlier parameters.
+};
+
+struct Parameter {
+  Var var;
+  Binding binding = Binding::Macro;
+  Expr value;
+  std::string meaning;
+};
+
+struct Constraint {
+  Expr holds; ///< Over macros.
+  std::string message;
+};
+
+/// One variant of a kernel. The loops are ordered by layer, except that `Tiles` and `Steps`, the sequential ones, mix.
+/// Each axis has `Steps`, after its `Tiles`; the steps of reduced axes come last. The order of `Groups`, and of `Warps`
+/// and `Items`, maps the axes to the numbers of groups and items, the last fastest.
+///
+/// Accumulators live just inside the last sequential loop over a concatenated axis. Reduced tiles outside that point
+/// combine in memory, reduced groups in a second kernel, and reduced items in local memory or by shuffles.
+struct Schedule {
+  std::string name;
+  Expr when = ir::boolConstant(true); ///< The first variant that applies and fits the device runs.
+  std::vector<Parameter> parameters = {};
+  std::vector<Axis> axes = {};
+  std::vector<ScheduledLoop> loops = {};
+  std::vector<Staging> stagings = {};
+  std::vector<PrivateCache> privateCaches = {};
+  bool doubleBuffered = false;    ///< The next tile's copies are loaded while this one is computed.
+  bool shuffles = false;          ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
+  bool prefetchesOutputs = false; ///< What `finish` reads is prefetched before the reduced steps.
+  int laneBytes = 4;              ///< The element size for which the lanes fill a vector.
+  int residentGroups = 1;         ///< Registers are limited so that this many groups fit on a compute unit.
+
+  const ScheduledLoop* find(std::size_t axis, Layer layer) const;
+  Expr sizeOf(std::size_t axis, Layer layer) const; ///< One where there is no such loop.
+  Expr stepOf(std::size_t axis) const;              ///< The positions in one step.
+  Expr tileOf(std::size_t axis) const;              ///< The positions in one tile.
+  /// Groups share out an axis in whole multiples of this.
+  Expr grainOf(std::size_t axis) const;
+  Expr totalOf(Layer layer) const;
+  Expr itemsPerGroup() const { return totalOf(Layer::Warps) * totalOf(Layer::Items); }
+  std::vector<ScheduledLoop> sequentialLoops() const;
+  std::optional<std::size_t> laneAxis() const;
+  bool isFixedAtCompileTime(const Expr& expr) const;
+};
+
+Expr extentOf(const Axis& axis, const Form& form);
+std::vector<std::size_t> axesUsedBy(const Expr& expr, const Schedule& schedule, const Form& form);
+
+/// The axis along which the operand's first load is contiguous, or else its last axis.
+std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const Form& form);
+
+/// Stops if the schedule breaks a structural rule.
+void verify(const Schedule& schedule, const Form& form, const Machine& machine);
+/// What the values of the macros must satisfy.
+std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form);
+/// The value of an expression over macros, with their defaults for one vector width.
+std::int64_t defaultValue(const Expr& expr, const Schedule& schedule, std::int64_t vectorBytes);
+
+} // namespace mdh::codegen
