@@ -49,9 +49,9 @@ private:
   void emit(Stmt stmt) { out_.push_back(std::move(stmt)); }
 
   /// What `fill` emits, under a mask.
-  Block nested(const Expr& mask, const std::function<void()>& fill) {
+  Block nested(Expr mask, const std::function<void()>& fill) {
     Block outer = std::exchange(out_, {});
-    const Expr outerMask = std::exchange(mask_, mask);
+    const Expr outerMask = std::exchange(mask_, std::move(mask));
     const std::size_t outerLoads = safeLoads_.size();
     fill();
     safeLoads_.resize(outerLoads);
