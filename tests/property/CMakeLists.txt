@@ -5,9 +5,6 @@ add_executable(drawn-nest-tests problem_test.cpp)
 target_link_libraries(drawn-nest-tests PRIVATE mdh_drawn_nests GTest::gtest_main)
 add_test(NAME property.nests COMMAND drawn-nest-tests)
 
-if(NOT TARGET mdh_codegen)
-  return()
-endif()
 add_executable(property-tests compile.cpp main.cpp process.cpp)
 target_link_libraries(property-tests PRIVATE mdh_drawn_nests mdh_codegen mdhrt ${CMAKE_DL_LIBS})
 
