@@ -48,7 +48,7 @@ private:
   Expr realLanes() const { return lanes_.count ? lanes_.count : lanes_.width; }
   void emit(Stmt stmt) { out_.push_back(std::move(stmt)); }
 
-  /// What `fill` emits, under a mask.
+  /// What `fill` emits, under a mask. That is a copy, because callers pass `mask_` itself.
   Block nested(Expr mask, const std::function<void()>& fill) {
     Block outer = std::exchange(out_, {});
     const Expr outerMask = std::exchange(mask_, std::move(mask));
