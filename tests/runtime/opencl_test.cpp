@@ -1,0 +1,259 @@
+// Runs on the first OpenCL device, which must be a CPU, as PoCL's is.
+#include "runtime/opencl/opencl_device.h"
+#include "tests/runtime/fixture.h"
+
+#include <algorithm>
+#include <sys/mman.h>
+#include <thread>
+#include <unistd.h>
+
+namespace mdh::runtime {
+namespace {
+
+const cl::Api& realApi() {
+  const cl::Api* api = cl::loadApi();
+  if (api == nullptr)
+    throw Error("these tests need OpenCL");
+  return *api;
+}
+
+/// `api` starts as the real driver, and a test may replace its functions.
+class OpenCl : public TestWithFolder {
+protected:
+  void reopen() {
+    device = makeOpenClDevice(settings, [this] { return &api; });
+  }
+  /// Returns the reason for a fallback, or "ran".
+  std::string run(TestNest& nest) {
+    if (!device)
+      reopen();
+    report = {};
+    const char* reason = device->run(*nest.preparedCall(), report);
+    return reason != nullptr ? reason : "ran";
+  }
+
+  int out = 0;
+  RelayNest relay{&out};
+  Settings settings = settingsFor(DeviceKind::OpenCl);
+  cl::Api api = realApi();
+  Report report;
+  std::unique_ptr<Device> device;
+};
+
+enum class Memory : uint8_t { Shared, Copied, AsGpu };
+
+class OpenClMemory : public OpenCl, public testing::WithParamInterface<Memory> {
+protected:
+  OpenClMemory() {
+    settings.asGpu = GetParam() == Memory::AsGpu;
+    settings.cacheBytes = 0;
+    // Like a driver that keeps a hidden copy of the host's memory.
+    if (GetParam() == Memory::Copied)
+      api.createBuffer = [](cl::Context context, uint64_t flags, size_t size, void*, cl::Status* status) {
+        return realApi().createBuffer(context, flags & ~cl::memUseHostPtr, size, nullptr, status);
+      };
+  }
+  [[nodiscard]] static int64_t ifCopied(int64_t bytes) { return GetParam() == Memory::Shared ? 0 : bytes; }
+};
+
+TEST_P(OpenClMemory, SlicesOfOneArrayMatchTheCpu) {
+  struct Case {
+    long long outFirst, outPitch, outStride, inFirst, inPitch, inStride, bytesIn, bytesOut;
+  };
+  std::vector<int> data;
+  std::vector<int> expected;
+  std::deque<IncrementNest> nests;
+  for (const Case& c : {Case{1, 7, 1, 101, 7, 1, 140, 140},     // Dense and apart.
+                        Case{0, 20, 1, 7, 20, 1, 140, 140},     // Column blocks.
+                        Case{99, -20, -1, 100, 9, 1, 140, 140}, // Backwards.
+                        Case{0, 40, 2, 1, 40, 2, 280, 260},     // Interleaved.
+                        Case{3, 11, 1, 3, 11, 1, 140, 140},     // In place.
+                        Case{0, 1, 30, 199, 0, 0, 4, 140}}) {   // Transposed, from one element.
+    data = expected = countingInts(200);
+    for (long long i = 0; i < 5; ++i)
+      for (long long j = 0; j < 7; ++j)
+        expected[c.outFirst + i * c.outPitch + j * c.outStride] = data[c.inFirst + i * c.inPitch + j * c.inStride] + 1;
+    EXPECT_EQ(run(nests.emplace_back(Slice{&data[c.outFirst], c.outPitch, c.outStride},
+                                     Slice{&data[c.inFirst], c.inPitch, c.inStride}, 5, 7, c.outFirst == c.inFirst)),
+              "ran");
+    EXPECT_EQ(data, expected);
+    EXPECT_EQ(report.bytesToDevice, ifCopied(c.bytesIn));
+    EXPECT_EQ(report.bytesFromDevice, ifCopied(c.bytesOut));
+  }
+}
+
+TEST_P(OpenClMemory, NeverTouchesThePagesBetweenRows) {
+  const long long page = sysconf(_SC_PAGESIZE);
+  const long long ints = page / 4;
+  auto* pages = static_cast<int*>(mmap(nullptr, 12 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  for (int row = 0; row < 3; ++row) {
+    mprotect(pages + 2 * row * ints, page, PROT_READ | PROT_WRITE);
+    mprotect(pages + (6 + 2 * row) * ints, page, PROT_READ);
+  }
+  IncrementNest nest({pages, 2 * ints}, {pages + 6 * ints, 2 * ints}, 3, ints);
+  EXPECT_EQ(run(nest), "ran");
+  EXPECT_EQ(pages[5 * ints - 1], 1);
+  munmap(pages, 12 * page);
+}
+
+TEST_P(OpenClMemory, CopiesPlanesWithPitches) {
+  std::vector<int> data = countingInts(1000);
+  const std::vector<int> before = data;
+  relay.touch(relay.addBuffer("planes", &data[111], 4), MDH_WRITE, 0, {{2, 2000}, {3, 400}, {4, 40}, {5, 4}});
+  EXPECT_EQ(run(relay), "ran");
+  EXPECT_EQ(data, before);
+  EXPECT_EQ(report.bytesToDevice, ifCopied(480));
+}
+
+TEST_P(OpenClMemory, PassesScratchLocalAndNullBuffers) {
+  for (int round = 0; round < 2; ++round) {
+    out = 0;
+    EXPECT_EQ(run(relay), "ran");
+    EXPECT_EQ(out, 42);
+  }
+  EXPECT_EQ(report.device, "opencl:0");
+}
+
+TEST_P(OpenClMemory, ServesSeveralThreads) {
+  reopen();
+  std::array<std::vector<int>, 3> data;
+  std::deque<IncrementNest> nests;
+  std::vector<std::jthread> threads;
+  for (std::vector<int>& own : data) {
+    own.resize(64);
+    IncrementNest* nest = &nests.emplace_back(Slice{own.data(), 8}, Slice{own.data(), 8}, 8, 8, true);
+    threads.emplace_back([this, nest] {
+      Report ignored;
+      for (int round = 0; round < 10; ++round)
+        device->run(*nest->preparedCall(), ignored);
+    });
+  }
+  threads.clear();
+  for (const std::vector<int>& own : data)
+    EXPECT_EQ(own, std::vector<int>(64, 10));
+}
+
+INSTANTIATE_TEST_SUITE_P(Modes, OpenClMemory, testing::Values(Memory::Shared, Memory::Copied, Memory::AsGpu),
+                         [](const testing::TestParamInfo<Memory>& mode) {
+                           return (std::array{"Shared", "Copied", "AsGpu"}[mode.index]);
+                         });
+
+TEST_F(OpenCl, AsAGpuItHasAGpusFactsAndPoisonedBuffers) {
+  settings.asGpu = true;
+  int forgotten = 0;
+  relay.touch(relay.addBuffer("forgotten", &forgotten, 4), MDH_OVERWRITE, 0, {});
+  relay.choose = [choose = relay.choose](const mdh_device_facts& facts) {
+    EXPECT_TRUE(facts.api == MDH_API_OPENCL && facts.is_gpu == 1);
+    EXPECT_TRUE(facts.local_bytes <= 48 << 10 && facts.group_items <= 1024);
+    return choose(facts);
+  };
+  run(relay);
+  EXPECT_EQ(forgotten, -1);
+}
+
+TEST_F(OpenCl, ReusesCachedProgramsAndRebuildsRejectedOnes) {
+  run(relay);
+  api.createProgramWithSource = [](cl::Context, uint32_t, const char**, const size_t*, cl::Status* status) {
+    *status = -3;
+    return cl::Program();
+  };
+  reopen();
+  out = 0;
+  EXPECT_EQ(run(relay), "ran");
+  EXPECT_EQ(out, 42);
+
+  api = realApi();
+  api.createProgramWithBinary = [](cl::Context, uint32_t, const cl::DeviceId*, const size_t*, const unsigned char**,
+                                   cl::Status*, cl::Status* status) {
+    *status = -42;
+    return cl::Program();
+  };
+  reopen();
+  EXPECT_EQ(run(relay), "ran");
+}
+
+TEST_F(OpenCl, ChoosesAgainWithinTheKernelsOwnLimits) {
+  api.getKernelWorkGroupInfo = [](cl::Kernel, cl::DeviceId, uint32_t property, size_t, void* value, size_t*) {
+    *static_cast<uint64_t*>(value) = property == cl::kernelWorkGroupSize ? 1 : 1000;
+    return cl::success;
+  };
+  std::vector<mdh_device_facts> offers;
+  relay.choose = [&](const mdh_device_facts& facts) {
+    offers.push_back(facts);
+    return Launches{{0, 1, facts.group_items, facts.local_bytes}};
+  };
+  EXPECT_EQ(run(relay), "ran");
+  ASSERT_EQ(offers.size(), 2U);
+  EXPECT_EQ(offers[1].group_items, 1);
+  EXPECT_EQ(offers[1].local_bytes, offers[0].local_bytes - 1000);
+  relay.choose = [](const mdh_device_facts&) { return Launches{{0, 1, 2, 0}}; };
+  EXPECT_EQ(run(relay), noScheduleFits);
+}
+
+TEST_F(OpenCl, FallsBackWhereTheDeviceLacksAType) {
+  api.getDeviceInfo = [](cl::DeviceId id, uint32_t property, size_t size, void* value, size_t* sizeOut) {
+    const cl::Status status = realApi().getDeviceInfo(id, property, size, value, sizeOut);
+    if (property == cl::deviceExtensions || property == cl::singleFpConfig)
+      std::fill_n(static_cast<char*>(value), size, 0);
+    return status;
+  };
+  for (const auto& [need, reason] :
+       {std::pair{1, "lacks double"}, {2, "subnormals"}, {4, "division"}, {8, "feature"}}) {
+    relay.needs = need;
+    EXPECT_CONTAINS(run(relay), reason);
+  }
+}
+
+TEST_F(OpenCl, BuildsWithTheNestsOptionsAndShowsTheLog) {
+  settings.vectorBytes = 64;
+  relay.needs = MDH_NEEDS_EXACT_FLOAT_DIVISION;
+  relay.source = "#if MDH_VECTOR_BYTES == 64\n#error wide vectors\n#endif";
+  const std::string error = errorOf([&] { run(relay); });
+  for (const char* part : {"opencl:0: cannot build", "-cl-fp32-correctly-rounded-divide-sqrt", "wide vectors"})
+    EXPECT_CONTAINS(error, part);
+}
+
+TEST_F(OpenCl, SaysWhatIsMissing) {
+  settings.device.index = 99;
+  EXPECT_CONTAINS(errorOf([&] { run(relay); }), "opencl:99: there is no such device");
+  api.getPlatformIds = [](uint32_t, cl::Platform*, uint32_t*) { return cl::platformNotFound; };
+  EXPECT_CONTAINS(errorOf([&] { run(relay); }), "no OpenCL driver");
+  device = makeOpenClDevice(settings, [] { return nullptr; });
+  EXPECT_CONTAINS(errorOf([&] { run(relay); }), "OpenCL is not installed");
+  EXPECT_EQ(findOpenClGpu(settings, [] { return nullptr; }), nullptr);
+}
+
+TEST_F(OpenCl, RespectsTheLimitsOnMemory) {
+  settings.deviceMemory = 1000;
+  EXPECT_CONTAINS(errorOf([&] { run(relay); }), "MDH_DEVICE_MEMORY allow 1000");
+  relay.touch(relay.addBuffer("sparse", &out + 1, 4), MDH_READ, 0, {{2, 1LL << 45}});
+  EXPECT_CONTAINS(errorOf([&] { run(relay); }), "'sparse' spans");
+}
+
+TEST_F(OpenCl, TellsWhetherAFailureCameAfterAWrite) {
+  settings.asGpu = true;
+  api.enqueueReadBuffer = [](auto...) { return -5; };
+  EXPECT_THROW(run(relay), LostResults);
+  api.enqueueNdRangeKernel = [](auto...) { return -4; };
+  EXPECT_CONTAINS(errorOf([&] { run(relay); }), "the device is out of memory (CL_MEM_OBJECT_ALLOCATION_FAILURE)");
+  try {
+    run(relay);
+  } catch (const Error& error) {
+    EXPECT_EQ(dynamic_cast<const LostResults*>(&error), nullptr);
+  }
+  EXPECT_EQ(out, 0);
+}
+
+TEST_F(OpenCl, AForkedChildFallsBack) {
+  run(relay);
+  EXPECT_TRUE(holdsInChild([&] { return run(relay).find("forked") != std::string::npos; }));
+}
+
+TEST_F(OpenCl, AutoTakesNoCpuForAGpu) {
+  EXPECT_EQ(findOpenClGpu(settings), nullptr);
+  settings.asGpu = true;
+  EXPECT_NE(findOpenClGpu(settings), nullptr);
+}
+
+} // namespace
+} // namespace mdh::runtime
