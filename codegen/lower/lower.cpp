@@ -133,11 +133,21 @@ private:
     }
     accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", block);
     append(block, resetAccumulators(tiling_, accumulators_));
-    if (schedule_.prefetchesOutputs)
-      append(block, prefetchOutputs(tiling_, ranges));
+    if (schedule_.prefetches)
+      append(block, prefetches(depth, ranges));
     append(block, loop(depth, ranges));
     const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
     append(block, deliver(tiling_, ranges, totals, progress_));
+    return block;
+  }
+
+  /// What this register tile will write, and a share of each panel that is copied anew for each row of tiles.
+  Block prefetches(std::size_t depth, const Ranges& ranges) {
+    Block block = prefetchOutputs(tiling_, ranges);
+    if (depth >= 2 && loops_[depth - 2].layer == Layer::Steps)
+      append(block, forEachPanel(depth - 1, [&](Panel& panel) {
+               return panel.prefetchNext(ranges, loops_[depth - 2].axis, loops_[depth - 1].axis);
+             }));
     return block;
   }
 

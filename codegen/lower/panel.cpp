@@ -167,6 +167,33 @@ Block Panel::copyAlone(const Ranges& ranges) const {
   return block;
 }
 
+Block Panel::prefetchNext(const Ranges& ranges, std::size_t ahead, std::size_t paced) const {
+  constexpr std::int64_t lineBytes = 64;
+  const Schedule& schedule = tiling_->schedule;
+  const Expr& source = loads_.front();
+  const Axes reduced = tiling_->axesWhere(true);
+  if (!source.as<Load>() || std::ranges::any_of(source.operands(), readsMemory) || reduced.size() != 1)
+    return {};
+  const std::size_t depth = reduced.front();
+  const Expr perLine = number(lineBytes / sizeOf(source.type().scalar));
+  const Expr stride = sourceAxis_ == depth ? perLine : number(1);
+  const Expr turn = (ranges[paced].begin - origin_[paced].begin) / schedule.stepOf(paced);
+  const Var position = indexVar(tiling_->nameOf(depth) + "_ahead"), row = indexVar("r" + tiling_->nameOf(ahead));
+  Block block;
+  for (std::size_t axis : axes_)
+    tiling_->bindDimensions(axis,
+                            axis == depth   ? position
+                            : axis == ahead ? ranges[axis].begin + rowOf(axis) + row
+                                            : ranges[axis].begin,
+                            block);
+  block.emplace_back(Effect{Effect::Kind::Prefetch, {source}});
+  // A row that is contiguous needs only its two ends.
+  const Expr rowStride = sourceAxis_ == ahead ? maxOf(rowOf(ahead) - number(1), number(1)) : number(1);
+  return {For{position, ranges[depth].begin + turn * stride, ranges[depth].end,
+              schedule.sizeOf(paced, Layer::Tiles) * stride,
+              {For{row, number(0), rowOf(ahead), rowStride, std::move(block), true}}}};
+}
+
 Expr Panel::runsPerItem() const {
   Expr elements = number(1);
   for (std::size_t axis : axes_)

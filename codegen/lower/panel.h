@@ -21,6 +21,10 @@ public:
   /// A copy by one thread, in vectors where the fast axis allows.
   Block copyAlone(const Ranges& ranges) const;
 
+  /// Prefetches a share of what the next copy will read, where that is one step further along `ahead`. The shares are
+  /// spread over the steps of `paced`, since a burst of prefetches would wait just as the loads do.
+  Block prefetchNext(const Ranges& ranges, std::size_t ahead, std::size_t paced) const;
+
   /// A copy by all items, in two halves so that computing can go on between them: `fetch` loads each item's share into
   /// registers that `allocateShare` declares, and `commit` stores it.
   Block allocateShare();

@@ -127,6 +127,16 @@ private:
     };
   }
 
+  Expr onMultipliers(const Expr& term) const {
+    return rewrite(term, [&](const Expr& node) {
+      if (!isFloat(node.type().scalar) || !(node.is(Op::Add) || node.is(Op::Sub)))
+        return Expr();
+      const Expr one = cast(node.type().scalar, schedule_.unit);
+      const Expr factor = node.is(Op::Add) ? one : unary(Op::Neg, one);
+      return select(isSet(schedule_.addsByFma), call(*findMathFunction("fma"), {node.operand(1), factor, node.operand(0)}), node);
+    });
+  }
+
   Block lowerUpdates(const Block& block, const Point& point) const {
     Block lowered;
     for (const Stmt& stmt : block) {
@@ -139,7 +149,7 @@ private:
       }
       auto reduction = std::ranges::find_if(
           form_.reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
-      std::vector<Expr> next{update->term};
+      std::vector<Expr> next{schedule_.unit ? onMultipliers(update->term) : update->term};
       next.insert(next.end(), update->followers.begin(), update->followers.end());
       append(lowered,
              mergeInto(*reduction, accumulators_.at(tiling_, reduction - form_.reductions.begin(), point), next));

@@ -118,6 +118,11 @@ void ScheduleBuilder::cacheInRegisters(std::size_t operand, bool enabled) {
                                                        "1: load " + name + " for the whole private tile first")});
 }
 
+void ScheduleBuilder::addByFma(const Expr& enabled) {
+  schedule.addsByFma = parameter(Binding::Macro, "ADD_BY_FMA", "", enabled, "1: add on the multipliers");
+  schedule.unit = parameter(Binding::Argument, "ONE", "", number(1), "a one that the compiler cannot see");
+}
+
 Schedule ScheduleBuilder::finish() {
   sortBy(schedule.loops,
          [](const ScheduledLoop& loop) { return loop.layer == Layer::Steps ? Layer::Tiles : loop.layer; });

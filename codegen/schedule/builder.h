@@ -32,6 +32,7 @@ public:
   void stage(std::size_t operand, std::size_t fastAxis, std::int64_t padding = 0, std::int64_t copyRun = 1,
              bool enabled = true);
   void cacheInRegisters(std::size_t operand, bool enabled = true);
+  void addByFma(const Expr& enabled);
 
   Expr parameter(Binding binding, std::string_view prefix, const std::string& subject, const Expr& value,
                  std::string meaning);

@@ -170,11 +170,23 @@ private:
     return joined(axes, {builder.axis(fused)});
   }
 
+  bool leavesMultipliersIdle() const {
+    bool adds = false, multiplies = false;
+    forEachNode(form_.body.block, [&](const Expr& node) {
+      adds |= isFloat(node.type().scalar) && (node.is(ir::Op::Add) || node.is(ir::Op::Sub));
+      multiplies |= isFloat(node.type().scalar) && node.is(ir::Op::Mul);
+    });
+    return adds && !multiplies && profile_.operations <= lightFunction;
+  }
+
   Layout layOut(ScheduleBuilder& builder, const OuterProduct& product, bool isPacked) const {
     Layout layout{axesFor(builder, product.batch), tiledAxes(builder, product.rows, true),
                   tiledAxes(builder, product.columns, isPacked), axesFor(builder, profile_.reduced)};
     // Twelve accumulators of sixteen registers, or 24 of 32; without FMA, the products need registers too.
-    builder.registers(layout.rows.back(), byWidth(fitted(4), fitted(6), fitted(6)));
+    const bool onlyAdds = leavesMultipliersIdle();
+    builder.registers(layout.rows.back(), byWidth(fitted(4), fitted(onlyAdds ? 5 : 6), fitted(6)));
+    if (onlyAdds)
+      builder.addByFma(byWidth(0, 1, 1));
     builder.registers(layout.columns.back(), profile_.operations > heavyFunction ? number(1) : byWidth(2, 2, 4));
     builder.lanes(layout.columns.back());
     for (std::size_t operand : product.columnOperands)
@@ -233,7 +245,7 @@ private:
         builder.stage(operand, sourceAxisOf(form_.body.operands[operand], builder.schedule, form_));
     builder.steps(lanes);
     reducedSteps(builder, reduced, 4);
-    builder.schedule.prefetchesOutputs = true;
+    builder.schedule.prefetches = true;
     return builder.finish();
   }
 

@@ -15,7 +15,7 @@ std::int64_t operationsIn(const Expr& expr) {
   std::int64_t count = 0;
   forEachNode(expr, [&](const Expr& node) {
     if (node.as<Call>())
-      count += callOperations;
+      count += contains({"fabs", "fmin", "fmax", "copysign"}, node.as<Call>()->function->name) ? 1 : callOperations;
     else if (node.as<Op>() && node.type().scalar != Scalar::Index && !node.is(Op::Cast))
       ++count;
   });

@@ -31,7 +31,9 @@ public:
       if (oneIn(2))
         builder_.cacheInRegisters(operand, !oneIn(4));
     builder_.schedule.doubleBuffered = oneIn(2);
-    builder_.schedule.prefetchesOutputs = !machine_.hasItems && oneIn(3);
+    builder_.schedule.prefetches = !machine_.hasItems && oneIn(3);
+    if (oneIn(4))
+      builder_.addByFma(number(below(2)));
     return builder_.finish();
   }
 

@@ -79,7 +79,10 @@ struct Schedule {
   std::vector<PrivateCache> privateCaches = {};
   bool doubleBuffered = false;    ///< The next tile's copies are loaded while this one is computed.
   bool shuffles = false;          ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
-  bool prefetchesOutputs = false; ///< What `finish` reads is prefetched before the reduced steps.
+  bool prefetches = false; ///< Outputs and the next small panel are prefetched before the reduced steps.
+  /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
+  /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
+  Expr addsByFma = {}, unit = {};
   int laneBytes = 4;              ///< The element size for which the lanes fill a vector.
   int residentGroups = 1;         ///< Registers are limited so that this many groups fit on a compute unit.
 

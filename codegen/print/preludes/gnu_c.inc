@@ -23,8 +23,12 @@
 #define mdh_map1(V, f, a) ({ const V mdh_a = a; MDH_EACH_LANE(V, f(mdh_a[mdh_l])); })
 #define mdh_map2(V, f, a, b) \
   ({ const V mdh_a = a; const __auto_type mdh_b = b; MDH_EACH_LANE(V, f(mdh_a[mdh_l], mdh_b[mdh_l])); })
+#ifdef __clang__ // Only fma has three operands.
+#define mdh_map3(V, f, a, b, c) __builtin_elementwise_fma(a, b, c)
+#else
 #define mdh_map3(V, f, a, b, c) \
   ({ const V mdh_a = a, mdh_b = b, mdh_c = c; MDH_EACH_LANE(V, f(mdh_a[mdh_l], mdh_b[mdh_l], mdh_c[mdh_l])); })
+#endif
 // Lanes from `count` on repeat the last real one.
 #define mdh_load_some(V, element, count) \
   ((count) == LANES ? mdh_load(V, element) : MDH_EACH_LANE(V, (&(element))[mdh_min(mdh_l, (count) - 1)]))
