@@ -5,14 +5,14 @@
 namespace mdh::runtime {
 namespace {
 
-const mdh_nest& checked(const mdh_nest& nest) {
+const mdh_nest* checked(const mdh_nest& nest) {
   // No struct has grown yet. Once one does, these must become the sizes that it first had.
   if (nest.size < sizeof(mdh_nest) || nest.buffer_size < sizeof(mdh_buffer) || nest.access_size < sizeof(mdh_access) ||
       nest.overlap_check_size < sizeof(mdh_overlap_check) || nest.kernel_size < sizeof(mdh_kernel) ||
       nest.footprint_size < sizeof(mdh_footprint) || nest.launch_size < sizeof(mdh_launch)) [[unlikely]]
     throw Error("a nest's descriptor does not fit version 1 of the runtime's ABI; rebuild the program with the mdhcc "
                 "that belongs to this runtime");
-  return nest;
+  return &nest;
 }
 
 /// How many of our own structs hold `count` of the descriptor's.
@@ -23,7 +23,7 @@ template <class T> size_t roomFor(unsigned count, unsigned size) {
 } // namespace
 
 Call::Call(const mdh_nest& nest, const mdh_value* arguments)
-    : nest_(checked(nest)), values_(nest.value_count),
+    : nest_(*checked(nest)), values_(nest.value_count),
       launches_(roomFor<mdh_launch>(nest.most_launches, nest.launch_size)),
       footprints_(roomFor<mdh_footprint>(nest.access_count, nest.footprint_size)) {
   std::copy_n(arguments, nest.argument_count, values_.data());

@@ -51,7 +51,7 @@ std::string whyUnusable(const Queries& device) {
 unsigned supportOf(const Queries& device) {
   const auto single = device.value<uint64_t>(cl::singleFpConfig);
   unsigned supports = 0;
-  if ((" " + device.text(cl::deviceExtensions) + " ").find(" cl_khr_fp64 ") != std::string::npos)
+  if ((device.text(cl::deviceExtensions) + " ").find("cl_khr_fp64 ") != std::string::npos)
     supports |= MDH_NEEDS_DOUBLE;
   if ((single & cl::fpDenorm) != 0 && (single & cl::fpInfNan) != 0)
     supports |= MDH_NEEDS_FLOAT;

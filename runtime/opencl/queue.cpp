@@ -26,7 +26,7 @@ OpenClQueue::OpenClQueue(const cl::Api& api, const OpenClDescription& device) : 
 bool OpenClQueue::probeSharedMemory() {
   constexpr int64_t bytes = 5;
   alignas(8) std::array<unsigned char, 8> host{};
-  const int64_t address = reinterpret_cast<intptr_t>(&host[1]);
+  const auto address = reinterpret_cast<intptr_t>(&host[1]);
   try {
     const cl::Owned<cl::Memory> memory = wrapHostMemory({.begin = address, .end = address + bytes}, true);
     fill(memory.get(), bytes, 1);
