@@ -39,7 +39,7 @@ Panel::Panel(Tiling& tiling, const Staging& staging, bool isDouble)
       shape.push_back(tiling.schedule.sizeOf(axis, Layer::Tiles));
   for (std::size_t axis : axes_)
     shape.push_back(rowOf(axis));
-  shape.back() = shape.back() + staging.padding;
+  shape.back() = staging.pitch ? staging.pitch : shape.back() + staging.padding;
   buffer_ = makeBuffer({.name = operand().var->name + "_local",
                         .element = operand().value.type(),
                         .memory = Memory::Local,

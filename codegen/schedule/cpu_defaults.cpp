@@ -241,8 +241,11 @@ private:
     for (std::size_t axis : rows)
       builder.steps(axis);
     if (reduced.size() == 1)
-      for (std::size_t operand : product.rowOperands)
+      for (std::size_t operand : product.rowOperands) {
         builder.stage(operand, sourceAxisOf(form_.body.operands[operand], builder.schedule, form_));
+        if (Staging& staging = builder.schedule.stagings.back(); staging.fastAxis == reduced.front())
+          staging.pitch = number(limit);
+      }
     builder.steps(lanes);
     reducedSteps(builder, reduced, 4);
     builder.schedule.prefetches = true;

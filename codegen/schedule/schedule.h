@@ -39,6 +39,8 @@ struct Staging {
   Expr enabled = number(1);
   Expr padding = number(0); ///< Elements after each row, against bank and cache-set conflicts.
   Expr copyRun = number(1); ///< Where items copy together: the elements that each loads at once.
+  /// If given, the fixed length of a row that is never longer, so that the rows of a tile need only one address register.
+  Expr pitch = {};
 };
 
 struct PrivateCache {
