@@ -108,6 +108,11 @@ private:
     return block;
   }
 
+  /// The body may overwrite an element that another item has copied, so the barrier then orders global memory too.
+  Stmt barrierAfterCopies() const {
+    return tiling_.form.bodyStores ? Effect{Effect::Kind::Barrier, {boolConstant(true)}} : barrier();
+  }
+
   Block copies(std::size_t depth, const Ranges& ranges) {
     if (!tiling_.machine.hasItems)
       return forEachPanel(depth, [&](Panel& panel) { return panel.copyAlone(ranges); });
@@ -117,7 +122,7 @@ private:
     append(block, forEachPanel(depth, [&](Panel& panel) { return panel.fetch(ranges); }));
     block.push_back(barrier()); // Others may still read the tile before this one.
     append(block, forEachPanel(depth, [&](Panel& panel) { return panel.commit(ranges, {}); }));
-    block.push_back(barrier());
+    block.push_back(barrierAfterCopies());
     return block;
   }
 
@@ -198,7 +203,7 @@ private:
     append(start, fetch(opening));
     append(start, commit(opening, number(0)));
     append(block, branch(less(range.begin, range.end), std::move(start)));
-    append(block, {barrier(), Declare{half, number(0)}});
+    append(block, {barrierAfterCopies(), Declare{half, number(0)}});
 
     Block body;
     const Ranges current = tileAt(axis, first, ranges, body);
@@ -208,7 +213,7 @@ private:
     append(body, inside(depth + 1, current, half));
     body.emplace_back(Assign{half, number(1) - half});
     append(body, branch(less(next, range.end), commit(following, half)));
-    body.push_back(barrier());
+    body.push_back(barrierAfterCopies());
     block.emplace_back(For{first, range.begin, range.end, schedule_.tileOf(axis), std::move(body)});
     return block;
   }
