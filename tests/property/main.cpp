@@ -103,6 +103,7 @@ public:
   int check(std::uint64_t seed, std::uint64_t count) const {
     std::vector<Problem> problems;
     std::vector<ir::Nest> nests;
+    nests.reserve(count);
     for (std::uint64_t next = 0; next < count; ++next)
       nests.push_back(problems.emplace_back(drawProblem(seed + next)).nest);
     const fs::path folder = scratch_ / ("nests-" + std::to_string(seed) + "-" + std::to_string(seed + count - 1));
