@@ -189,7 +189,9 @@ Block Panel::prefetchNext(const Ranges& ranges, std::size_t ahead, std::size_t p
   block.emplace_back(Effect{Effect::Kind::Prefetch, {source}});
   // A row that is contiguous needs only its two ends.
   const Expr rowStride = sourceAxis_ == ahead ? maxOf(rowOf(ahead) - number(1), number(1)) : number(1);
-  return {For{position, ranges[depth].begin + turn * stride, ranges[depth].end,
+  return {For{position,
+              ranges[depth].begin + turn * stride,
+              ranges[depth].end,
               schedule.sizeOf(paced, Layer::Tiles) * stride,
               {For{row, number(0), rowOf(ahead), rowStride, std::move(block), true}}}};
 }

@@ -133,7 +133,8 @@ private:
         return Expr();
       const Expr one = cast(node.type().scalar, schedule_.unit);
       const Expr factor = node.is(Op::Add) ? one : unary(Op::Neg, one);
-      return select(isSet(schedule_.addsByFma), call(*findMathFunction("fma"), {node.operand(1), factor, node.operand(0)}), node);
+      return select(isSet(schedule_.addsByFma),
+                    call(*findMathFunction("fma"), {node.operand(1), factor, node.operand(0)}), node);
     });
   }
 

@@ -39,7 +39,8 @@ struct Staging {
   Expr enabled = number(1);
   Expr padding = number(0); ///< Elements after each row, against bank and cache-set conflicts.
   Expr copyRun = number(1); ///< Where items copy together: the elements that each loads at once.
-  /// If given, the fixed length of a row that is never longer, so that the rows of a tile need only one address register.
+  /// If given, the fixed length of a row that is never longer, so that the rows of a tile need only one address
+  /// register.
   Expr pitch = {};
 };
 
@@ -79,14 +80,14 @@ struct Schedule {
   std::vector<ScheduledLoop> loops = {};
   std::vector<Staging> stagings = {};
   std::vector<PrivateCache> privateCaches = {};
-  bool doubleBuffered = false;    ///< The next tile's copies are loaded while this one is computed.
-  bool shuffles = false;          ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
-  bool prefetches = false; ///< Outputs and the next small panel are prefetched before the reduced steps.
+  bool doubleBuffered = false; ///< The next tile's copies are loaded while this one is computed.
+  bool shuffles = false;       ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
+  bool prefetches = false;     ///< Outputs and the next small panel are prefetched before the reduced steps.
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
   Expr addsByFma = {}, unit = {};
-  int laneBytes = 4;              ///< The element size for which the lanes fill a vector.
-  int residentGroups = 1;         ///< Registers are limited so that this many groups fit on a compute unit.
+  int laneBytes = 4;      ///< The element size for which the lanes fill a vector.
+  int residentGroups = 1; ///< Registers are limited so that this many groups fit on a compute unit.
 
   const ScheduledLoop* find(std::size_t axis, Layer layer) const;
   Expr sizeOf(std::size_t axis, Layer layer) const; ///< One where there is no such loop.
