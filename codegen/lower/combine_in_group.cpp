@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 namespace mdh::codegen {
 namespace {
@@ -69,9 +70,8 @@ Accumulators foldLanes(Tiling& tiling, const Accumulators& accumulators, Block& 
 Block shuffleItems(const Tiling& tiling, const Accumulators& totals) {
   Block block;
   Expr stride = number(1);
-  const std::vector<ScheduledLoop>& loops = tiling.schedule.loops;
-  for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
-    if (loop->layer != Layer::Items)
+  for (const ScheduledLoop& loop : std::views::reverse(tiling.schedule.loops)) {
+    if (loop.layer != Layer::Items)
       continue;
     const Var level = indexVar("level");
     const Expr distance = binary(Op::Shl, number(1), level);
@@ -85,11 +85,11 @@ Block shuffleItems(const Tiling& tiling, const Accumulators& totals) {
         return merge;
       });
     };
-    if (tiling.schedule.axes[loop->axis].reduced)
+    if (tiling.schedule.axes[loop.axis].reduced)
       block.emplace_back(
           countTo(level, number(std::countr_zero(std::uint64_t{warpSize})),
-                  branch(less(distance, loop->size), tiling.forEachRegister(tiling.axesWhere(false), exchange)), true));
-    stride = stride * loop->size;
+                  branch(less(distance, loop.size), tiling.forEachRegister(tiling.axesWhere(false), exchange)), true));
+    stride = stride * loop.size;
   }
   return block;
 }

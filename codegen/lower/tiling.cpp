@@ -46,6 +46,43 @@ Expr offsetInStep(const Tiling& tiling, std::size_t axis, const Expr& reg, bool 
   return (tiling.warps[axis] * (items * registers) + inWarp) * schedule.sizeOf(axis, Layer::Lanes);
 }
 
+/// What it takes to stand at one point.
+struct Placement {
+  Expr isReal = boolConstant(true);
+  Block positions, inLanes; ///< Declarations that all lanes share, and those that each makes for itself.
+  Lanes lanes;
+};
+
+void place(const Tiling& tiling, std::size_t axis, const Range& range, Point& point, Placement& placement) {
+  const Schedule& schedule = tiling.schedule;
+  const Expr distance = offsetInStep(tiling, axis, point.registers[axis], range.oneRegister);
+  const Edge edge = isNumber(schedule.stepOf(axis), 1) ? Edge::None : range.edge;
+  Expr position = range.begin + distance;
+  if (edge == Edge::Skip)
+    placement.isReal = both(placement.isReal, less(position, range.end));
+  if (edge == Edge::Clamp)
+    position = minOf(position, range.end - number(1));
+  if (schedule.laneAxis() != axis) {
+    point.offsets[axis] = distance;
+    tiling.bindDimensions(axis, position, placement.positions);
+    return;
+  }
+  const std::vector<std::size_t>& dimensions = schedule.axes[axis].dimensions;
+  const Var offset = indexVar(tiling.nameOf(axis) + "_offset");
+  const Var first =
+      dimensions.size() == 1 ? tiling.form.dimensions[dimensions.front()].index : indexVar(tiling.nameOf(axis));
+  point.offsets[axis] = offset;
+  append(placement.positions, {Let{offset, distance}, Let{first, position}});
+  Lanes& lanes = placement.lanes;
+  lanes.consecutive = {offset, first};
+  if (dimensions.size() > 1)
+    tiling.bindDimensions(axis, first, placement.inLanes);
+  if (edge != Edge::None)
+    lanes.count = named(placement.positions, "lanes", minOf(lanes.width, range.end - first));
+  if (schedule.axes[axis].reduced)
+    lanes.protectedArrays = tiling.accumulating;
+}
+
 } // namespace
 
 Axes Tiling::allAxes() const {
@@ -103,45 +140,15 @@ Block Tiling::forEachPoint(const Axes& axes, const Ranges& ranges, const std::fu
   Axes looped = axes;
   std::erase_if(looped, [&](std::size_t axis) { return !ranges.empty() && ranges[axis].oneRegister; });
   return loopOverRegisters(*this, looped, unrolled, [&](Point& point) {
-    Block positions, inside;
-    Expr isReal = boolConstant(true);
-    Lanes lanes;
-    lanes.wide = wide;
-    for (std::size_t axis : axes) {
-      const bool hasLanes = schedule.laneAxis() == axis;
-      if (hasLanes)
-        lanes.width = schedule.sizeOf(axis, Layer::Lanes);
-      if (ranges.empty())
-        continue;
-      const Range& range = ranges[axis];
-      const Var offset = indexVar(nameOf(axis) + "_offset");
-      const Expr distance = offsetInStep(*this, axis, point.registers[axis], range.oneRegister);
-      point.offsets[axis] = hasLanes ? Expr(offset) : distance;
-      const Edge edge = isNumber(schedule.stepOf(axis), 1) ? Edge::None : range.edge;
-      Expr position = range.begin + distance;
-      if (edge == Edge::Skip)
-        isReal = both(isReal, less(position, range.end));
-      if (edge == Edge::Clamp)
-        position = minOf(position, range.end - number(1));
-      if (!hasLanes) {
-        bindDimensions(axis, position, positions);
-        continue;
-      }
-      const std::vector<std::size_t>& dimensions = schedule.axes[axis].dimensions;
-      const Var first = dimensions.size() == 1 ? form.dimensions[dimensions.front()].index : indexVar(nameOf(axis));
-      append(positions, {Let{offset, distance}, Let{first, position}});
-      lanes.consecutive = {offset, first};
-      if (dimensions.size() > 1)
-        bindDimensions(axis, first, inside);
-      if (edge != Edge::None)
-        lanes.count = named(positions, "lanes", minOf(lanes.width, range.end - first));
-      if (schedule.axes[axis].reduced)
-        lanes.protectedArrays = accumulating;
-    }
-    append(inside, body(point));
-    inside = removeDeadCode(inside);
-    append(positions, lanes.width ? vectorize(inside, lanes) : inside);
-    return branch(isReal, std::move(positions));
+    Placement placement;
+    if (hasLanesOn(axes))
+      placement.lanes = {.width = schedule.totalOf(Layer::Lanes), .wide = wide};
+    if (!ranges.empty())
+      for (std::size_t axis : axes)
+        place(*this, axis, ranges[axis], point, placement);
+    const Block inside = removeDeadCode(joined(placement.inLanes, body(point)));
+    return branch(placement.isReal,
+                  joined(placement.positions, hasLanesOn(axes) ? vectorize(inside, placement.lanes) : inside));
   });
 }
 

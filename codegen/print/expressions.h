@@ -48,7 +48,7 @@ private:
   Spelling spell(const ir::Expr& expr);
   std::string atLeast(Level level, const ir::Expr& expr);
   std::string call(std::string_view function, std::vector<std::string> leading, const std::vector<ir::Expr>& operands);
-  Spelling constant(const ir::Expr& expr);
+  static Spelling constant(const ir::Expr& expr);
   Spelling element(const ir::Expr& expr);
   Spelling mathCall(const ir::Expr& expr);
   Spelling primitive(const ir::Expr& expr);

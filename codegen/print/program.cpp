@@ -4,8 +4,8 @@
 
 namespace mdh::codegen {
 
-Program::Program(const ir::Nest& source, const std::string& name, std::uint64_t seed)
-    : nest(source), symbol(name), buffers(source.buffers), uniforms(source.parameters) {
+Program::Program(const ir::Nest& source, std::string name, std::uint64_t seed)
+    : nest(source), symbol(std::move(name)), buffers(source.buffers), uniforms(source.parameters) {
   for (const ir::Hom& hom : nest.homs)
     forms.push_back(formOf(hom));
   cpu = planFor(nest, forms, cpuMachine, seed);

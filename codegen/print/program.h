@@ -9,7 +9,7 @@
 namespace mdh::codegen {
 
 struct Program {
-  Program(const ir::Nest& source, const std::string& symbol, std::uint64_t seed);
+  Program(const ir::Nest& source, std::string name, std::uint64_t seed);
 
   std::size_t slotOf(const Var& variable) const { return slots_.at(variable.get()); }
   std::size_t slotOf(const Buffer& buffer) const { return slots_.at(buffer.get()); }

@@ -13,7 +13,8 @@ constexpr int maxOperandNodes = 64;
 constexpr std::size_t maxOperands = 32;
 
 bool fitsIn(const Expr& expr, int& budget) {
-  return --budget >= 0 && std::ranges::all_of(expr.operands(), [&](const Expr& part) { return fitsIn(part, budget); });
+  --budget;
+  return budget >= 0 && std::ranges::all_of(expr.operands(), [&](const Expr& part) { return fitsIn(part, budget); });
 }
 
 bool storesOrLeaves(const ir::Stmt& stmt) {

@@ -46,43 +46,51 @@ void moveContiguousLast(Dimensions& dimensions, const std::vector<Access>& outpu
   });
 }
 
+Dimensions usedBy(const Operand& operand, const Form& form, Dimensions among) {
+  std::erase_if(among, [&](std::size_t each) { return !uses(operand.value, form.dimensions[each].index); });
+  return among;
+}
+
+Dimensions minus(Dimensions all, const Dimensions& unwanted) {
+  std::erase_if(all, [&](std::size_t each) { return contains(unwanted, each); });
+  return all;
+}
+
+/// `first` and `second` are the dimensions that only one of two operands uses.
+OuterProduct orient(Dimensions first, Dimensions second, const Profile& profile, const std::vector<Access>& outputs) {
+  if (second.back() < first.back())
+    std::swap(first, second);
+  Dimensions all = joined(first, second);
+  moveContiguousLast(all, outputs);
+  if (contains(first, all.back()))
+    std::swap(first, second);
+  moveContiguousLast(second, outputs);
+  return {minus(profile.concatenated, all), std::move(first), std::move(second), {}, {}};
+}
+
 std::optional<OuterProduct> findOuterProduct(const Form& form, const Profile& profile,
                                              const std::vector<Access>& outputs) {
   const std::vector<Operand>& operands = form.body.operands;
-  auto usedBy = [&](std::size_t operand, const Dimensions& among) {
-    Dimensions used = among;
-    std::erase_if(used, [&](std::size_t each) { return !uses(operands[operand].value, form.dimensions[each].index); });
-    return used;
-  };
-  auto minus = [](const Dimensions& all, const Dimensions& unwanted) {
-    Dimensions rest = all;
-    std::erase_if(rest, [&](std::size_t each) { return std::ranges::count(unwanted, each) > 0; });
-    return rest;
-  };
   std::vector<std::size_t> streams;
   for (std::size_t operand = 0; operand < operands.size(); ++operand)
-    if (!usedBy(operand, profile.reduced).empty())
+    if (!usedBy(operands[operand], form, profile.reduced).empty())
       streams.push_back(operand);
+  std::optional<OuterProduct> product;
   for (std::size_t first : streams)
     for (std::size_t second : streams) {
-      const Dimensions left = usedBy(first, profile.concatenated), right = usedBy(second, profile.concatenated);
-      OuterProduct product{{}, minus(left, right), minus(right, left), {}, {}};
-      if (product.rows.empty() || product.columns.empty())
-        continue;
-      Dimensions both = product.rows.back() < product.columns.back() ? product.rows : product.columns;
-      const Dimensions& later = product.rows.back() < product.columns.back() ? product.columns : product.rows;
-      both.insert(both.end(), later.begin(), later.end());
-      moveContiguousLast(both, outputs);
-      if (std::ranges::count(product.rows, both.back()) > 0)
-        std::swap(product.rows, product.columns);
-      moveContiguousLast(product.columns, outputs);
-      product.batch = minus(profile.concatenated, both);
-      for (std::size_t operand : streams)
-        if (usedBy(operand, product.rows).empty() != usedBy(operand, product.columns).empty())
-          (usedBy(operand, product.rows).empty() ? product.columnOperands : product.rowOperands).push_back(operand);
-      return product;
+      const Dimensions left = usedBy(operands[first], form, profile.concatenated);
+      const Dimensions right = usedBy(operands[second], form, profile.concatenated);
+      if (!product && !minus(left, right).empty() && !minus(right, left).empty())
+        product = orient(minus(left, right), minus(right, left), profile, outputs);
     }
-  return std::nullopt;
+  if (!product)
+    return product;
+  for (std::size_t operand : streams) {
+    const bool usesRows = !usedBy(operands[operand], form, product->rows).empty();
+    if (usesRows == usedBy(operands[operand], form, product->columns).empty())
+      (usesRows ? product->rowOperands : product->columnOperands).push_back(operand);
+  }
+  return product;
 }
 
 } // namespace
