@@ -73,7 +73,7 @@ Unit generate(std::span<const ir::Nest> nests, const Options& options) {
 }
 
 std::string emit(Output output, std::span<const ir::Nest> nests, const Options& options) {
-  KernelFile file(output == Output::Cpu ? gnuC() : openClC());
+  KernelFile file(output == Output::Cpu ? gnuC() : output == Output::Cuda ? cudaCpp() : openClC());
   std::string schedules;
   for (std::size_t position = 0; position < nests.size(); ++position) {
     const Program program = programFor(nests, position, options);
@@ -81,7 +81,7 @@ std::string emit(Output output, std::span<const ir::Nest> nests, const Options& 
       schedules += describeSchedules(program);
       continue;
     }
-    file.add(program, program.cpu);
+    file.add(program, output == Output::Cuda ? program.cuda : program.cpu);
     if (output == Output::OpenCl)
       file.add(program, program.gpu);
   }

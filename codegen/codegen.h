@@ -22,8 +22,8 @@ std::vector<InstructionSet> instructionSets();
 /// The generated C for the nests of one source file. It includes no header. Every external symbol is hidden and
 /// starts with the prefix that the caller chose.
 struct Unit {
-  std::string host;       ///< Descriptors, guards, `choose`, and the OpenCL text. Compile it once, with `hostFlags`.
-  std::string cpuKernels; ///< Compile it once for each instruction set.
+  std::string host; ///< Descriptors, guards, `choose`, and the OpenCL and CUDA text. Compile it once, with `hostFlags`.
+  std::string cpuKernels;               ///< Compile it once for each instruction set.
   std::vector<std::string> descriptors; ///< For each nest, the symbol of its `const mdh_nest`.
 };
 std::vector<std::string> hostFlags();
@@ -36,7 +36,7 @@ struct Options {
 
 Unit generate(std::span<const ir::Nest> nests, const Options& options);
 
-enum class Output : std::uint8_t { Schedule, OpenCl, Cpu };
+enum class Output : std::uint8_t { Schedule, OpenCl, Cuda, Cpu };
 /// The text of `--emit`.
 std::string emit(Output output, std::span<const ir::Nest> nests, const Options& options = {});
 

@@ -19,6 +19,9 @@ constexpr std::string_view gnuCText =
 constexpr std::string_view openClText =
 #include "embedded/opencl.inc"
     ;
+constexpr std::string_view cudaText =
+#include "embedded/cuda.inc"
+    ;
 
 } // namespace
 
@@ -38,6 +41,15 @@ const Dialect& openClC() {
                                    .signedChar = "char",
                                    .groupId = "get_group_id(0)",
                                    .itemId = "get_local_id(0)"};
+  return dialect;
+}
+
+const Dialect& cudaCpp() {
+  static constexpr Dialect dialect{.language = Language::Cuda,
+                                   .prelude = cudaText,
+                                   .localArray = "__shared__ ",
+                                   .groupId = "blockIdx.x",
+                                   .itemId = "threadIdx.x"};
   return dialect;
 }
 

@@ -9,7 +9,7 @@
 
 namespace mdh::codegen {
 
-enum class Language : std::uint8_t { GnuC, OpenCl };
+enum class Language : std::uint8_t { GnuC, OpenCl, Cuda };
 
 struct Dialect {
   Language language = Language::GnuC;
@@ -24,6 +24,7 @@ struct Dialect {
 
 const Dialect& gnuC();
 const Dialect& openClC();
+const Dialect& cudaCpp();
 
 /// Types and scalar helpers, the same in all languages. It follows a dialect's prelude.
 std::string_view commonPrelude();

@@ -30,11 +30,12 @@ class DescriptorPrinter {
 public:
   DescriptorPrinter(const Program& program, Text& out) : program_(program), nest_(program.nest), out_(out) {}
 
-  void print(const std::vector<KernelEntry>& entries, const std::string& openCl) {
+  void print(const std::vector<KernelEntry>& entries, const std::string& openCl, const std::string& cuda) {
     const std::string& symbol = program_.symbol;
     out_.line();
     out_.verbatim("static const char " + symbol + "_ir[] =" + multiLineLiteral(ir::print(nest_)) + ";\n");
     out_.verbatim("static const char " + symbol + "_opencl[] =" + multiLineLiteral(openCl) + ";\n");
+    out_.verbatim("static const char " + symbol + "_cuda[] =" + multiLineLiteral(cuda) + ";\n");
     out_.line("static void* " + symbol + "_state;");
     const std::vector<std::pair<std::string, std::string>> fields{
         {"size", "sizeof(mdh_nest)"},
@@ -49,6 +50,7 @@ public:
         {"location", stringLiteral(nest_.location)},
         {"ir", symbol + "_ir"},
         {"opencl_source", symbol + "_opencl"},
+        {"cuda_source", symbol + "_cuda"},
         {"argument_count", std::to_string(program_.argumentCount)},
         {"value_count", std::to_string(program_.valueCount)},
         {"buffer_count", std::to_string(program_.buffers.size())},
@@ -163,11 +165,11 @@ std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& vari
 }
 
 void printHost(const Program& program, const std::vector<Signature>& cpuKernels, Text& out) {
-  KernelFile openCl(openClC());
+  KernelFile openCl(openClC()), cuda(cudaCpp());
   std::vector<KernelEntry> entries;
   for (const Signature& signature : openCl.add(program, program.cpu))
     entries.push_back({signature, cpuKernels.at(entries.size()).name});
-  for (const Signature& signature : openCl.add(program, program.gpu))
+  for (const Signature& signature : joined(openCl.add(program, program.gpu), cuda.add(program, program.cuda)))
     for (bool hasNarrowIndex : {false, true})
       entries.push_back({signature, "", hasNarrowIndex});
 
@@ -177,7 +179,7 @@ void printHost(const Program& program, const std::vector<Signature>& cpuKernels,
   printChoose(program, entries, out);
   if (!program.nest.epilogue.empty())
     printEpilogue(program, out);
-  DescriptorPrinter(program, out).print(entries, openCl.text());
+  DescriptorPrinter(program, out).print(entries, openCl.text(), cuda.text());
 }
 
 } // namespace mdh::codegen

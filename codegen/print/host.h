@@ -7,7 +7,7 @@ namespace mdh::codegen {
 
 /// An entry of the descriptor's kernels.
 struct KernelEntry {
-  Signature device;    ///< In the OpenCL source.
+  Signature device;    ///< In the OpenCL or CUDA source.
   std::string cpuName; ///< Empty for a GPU's kernel.
   bool hasNarrowIndex = false;
 };

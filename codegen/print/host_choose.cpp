@@ -35,7 +35,11 @@ public:
     const Var narrow = makeVar("has_narrow_index", Scalar::Bool);
     out_.line("MDH_UNUSED const bool " + function_.names.declare(narrow.get(), narrow->name) + " = " +
               function_.print(fitsNarrowIndex(program_)) + ';');
+    out_.open("if (device->api == MDH_API_CUDA)");
+    printPlan(program_.cuda, cast(Scalar::Index, narrow));
+    out_.reopen("} else {");
     printPlan(program_.gpu, cast(Scalar::Index, narrow));
+    out_.close();
     function_.names.leaveScope();
     out_.reopen("} else {");
     printPlan(program_.cpu, number(0));

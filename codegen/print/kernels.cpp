@@ -25,7 +25,7 @@ public:
         expressions_(dialect, names_, schedule_.laneBytes), statements_(names_, expressions_, body_) {
     signature_.variant = &variant;
     signature_.number = number;
-    // CPU kernels of all files meet in one program, while each OpenCL source is a program of its own.
+    // CPU kernels of all files meet in one program, while each other source is a program of its own.
     signature_.name = (isCpu() ? program.symbol : "mdh_" + identifierFrom(program.nest.name)) + '_' + variant.name;
   }
 
@@ -59,6 +59,7 @@ public:
 
 private:
   bool isCpu() const { return dialect_.language == Language::GnuC; }
+  bool isOpenCl() const { return dialect_.language == Language::OpenCl; }
   template <class Entity> std::string nameOf(const Entity& entity) { return names_.use(entity.get(), entity->name); }
 
   void nameEverything() {
@@ -165,7 +166,9 @@ private:
              "MDH_UNUSED void* local_memory)";
     std::vector<std::string> parameters;
     for (const Buffer& buffer : signature_.buffers)
-      parameters.push_back("__global char* mdh_" + nameOf(buffer) + "_base, long mdh_" + nameOf(buffer) + "_bytes");
+      parameters.push_back(!isOpenCl() ? pointerTo(buffer) + ' ' + nameOf(buffer)
+                                       : "__global char* mdh_" + nameOf(buffer) + "_base, long mdh_" + nameOf(buffer) +
+                                             "_bytes");
     for (const Var& variable : signature_.values)
       parameters.push_back(expressions_.typeName(passedType(variable)) + ' ' + passedName(variable));
     if (signature_.takesLocal)
@@ -183,7 +186,8 @@ private:
       const std::string name = nameOf(buffer), pointer = pointerTo(buffer);
       const std::string address = isCpu() ? "buffers[" + std::to_string(program_.positionOf(buffer)) + ']'
                                           : '(' + pointer + ")(mdh_" + name + "_base + mdh_" + name + "_bytes)";
-      out.line(pointer + " const " + name + " = " + address + ';');
+      if (isCpu() || isOpenCl())
+        out.line(pointer + " const " + name + " = " + address + ';');
     }
     for (const Var& variable : signature_.values) {
       const std::string source = isCpu() ? "values[" + std::to_string(program_.slotOf(variable)) + "]." +

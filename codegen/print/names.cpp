@@ -22,7 +22,8 @@ constexpr std::string_view reservedWords =
     "typename typeof typeof_unqual union unsigned using virtual void volatile wchar_t while xor xor_eq "
     "global local constant generic kernel read_only write_only read_write uniform pipe complex imaginary vec_step "
     "addrspace_cast barrier get_group_id get_local_id popcount clz ctz select any all prefetch "
-    "threadIdx blockIdx blockDim gridDim warpSize dim3 linux unix i386 errno stdin stdout stderr math_errhandling";
+    "memcpy threadIdx blockIdx blockDim gridDim warpSize dim3 linux unix i386 errno stdin stdout stderr "
+    "math_errhandling";
 
 constexpr std::array typeNames{"bool", "char",  "schar", "uchar", "short",  "ushort", "int",  "uint",
                                "long", "ulong", "float", "quad",  "double", "index",  "mask", "half"};

@@ -10,6 +10,7 @@ Program::Program(const ir::Nest& source, std::string name, std::uint64_t seed)
     forms.push_back(formOf(hom));
   cpu = planFor(nest, forms, cpuMachine, seed);
   gpu = planFor(nest, forms, gpuMachine, seed);
+  cuda = planFor(nest, forms, cudaMachine, seed);
 
   auto place = [&](const auto& entity) { slots_.try_emplace(entity.get(), slots_.size()); };
   std::ranges::for_each(nest.parameters, place);
@@ -42,7 +43,7 @@ Program::Program(const ir::Nest& source, std::string name, std::uint64_t seed)
   // Only one variant of a stage runs, on one machine, so their arguments share values.
   for (std::size_t at = 0; at < cpu.stages().size(); ++at) {
     const std::size_t first = valueCount;
-    for (const Plan* plan : {&cpu, &gpu})
+    for (const Plan* plan : plans())
       placeScheduleArguments(*plan->stages()[at], first);
   }
 }

@@ -13,12 +13,13 @@ struct Program {
 
   std::size_t slotOf(const Var& variable) const { return slots_.at(variable.get()); }
   std::size_t slotOf(const Buffer& buffer) const { return slots_.at(buffer.get()); }
+  std::array<const Plan*, 3> plans() const { return {&cpu, &gpu, &cuda}; }
   std::size_t positionOf(const Buffer& buffer) const;
 
   const ir::Nest& nest;
   std::string symbol; ///< Starts the name of everything that is generated for the nest.
   std::vector<Form> forms;
-  Plan cpu, gpu;
+  Plan cpu, gpu, cuda;
   std::vector<Buffer> buffers; ///< The nest's, then the partials.
   std::vector<Var> derived;    ///< What `setup` declares at its top level.
   std::vector<Var> uniforms;   ///< Parameters, derived values, and the parts of each reduction.

@@ -88,7 +88,7 @@ private:
 std::string describeSchedules(const Program& program) {
   Text out;
   out.open("nest " + stringLiteral(program.nest.name) + " at " + stringLiteral(program.nest.location));
-  for (const Plan* plan : {&program.cpu, &program.gpu})
+  for (const Plan* plan : program.plans())
     for (const HomPlan& hom : plan->homs) {
       out.open(summaryOf(*hom.hom) + " on " + std::string(plan->machine->name));
       for (const Stage* stage : {&hom.main, hom.recomposition ? &*hom.recomposition : nullptr})

@@ -19,6 +19,7 @@ struct Machine {
 
 inline constexpr Machine cpuMachine{.name = "cpu", .hasLanes = true}; ///< OpenCL on a CPU too.
 inline constexpr Machine gpuMachine{.name = "gpu", .hasItems = true};
+inline constexpr Machine cudaMachine{.name = "cuda", .hasItems = true, .hasShuffles = true};
 
 constexpr std::int64_t warpSize = 32;
 constexpr std::array<std::int64_t, 3> vectorWidths{16, 32, 64}; ///< In bytes.
