@@ -87,7 +87,7 @@ private:
   }
 
   /// A compiler cannot move a load above a store that may alias it, so each load would wait for memory in turn. The
-  /// loads of a whole row of registers therefore come first.
+  /// loads of a whole row of registers therefore come first, and under no condition that would tie them to the stores.
   Block finishInRows(const Ranges& ranges, const Accumulators& totals) {
     Axes row, others;
     for (const ScheduledLoop& loop : tiling_.schedule.loops)
@@ -103,7 +103,7 @@ private:
         arrays.push_back(tiling_.allocateRegisters(operand.var->name + "_row", operand.value.type(), row, block));
         values.push_back(operand.value);
       }
-      append(block, tiling_.forEachPoint(row, edges, [&](const Point& inner) {
+      append(block, tiling_.forEachPoint(row, withEdge(edges, row, Edge::Clamp), [&](const Point& inner) {
         return storeAll(elementsOf(arrays, tiling_.subscriptsOf(inner, row)), values);
       }));
       append(block, tiling_.forEachPoint(row, edges, [&](const Point& inner) {

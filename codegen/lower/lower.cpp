@@ -78,8 +78,9 @@ private:
       const Expr share = named(block, name + "_share", grains / loops[at].size);
       const Expr spare = named(block, name + "_spare", grains - share * loops[at].size);
       auto startOf = [&](const Expr& which) { return (which * share + minOf(which, spare)) * grain; };
-      ranges[axis] = {named(block, name + "_begin", startOf(group)),
-                      named(block, name + "_end", minOf(startOf(group + number(1)), ranges[axis].end))};
+      const Expr walks = isSet(loops[at].walks), extent = ranges[axis].end;
+      ranges[axis] = {named(block, name + "_begin", select(walks, startOf(group), group * grain)),
+                      named(block, name + "_end", select(walks, minOf(startOf(group + number(1)), extent), extent))};
       if (schedule_.axes[axis].reduced)
         progress_.part = progress_.part * loops[at].size + group;
     }
@@ -175,8 +176,10 @@ private:
       progress_.isLastTile = both(progress_.isLastTile, equal(inner[axis].end, range.end));
     }
     append(body, inside(depth + 1, inner));
-    return {
-        For{first, range.begin, range.end, isTiles ? schedule_.tileOf(axis) : schedule_.stepOf(axis), std::move(body)}};
+    // A compiler must see that there is one trip, or it keeps in registers all that it could hoist.
+    const ScheduledLoop* groups = schedule_.find(axis, Layer::Groups);
+    const Expr end = groups ? select(isSet(groups->walks), range.end, range.begin + number(1)) : range.end;
+    return {For{first, range.begin, end, isTiles ? schedule_.tileOf(axis) : schedule_.stepOf(axis), std::move(body)}};
   }
 
   Ranges tileAt(std::size_t axis, const Expr& first, Ranges ranges, Block& block) const {
@@ -186,35 +189,44 @@ private:
   }
 
   /// While one half of each panel is computed on, the next tile travels through registers into the other half. One
-  /// barrier for each tile is then enough.
+  /// barrier for each tile is then enough. A last, short tile goes by itself, so that the loop tests no bound.
   Block pipelinedTiles(std::size_t depth, const Ranges& ranges) {
     const std::size_t axis = loops_[depth].axis;
     const Range& range = ranges[axis];
-    const Var first = indexVar(tiling_.nameOf(axis) + "_tile"), half = indexVar("half");
-    auto fetch = [&](const Ranges& tile) {
-      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.fetch(tile); });
+    const Expr tile = schedule_.tileOf(axis);
+    const Var first = indexVar(tiling_.nameOf(axis) + "_tile"), half = indexVar("side");
+    auto wholeTileAt = [&](const Expr& position) {
+      Ranges narrowed = ranges;
+      narrowed[axis] = {.begin = position, .end = position + tile, .isWholeTile = true};
+      return narrowed;
     };
-    auto commit = [&](const Ranges& tile, const Expr& into) {
-      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.commit(tile, into); });
+    auto fetch = [&](const Ranges& part) {
+      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.fetch(part); });
+    };
+    auto commit = [&](const Ranges& part, const Expr& into) {
+      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.commit(part, into); });
     };
     Block block = allocateShares(depth + 1);
-    Block start;
-    const Ranges opening = tileAt(axis, range.begin, ranges, start);
-    append(start, fetch(opening));
-    append(start, commit(opening, number(0)));
-    append(block, branch(less(range.begin, range.end), std::move(start)));
-    append(block, {barrierAfterCopies(), Declare{half, number(0)}});
+    const Expr end = named(block, tiling_.nameOf(axis) + "_short", range.end - (range.end - range.begin) % tile);
+    const Ranges opening = wholeTileAt(range.begin), following = wholeTileAt(first + tile);
+    append(block, branch(less(range.begin, end), fetch(opening)));
+    block.emplace_back(Declare{half, number(0)});
 
-    Block body;
-    const Ranges current = tileAt(axis, first, ranges, body);
-    const Expr next = named(body, tiling_.nameOf(axis) + "_next", first + schedule_.tileOf(axis));
-    const Ranges following = tileAt(axis, next, ranges, body);
-    append(body, branch(less(next, range.end), fetch(following)));
-    append(body, inside(depth + 1, current, half));
-    body.emplace_back(Assign{half, number(1) - half});
-    append(body, branch(less(next, range.end), commit(following, half)));
+    // The share crosses the loop's back edge: within one trip, a compiler would move the loads down to the stores.
+    Block body = commit(wholeTileAt(first), half);
     body.push_back(barrierAfterCopies());
-    block.emplace_back(For{first, range.begin, range.end, schedule_.tileOf(axis), std::move(body)});
+    append(body, branch(less(first + tile, end), fetch(following)));
+    append(body, inside(depth + 1, wholeTileAt(first), half));
+    body.emplace_back(Assign{half, number(1) - half});
+    block.emplace_back(For{first, range.begin, end, tile, std::move(body)});
+
+    Ranges rest = ranges;
+    rest[axis] = {.begin = end, .end = range.end, .isShortTile = true};
+    Block last = joined(fetch(rest), commit(rest, half));
+    last.push_back(barrierAfterCopies());
+    append(last, inside(depth + 1, rest, half));
+    append(block, branch(less(end, range.end), std::move(last)));
+    block.push_back(barrier()); // An enclosing loop starts with the first half again.
     return block;
   }
 

@@ -245,7 +245,7 @@ Block Panel::bindClamped(const Ranges& ranges, std::vector<Expr> positions, cons
     positions[sourceAxis_] = positions[sourceAxis_] + inRun;
   for (std::size_t axis : axes_) {
     const Expr position = ranges[axis].begin + positions[axis];
-    const bool isInside = axis == sourceAxis_ && !inRun;
+    const bool isInside = ranges[axis].isWholeTile || (axis == sourceAxis_ && !inRun);
     tiling_->bindDimensions(axis, isInside ? position : minOf(position, ranges[axis].end - number(1)), block);
   }
   return block;
@@ -256,9 +256,10 @@ Expr Panel::canLoadRuns(const Ranges& ranges) const {
   const Form& form = tiling_->form;
   const Expr& run = staging_.copyRun;
   const std::vector<std::size_t>& source = tiling_->schedule.axes[sourceAxis_].dimensions;
-  if (isNumber(run, 1))
+  const Range& range = ranges[sourceAxis_];
+  if (isNumber(run, 1) || std::ranges::any_of(ranges, &Range::isShortTile))
     return boolConstant(false);
-  Expr possible = lessEqual(ranges[sourceAxis_].begin + spanOf(sourceAxis_), ranges[sourceAxis_].end);
+  Expr possible = range.isWholeTile ? boolConstant(true) : lessEqual(range.begin + spanOf(sourceAxis_), range.end);
   if (source.size() > 1)
     possible = both(possible, isMultiple(form.dimensions[source.back()].extent, run));
   Substitution origin;

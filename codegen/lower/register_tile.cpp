@@ -64,7 +64,8 @@ private:
       return {For{first, range.begin, range.end, stride, steps(depth + 1, inner)}};
 
     Block block;
-    const Expr wholeEnd = named(block, name + "_rest", range.end - (range.end - range.begin) % stride);
+    const Expr length = range.isWholeTile ? schedule_.tileOf(loop.axis) : range.end - range.begin;
+    const Expr wholeEnd = range.isShortTile ? range.begin : named(block, name + "_rest", range.end - length % stride);
     Ranges unrolled = inner;
     const Var turn = indexVar("u" + name);
     if (!isNumber(loop.size, 1))
@@ -72,7 +73,8 @@ private:
     Block whole = steps(depth + 1, unrolled);
     if (!isNumber(loop.size, 1))
       whole = {countTo(turn, loop.size, std::move(whole), true)};
-    block.emplace_back(For{first, range.begin, wholeEnd, stride, std::move(whole)});
+    if (!range.isShortTile)
+      block.emplace_back(For{first, range.begin, wholeEnd, stride, std::move(whole)});
 
     inner[loop.axis].edge = Edge::Skip;
     inner[loop.axis].oneRegister = true;

@@ -19,7 +19,8 @@ enum class Edge : std::uint8_t {
 struct Range {
   Expr begin, end;
   Edge edge = Edge::None;
-  bool oneRegister = false; ///< The step is a short one, of the first register only.
+  bool oneRegister = false;                      ///< The step is a short one, of the first register only.
+  bool isWholeTile = false, isShortTile = false; ///< Where it is known whether the range fills its tile.
 };
 using Ranges = std::vector<Range>; ///< One for each axis.
 

@@ -174,7 +174,7 @@ private:
     if (signature_.takesLocal)
       parameters.emplace_back("__local ulong8* local_memory"); // The type sets its alignment.
     return "MDH_KERNEL(" + signature_.name + ", " + expressions_.print(schedule_.itemsPerGroup()) + ", " +
-           std::to_string(schedule_.residentGroups) + ")(" + join(parameters) + ')';
+           expressions_.print(schedule_.residentGroups) + ")(" + join(parameters) + ')';
   }
 
   std::string passedName(const Var& variable) {

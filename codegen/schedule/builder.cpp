@@ -58,6 +58,14 @@ Expr ScheduleBuilder::groups(std::size_t axis, const Expr& wanted) {
   return add(axis, Layer::Groups, Binding::Argument, "GROUPS", clamp(wanted, number(1), grains), "groups");
 }
 
+Expr ScheduleBuilder::groupForEachStep(std::size_t axis) {
+  const std::string& name = schedule.axes[axis].name;
+  Expr count = add(axis, Layer::Groups, Binding::Argument, "GROUPS", stepCount(axis), "groups");
+  schedule.loops.back().walks = parameter(Binding::Macro, "WALK", name, number(0),
+                                          "1: any number of groups along " + name + "; 0: one for each tile");
+  return count;
+}
+
 Expr ScheduleBuilder::spreadGroups(const std::vector<std::size_t>& axes, const Expr& wanted) {
   Expr made = number(1);
   for (std::size_t each : axes)

@@ -19,6 +19,7 @@ public:
 
   /// At most one for each grain of the axis. Returns the parameter.
   Expr groups(std::size_t axis, const Expr& wanted);
+  Expr groupForEachStep(std::size_t axis);
   /// Deals about `wanted` groups out to the axes, filling the first before the next. Returns how many there are.
   Expr spreadGroups(const std::vector<std::size_t>& axes, const Expr& wanted);
   Expr tiles(std::size_t axis, const Expr& steps, Binding binding);

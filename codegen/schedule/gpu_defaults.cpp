@@ -58,11 +58,10 @@ private:
     return std::max<std::int64_t>(1, registers / share / (profile_.accumulators > 2 ? 2 : 1));
   }
 
-  /// One group for each step of each axis.
   static Expr oneGroupEach(ScheduleBuilder& builder, const Axes& axes) {
     Expr groups = number(1);
     for (std::size_t axis : axes)
-      groups = groups * builder.groups(axis, builder.stepCount(axis));
+      groups = groups * builder.groupForEachStep(axis);
     return groups;
   }
 
@@ -115,7 +114,8 @@ private:
     builder.steps(depth, profile_.operations <= lightFunction ? tile.depth : 1);
     splitReduction(builder, {depth}, oneGroupEach(builder, concatenated), 4, 4 * tile.depth);
     builder.schedule.doubleBuffered = true;
-    builder.schedule.residentGroups = tile.residentGroups;
+    builder.schedule.residentGroups = builder.parameter(Binding::Macro, "RESIDENT", "", number(tile.residentGroups),
+                                                        "groups that must fit on one compute unit");
     return builder.finish();
   }
 

@@ -25,8 +25,7 @@ public:
       builder_.lanes(axes_[below(std::ssize(axes_))]);
     drawSequentialLoops();
     for (std::size_t axis : shuffled(axes_))
-      if (mayCut(axis) && !oneIn(3))
-        builder_.groups(axis, number(1 + below(4)));
+      drawGroups(axis);
     for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
       if (oneIn(2))
         builder_.cacheInRegisters(operand, !oneIn(4));
@@ -49,6 +48,13 @@ private:
 
   bool isReduced(std::size_t axis) const { return builder_.schedule.axes[axis].reduced; }
   bool mayCut(std::size_t axis) const { return role_ == Role::Main || !isReduced(axis); }
+
+  void drawGroups(std::size_t axis) {
+    if (!isReduced(axis) && !builder_.schedule.find(axis, Layer::Tiles) && oneIn(3))
+      builder_.groupForEachStep(axis);
+    else if (mayCut(axis) && !oneIn(3))
+      builder_.groups(axis, number(1 + below(4)));
+  }
 
   void drawAxes() {
     for (bool reduced : {false, true}) {

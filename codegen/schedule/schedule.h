@@ -29,6 +29,8 @@ struct ScheduledLoop {
   Expr size;
   /// `Registers`: how many of an item's registers hold neighbouring positions before the next item's come.
   Expr run = number(1);
+  /// `Groups`, on an axis without tiles: if zero, there is one group for each step, so none needs a loop.
+  Expr walks = number(1);
 };
 
 /// A copy of the part of an operand that the enclosing tile needs, in local memory.
@@ -86,8 +88,8 @@ struct Schedule {
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
   Expr addsByFma = {}, unit = {};
-  int laneBytes = 4;      ///< The element size for which the lanes fill a vector.
-  int residentGroups = 1; ///< Registers are limited so that this many groups fit on a compute unit.
+  int laneBytes = 4;               ///< The element size for which the lanes fill a vector.
+  Expr residentGroups = number(1); ///< Registers are limited so that this many groups fit on a compute unit.
 
   const ScheduledLoop* find(std::size_t axis, Layer layer) const;
   Expr sizeOf(std::size_t axis, Layer layer) const; ///< One where there is no such loop.
