@@ -6,6 +6,15 @@ add_library(mdhrt_core STATIC
   cpu/machine.cpp
   cpu/memory.cpp
   cpu/thread_pool.cpp
+  cuda/api.cpp
+  cuda/call_memory.cpp
+  cuda/catalog.cpp
+  cuda/compiler.cpp
+  cuda/context.cpp
+  cuda/cuda_device.cpp
+  cuda/exit_guard.cpp
+  cuda/modules.cpp
+  driver_device.cpp
   kernel_cache.cpp
   opencl/api.cpp
   opencl/call_buffers.cpp

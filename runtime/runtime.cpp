@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "runtime/auto_device.h"
+#include "runtime/cuda/cuda_device.h"
 #include "runtime/floating_point.h"
 #include "runtime/opencl/opencl_device.h"
 
@@ -17,7 +18,26 @@ struct Notes {
 };
 static_assert(sizeof(Notes) <= sizeof(mdh_call) && std::is_trivially_copyable_v<Notes>);
 
+/// Null where there is none. A driver that fails is left out with a warning.
+template <class Find> std::unique_ptr<Device> gpuOrWarning(Find find) {
+  try {
+    return find();
+  } catch (const Error& error) {
+    warn(std::string("skipping a GPU driver: ") + error.what());
+    return nullptr;
+  }
+}
+
 } // namespace
+
+std::unique_ptr<Device> findFastestGpu(const Settings& settings) {
+  std::unique_ptr<Device> cuda = gpuOrWarning([&] { return findCudaGpu(settings); });
+  std::unique_ptr<Device> openCl = gpuOrWarning([&] { return findOpenClGpu(settings, cl::loadApi, cuda != nullptr); });
+  const mdh_nest anyNest{};
+  if (!cuda || (openCl && openCl->operationsPerSecond(anyNest) > cuda->operationsPerSecond(anyNest)))
+    return openCl;
+  return cuda;
+}
 
 Runtime::Runtime(const Settings& settings) : cpu_(settings) {
   switch (settings.device.kind) {
@@ -27,13 +47,14 @@ Runtime::Runtime(const Settings& settings) : cpu_(settings) {
     device_ = &cpu_;
     break;
   case DeviceKind::Auto:
-    other_ = std::make_unique<AutoDevice>(cpu_, [settings] { return findOpenClGpu(settings); });
+    other_ = std::make_unique<AutoDevice>(cpu_, [settings] { return findFastestGpu(settings); });
     break;
   case DeviceKind::OpenCl:
     other_ = makeOpenClDevice(settings);
     break;
   case DeviceKind::Cuda:
-    throw Error("MDH_DEVICE=cuda is not supported; use opencl to reach a GPU");
+    other_ = makeCudaDevice(settings);
+    break;
   }
   if (other_)
     device_ = other_.get();

@@ -7,6 +7,9 @@
 
 namespace mdh::runtime {
 
+/// Loads the drivers. Null if they offer no usable GPU. One that CUDA can use is not looked for under OpenCL.
+std::unique_ptr<Device> findFastestGpu(const Settings& settings);
+
 /// The device and the trace that the settings ask for. A process has one, which is never destroyed: exit handlers and
 /// other threads may run nests until the very end.
 class Runtime : Pinned {

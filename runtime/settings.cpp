@@ -66,7 +66,7 @@ DeviceName deviceIn(const Variable& variable) {
   const std::optional<int64_t> index =
       colon == std::string_view::npos ? 0 : parseNumber(text.substr(colon + 1), 0, INT_MAX);
   if (!index || (api != "opencl" && api != "cuda"))
-    variable.refuse("names no device; use auto, cpu, seq, opencl or opencl:N (mdh-devices lists them)");
+    variable.refuse("names no device; use auto, cpu, seq, opencl[:N] or cuda[:N] (mdh-devices lists them)");
   return {.kind = api == "cuda" ? DeviceKind::Cuda : DeviceKind::OpenCl, .index = static_cast<unsigned>(*index)};
 }
 
@@ -116,6 +116,10 @@ Settings readSettings(const Environment& environment) {
   if (const Variable variable = get("MDH_CACHE_BYTES"))
     settings.cacheBytes = numberIn(variable, 0, mostBytes);
   settings.cacheDirectory = cacheDirectory(get("MDH_CACHE_DIR"), get("XDG_CACHE_HOME"), get("HOME"));
+  for (const Variable& toolkit : {get("CUDA_HOME"), get("CUDA_PATH")})
+    if (toolkit)
+      settings.cudaToolkits.push_back(absolutePath(toolkit.text));
+  settings.cudaToolkits.emplace_back("/usr/local/cuda");
   return settings;
 }
 

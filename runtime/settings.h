@@ -7,6 +7,7 @@
 #include <functional>
 #include <limits>
 #include <string>
+#include <vector>
 
 namespace mdh::runtime {
 
@@ -29,6 +30,7 @@ struct Settings {
   std::string traceFile;      ///< Absolute, or empty for no trace.
   std::string cacheDirectory; ///< Absolute, or empty for no cache.
   int64_t cacheBytes = int64_t{256} << 20;
+  std::vector<std::string> cudaToolkits; ///< Where NVRTC is looked for if the loader does not find it.
 };
 
 /// Returns a variable's value, or null.

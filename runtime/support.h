@@ -23,6 +23,12 @@ public:
   using Error::Error;
 };
 
+/// The process is exiting, and a driver can no longer be used. Nothing has been written.
+class DriverGone : public Error {
+public:
+  using Error::Error;
+};
+
 /// Prints the message and ends the process with status 1.
 [[noreturn]] void stopWithError(const char* message);
 void warn(const std::string& message);

@@ -44,6 +44,10 @@ struct PitchedCopy {
   [[nodiscard]] int64_t bytes() const { return width * rows.count * slices.count; }
 };
 
+inline void* hostPointer(int64_t address) {
+  return reinterpret_cast<void*>(static_cast<intptr_t>(address)); // NOLINT(performance-no-int-to-ptr)
+}
+
 /// Covers a region of planTransfers with as few copies as its steps allow.
 void forEachCopy(const Region& region, const std::function<void(const PitchedCopy&)>& copy);
 

@@ -1,22 +1,8 @@
 #include "runtime/opencl/call_buffers.h"
 
 namespace mdh::runtime {
-namespace {
 
-constexpr size_t mostIdleAllocations = 32;
-constexpr int64_t mostIdleBytes = int64_t{512} << 20;
-constexpr unsigned char poison = 0xff;
-
-int64_t bytesIn(const IdleMemory& idle) {
-  int64_t total = 0;
-  for (const DeviceMemory& memory : idle)
-    total += memory.bytes;
-  return total;
-}
-
-} // namespace
-
-CallBuffers::CallBuffers(OpenClQueue& queue, const OpenClDescription& device, MemoryMode mode, IdleMemory& idle,
+CallBuffers::CallBuffers(OpenClQueue& queue, const OpenClDescription& device, MemoryMode mode, IdleOpenClMemory& idle,
                          const Call& call, Layout layout)
     : queue_(queue), device_(device), mode_(mode), idle_(idle), call_(call), layout_(std::move(layout)),
       bindings_(call.buffers().size()) {
@@ -57,24 +43,15 @@ void CallBuffers::makeRoom() {
   for (const mdh_buffer& buffer : call_.buffers())
     if (buffer.is_scratch != 0)
       need(buffer.name, call_.scratchBytesOf(buffer), true);
-  if (total > device_.memoryBytes)
-    throw Error("the nest needs " + std::to_string(total) + " bytes of device memory, but the device and " +
-                "MDH_DEVICE_MEMORY allow " + std::to_string(device_.memoryBytes));
-  if (total + bytesIn(idle_) > device_.memoryBytes)
-    idle_.clear();
+  idle_.makeRoom(total, device_.memoryBytes);
 }
 
 cl::Memory CallBuffers::allocate(int64_t bytes) {
-  const auto fits = [&](const DeviceMemory& memory) { return bytes <= memory.bytes && memory.bytes / 2 <= bytes; };
-  if (const auto found = std::ranges::find_if(idle_, fits); found != idle_.end()) {
-    allocated_.push_back(std::move(*found));
-    idle_.erase(found);
-  } else {
-    allocated_.push_back({.handle = queue_.allocate(bytes), .bytes = bytes});
-  }
+  std::optional<IdleOpenClMemory::Block> kept = idle_.take(bytes);
+  allocated_.push_back(kept ? std::move(*kept) : IdleOpenClMemory::Block{queue_.allocate(bytes), bytes});
   cl::Memory memory = allocated_.back().handle.get();
   if (mode_ == MemoryMode::Poisoned)
-    queue_.fill(memory, bytes, poison);
+    queue_.fill(memory, bytes, poisonByte);
   return memory;
 }
 
@@ -101,11 +78,8 @@ int64_t CallBuffers::copyFromDevice() {
 }
 
 void CallBuffers::recycle() {
-  if (mode_ == MemoryMode::Poisoned)
-    return;
-  std::ranges::move(allocated_, std::back_inserter(idle_));
-  while (idle_.size() > mostIdleAllocations || bytesIn(idle_) > mostIdleBytes)
-    idle_.pop_front();
+  if (mode_ != MemoryMode::Poisoned)
+    idle_.keep(std::move(allocated_));
 }
 
 } // namespace mdh::runtime

@@ -1,16 +1,12 @@
 // The memory of one call on an OpenCL device.
 #pragma once
 
+#include "runtime/device_memory.h"
 #include "runtime/opencl/queue.h"
-
-#include <deque>
 
 namespace mdh::runtime {
 
-struct DeviceMemory {
-  cl::Owned<cl::Memory> handle;
-  int64_t bytes = 0;
-};
+using IdleOpenClMemory = IdleMemory<cl::Owned<cl::Memory>>;
 
 enum class MemoryMode : uint8_t {
   Shared,  ///< Kernels work on the host's arrays.
@@ -18,14 +14,11 @@ enum class MemoryMode : uint8_t {
   Poisoned ///< Likewise, but each allocation is fresh, no larger than needed, and full of NaNs.
 };
 
-/// Device memory that recent calls have left, the oldest first.
-using IdleMemory = std::deque<DeviceMemory>;
-
 class CallBuffers : Pinned {
 public:
   /// Throws an Error if the call needs more memory than the device has.
-  CallBuffers(OpenClQueue& queue, const OpenClDescription& device, MemoryMode mode, IdleMemory& idle, const Call& call,
-              Layout layout);
+  CallBuffers(OpenClQueue& queue, const OpenClDescription& device, MemoryMode mode, IdleOpenClMemory& idle,
+              const Call& call, Layout layout);
 
   /// A kernel's two arguments for a buffer.
   struct Binding {
@@ -47,12 +40,12 @@ private:
   OpenClQueue& queue_;
   const OpenClDescription& device_;
   MemoryMode mode_;
-  IdleMemory& idle_;
+  IdleOpenClMemory& idle_;
   const Call& call_;
   Layout layout_;
   std::vector<Transfers> transfers_; ///< For each allocation, unless memory is shared.
   std::vector<Binding> bindings_;
-  std::vector<DeviceMemory> allocated_;
+  std::vector<IdleOpenClMemory::Block> allocated_;
   std::vector<cl::Owned<cl::Memory>> wrapped_;
 };
 

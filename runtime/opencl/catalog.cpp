@@ -10,6 +10,9 @@
 namespace mdh::runtime {
 namespace {
 
+constexpr uint32_t nvidia = 0x10de;
+constexpr uint32_t amd = 0x1002;
+
 struct Queries {
   const cl::Api& api;
   cl::DeviceId id;
@@ -91,8 +94,6 @@ mdh_device_facts factsOf(const Queries& device, bool isCpu, const Settings& sett
 
 /// Half of the peak, as for `cpu`. OpenCL does not tell how many lanes a compute unit has.
 double operationsPerSecondOf(const Queries& device) {
-  constexpr uint32_t nvidia = 0x10de;
-  constexpr uint32_t amd = 0x1002;
   const auto vendor = device.value<uint32_t>(cl::vendorId);
   const double lanes = vendor == nvidia ? 128 : vendor == amd ? 64 : 8;
   return lanes * device.value<uint32_t>(cl::maxComputeUnits) * device.value<uint32_t>(cl::maxClockFrequency) * 1e6;
@@ -106,6 +107,7 @@ OpenClDescription describe(const cl::Api& api, cl::Platform platform, cl::Device
   description.name = device.text(cl::deviceName);
   description.platformName = cl::queryText(api.getPlatformInfo, platform, cl::platformName);
   description.isCpu = (device.value<uint64_t>(cl::deviceType) & cl::typeCpu) != 0;
+  description.isNvidia = device.value<uint32_t>(cl::vendorId) == nvidia;
   description.unusable = whyUnusable(device);
   if (!description.unusable.empty())
     return description;

@@ -15,7 +15,7 @@ struct OpenClDescription {
   std::string name, platformName;
   std::string identity; ///< Changes whenever a built program may no longer fit.
   std::string unusable; ///< Why no nest can run here, or empty.
-  bool isCpu = false;
+  bool isCpu = false, isNvidia = false;
   unsigned supports = 0; ///< MDH_NEEDS_ flags.
   int64_t memoryBytes = 0, largestAllocation = 0;
   double operationsPerSecond = 0;

@@ -10,9 +10,10 @@ namespace mdh::runtime {
 using OpenClLoader = std::function<const cl::Api*()>;
 
 /// The device that the settings name. The driver is loaded by its first call, which fails if the device is missing.
-std::unique_ptr<Device> makeOpenClDevice(const Settings& settings, OpenClLoader load = cl::loadApi);
+std::unique_ptr<Device> makeOpenClDevice(const Settings& settings, const OpenClLoader& load = cl::loadApi);
 
 /// Loads the drivers. Null if they offer no usable GPU.
-std::unique_ptr<Device> findOpenClGpu(const Settings& settings, const OpenClLoader& load = cl::loadApi);
+std::unique_ptr<Device> findOpenClGpu(const Settings& settings, const OpenClLoader& load = cl::loadApi,
+                                      bool skipNvidia = false);
 
 } // namespace mdh::runtime

@@ -23,9 +23,9 @@ const OpenClKernel& OpenClPrograms::kernel(const Call& call, unsigned index) {
   OpenClKernel built;
   built.handle = cl::create(std::string("create kernel '") + described.name + "'", api_.releaseKernel,
                             api_.createKernel, program(call, described), described.name);
-  built.mostItems = static_cast<int64_t>(
+  built.limits.mostItems = static_cast<int64_t>(
       cl::query<size_t>(api_.getKernelWorkGroupInfo, built.handle.get(), device_.id, cl::kernelWorkGroupSize));
-  built.ownLocalBytes = static_cast<int64_t>(
+  built.limits.ownLocalBytes = static_cast<int64_t>(
       cl::query<uint64_t>(api_.getKernelWorkGroupInfo, built.handle.get(), device_.id, cl::kernelLocalMemSize));
   return kernels_.emplace(key, std::move(built)).first->second;
 }

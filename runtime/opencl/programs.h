@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/call.h"
+#include "runtime/driver_device.h"
 #include "runtime/kernel_cache.h"
 #include "runtime/opencl/catalog.h"
 
@@ -10,8 +10,7 @@ namespace mdh::runtime {
 
 struct OpenClKernel {
   cl::Owned<cl::Kernel> handle;
-  int64_t mostItems = 0;     ///< May be less than the device's limit, as for a kernel with many registers.
-  int64_t ownLocalBytes = 0; ///< Beside the __local argument.
+  KernelLimits limits;
 };
 
 /// The kernels of one device, built when they are first launched. One thread at a time.

@@ -6,10 +6,6 @@ namespace {
 /// A footprint with many planes takes many copies, and the driver keeps memory for each until it has run.
 constexpr size_t mostPendingCommands = 1024;
 
-void* hostPointer(int64_t address) {
-  return reinterpret_cast<void*>(static_cast<intptr_t>(address)); // NOLINT(performance-no-int-to-ptr)
-}
-
 } // namespace
 
 OpenClQueue::OpenClQueue(const cl::Api& api, const OpenClDescription& device) : api_(api) {

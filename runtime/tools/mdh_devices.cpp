@@ -1,5 +1,7 @@
 // mdh-devices: lists the names that MDH_DEVICE takes on this machine.
 #include "runtime/cpu/cpu_device.h"
+#include "runtime/cuda/catalog.h"
+#include "runtime/cuda/compiler.h"
 #include "runtime/opencl/catalog.h"
 
 #include <cstdio>
@@ -39,19 +41,49 @@ std::string describeOpenCl(const OpenClDescription& device) {
   return text;
 }
 
+std::string describeCuda(const CudaDescription& device, const Settings& settings) {
+  try {
+    const CudaCompiler compiler(device, settings.cudaToolkits, cu::loadNvrtc);
+    return device.name + ": GPU, " + counted(device.facts.workers, "multiprocessor") + ", " +
+           std::to_string(device.memoryBytes >> 20) + " MiB, " + compiler.identity();
+  } catch (const Error& error) {
+    return device.name + ": unusable: " + error.what();
+  }
+}
+
+/// Returns why there is no device, or nothing.
+std::string listCudaDevices(const Settings& settings) {
+  try {
+    const cu::Driver* driver = cu::loadDriver();
+    if (driver == nullptr)
+      return "libcuda.so.1 is missing";
+    const std::vector<CudaDescription> devices = describeCudaDevices(*driver, settings);
+    for (size_t i = 0; i < devices.size(); ++i)
+      printRow("cuda:" + std::to_string(i), describeCuda(devices[i], settings));
+    return devices.empty() ? "the driver offers none" : "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 void listDevices() {
   // A user runs this to find out what is wrong with MDH_DEVICE, so its value must not matter.
   const Settings settings = readSettings(
       [](const char* name) { return std::string_view(name) == "MDH_DEVICE" ? nullptr : std::getenv(name); });
   printRow("auto", "the fastest device for each call (the default)");
   printRow("cpu", describeCpu(settings));
+  const std::string whyNoCuda = listCudaDevices(settings);
   const cl::Api* api = cl::loadApi();
   const auto devices = api != nullptr ? describeOpenClDevices(*api, settings) : std::vector<OpenClDescription>();
   for (size_t i = 0; i < devices.size(); ++i)
     printRow("opencl:" + std::to_string(i), describeOpenCl(devices[i]));
   printRow("seq", "the original loops");
+  if (devices.empty() || !whyNoCuda.empty())
+    std::printf("\n");
+  if (!whyNoCuda.empty())
+    std::printf("No CUDA device: %s.\n", whyNoCuda.c_str());
   if (devices.empty())
-    std::printf("\nNo OpenCL device: %s.\n", api != nullptr ? "no driver offers one" : "libOpenCL.so.1 is missing");
+    std::printf("No OpenCL device: %s.\n", api != nullptr ? "no driver offers one" : "libOpenCL.so.1 is missing");
 }
 
 } // namespace

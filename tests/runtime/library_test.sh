@@ -18,13 +18,14 @@ expect() {
 }
 
 expect 0 $'^mdh1_begin\nmdh1_end$' nm --dynamic --defined-only --just-symbols "$library"
-[[ $(readelf --dynamic "$library") != *@(libstdc++|libOpenCL)* ]]
+[[ $(readelf --dynamic "$library") != *@(libstdc++|libOpenCL|libcuda|libnvrtc)* ]]
 
 expect 0 '^$' env MDH_THREADS=3 "$program" "$library"
 expect 0 '^$' env MDH_DEVICE=cpu MDH_TRACE="$folder/trace" "$program" "$library"
 expect 0 '^4$' grep -c '"device":"cpu","fallback":null' "$folder/trace"
 expect 1 "^mdh: error: MDH_THREADS='many' is not valid" env MDH_THREADS=many "$program" "$library"
-expect 1 '^mdh: error: MDH_DEVICE=cuda is not supported' env MDH_DEVICE=cuda "$program" "$library"
+expect 1 '^mdh: error: library_test.c:1: cuda:0: the (NVIDIA|CUDA) driver.*mdh-devices' \
+  env MDH_DEVICE=cuda CUDA_VISIBLE_DEVICES= "$program" "$library"
 expect 1 '^mdh: error: library_test.c:1: opencl:0: no OpenCL driver.*mdh-devices' \
   env MDH_DEVICE=opencl OCL_ICD_VENDORS="$folder" "$program" "$library"
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/cuda/compiler.h"
+#include "runtime/driver_device.h"
+#include "runtime/kernel_cache.h"
+
+#include <map>
+
+namespace mdh::runtime {
+
+struct CudaKernel {
+  cu::Function function = nullptr;
+  KernelLimits limits;
+};
+
+/// The kernels of one context, built when they are first launched. The context must be current.
+class CudaModules {
+public:
+  CudaModules(const cu::Driver& driver, const CudaDescription& device, const CudaCompiler& compiler, KernelCache cache);
+
+  const CudaKernel& kernel(const Call& call, unsigned index);
+
+private:
+  [[nodiscard]] cu::Module build(const char* source, const std::string& options) const;
+
+  const cu::Driver& driver_;
+  const CudaCompiler& compiler_;
+  std::string identity_; ///< Changes whenever a built module may no longer fit.
+  KernelCache cache_;
+  std::map<std::pair<const NestState*, std::string>, cu::Module> modules_;
+  std::map<std::pair<const NestState*, unsigned>, CudaKernel> kernels_;
+};
+
+} // namespace mdh::runtime

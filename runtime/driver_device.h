@@ -1,0 +1,60 @@
+// What the devices behind a vendor's driver have in common.
+#pragma once
+
+#include "runtime/device.h"
+
+#include <functional>
+#include <mutex>
+
+namespace mdh::runtime {
+
+/// An open device. One thread at a time.
+class Session : Pinned {
+public:
+  virtual ~Session() = default;
+  /// As Device::run.
+  virtual const char* run(Call& call, Report& report) = 0;
+};
+
+/// A forked child inherits a driver's state but not its threads, so any call could hang. The driver belongs to the
+/// first process that asks, and it must ask before it takes a lock.
+class DriverOwner {
+public:
+  bool claim();
+
+private:
+  std::atomic<int64_t> owner_{-1};
+};
+
+/// Opens its session at the first call, runs one call at a time, and puts its name in front of errors.
+class DriverDevice final : public Device {
+public:
+  using Open = std::function<std::unique_ptr<Session>()>;
+  DriverDevice(std::string name, DriverOwner& owner, double operationsPerSecond, Open open)
+      : name_(std::move(name)), owner_(owner), operationsPerSecond_(operationsPerSecond), open_(std::move(open)) {}
+
+  const char* run(Call& call, Report& report) override;
+  double operationsPerSecond(const mdh_nest& nest) override;
+
+private:
+  std::string name_;
+  DriverOwner& owner_;
+  double operationsPerSecond_;
+  Open open_;
+  std::mutex mutex_;
+  std::unique_ptr<Session> session_;
+};
+
+/// Compares MDH_NEEDS_ flags. Returns the reason for a fallback, or null.
+const char* unmetNeed(unsigned needs, unsigned supports);
+
+struct KernelLimits {
+  int64_t mostItems = 0;     ///< May be less than the device's limit, as for a kernel with many registers.
+  int64_t ownLocalBytes = 0; ///< Beside those that a launch asks for.
+};
+
+/// Only a built kernel tells its real limits. Where a launch exceeds them, this chooses again within them.
+/// Returns false if no schedule fits.
+bool chooseAndBuild(Call& call, const mdh_device_facts& device, const std::function<KernelLimits(unsigned)>& build);
+
+} // namespace mdh::runtime
