@@ -157,35 +157,36 @@ private:
     return block;
   }
 
-  Block loop(std::size_t depth, const Ranges& ranges) {
+  Block loop(std::size_t depth, Ranges ranges) {
     if (depth == loops_.size() || (loops_[depth].layer == Layer::Steps && schedule_.axes[loops_[depth].axis].reduced))
       return accumulate(tiling_, ranges, panels_, accumulators_);
-    if (isPipelined(depth + 1))
-      return pipelinedTiles(depth, ranges);
     const std::size_t axis = loops_[depth].axis;
     const bool isTiles = loops_[depth].layer == Layer::Tiles;
-    const Range& range = ranges[axis];
+    const bool isOuterReduction = schedule_.axes[axis].reduced && depth < accumulatorDepth_;
+    const Expr stride = isTiles ? schedule_.tileOf(axis) : schedule_.stepOf(axis);
+    const Range range = ranges[axis];
+    Block block;
+    const Range trips = isOuterReduction ? range : narrowed(tiling_, ranges, axis, stride, block);
+    if (isPipelined(depth + 1)) {
+      ranges[axis] = trips;
+      return joined(block, pipelinedTiles(depth, ranges));
+    }
     const Var first = indexVar(tiling_.nameOf(axis) + (isTiles ? "_tile" : "_step"));
     Block body;
-    Ranges inner = ranges;
-    inner[axis].begin = first;
-    if (isTiles)
-      inner = tileAt(axis, first, ranges, body);
-    if (schedule_.axes[axis].reduced && depth < accumulatorDepth_) {
+    const Expr end = isTiles ? named(body, first->name + "_end", minOf(first + stride, range.end)) : range.end;
+    ranges[axis] = {.begin = first, .end = end, .isStep = !isTiles};
+    if (isOuterReduction) {
       progress_.isFirstTile = both(progress_.isFirstTile, equal(first, range.begin));
-      progress_.isLastTile = both(progress_.isLastTile, equal(inner[axis].end, range.end));
+      progress_.isLastTile = both(progress_.isLastTile, equal(end, range.end));
     }
-    append(body, inside(depth + 1, inner));
+    append(body, inside(depth + 1, ranges));
     // A compiler must see that there is one trip, or it keeps in registers all that it could hoist.
     const ScheduledLoop* groups = schedule_.find(axis, Layer::Groups);
-    const Expr end = groups ? select(isSet(groups->walks), range.end, range.begin + number(1)) : range.end;
-    return {For{first, range.begin, end, isTiles ? schedule_.tileOf(axis) : schedule_.stepOf(axis), std::move(body)}};
-  }
-
-  Ranges tileAt(std::size_t axis, const Expr& first, Ranges ranges, Block& block) const {
-    const Expr end = minOf(first + schedule_.tileOf(axis), ranges[axis].end);
-    ranges[axis] = {first, named(block, tiling_.nameOf(axis) + "_tile_end", end)};
-    return ranges;
+    const Expr once = trips.end == range.end && trips.begin == range.begin ? range.begin + number(1)
+                                                                           : minOf(range.begin + number(1), trips.end);
+    block.emplace_back(For{first, trips.begin, groups ? select(isSet(groups->walks), trips.end, once) : trips.end,
+                           stride, std::move(body)});
+    return block;
   }
 
   /// While one half of each panel is computed on, the next tile travels through registers into the other half. One

@@ -53,17 +53,19 @@ private:
     if (depth == reducedSteps_.size())
       return tile(ranges);
     const ScheduledLoop& loop = reducedSteps_[depth];
-    const Range& range = ranges[loop.axis];
+    Block block;
+    const bool isNarrowedAlready = schedule_.find(loop.axis, Layer::Tiles) && !combinesInMemory(schedule_, loop.axis);
+    const Range range = isNarrowedAlready ? ranges[loop.axis]
+                                          : narrowed(tiling_, ranges, loop.axis, schedule_.stepOf(loop.axis), block);
     const std::string& name = tiling_.nameOf(loop.axis);
     const Expr step = schedule_.stepOf(loop.axis);
     const Expr stride = step * loop.size;
     const Var first = indexVar(name + "_step");
     Ranges inner = ranges;
-    inner[loop.axis].begin = first;
+    inner[loop.axis] = {.begin = first, .end = range.end, .isStep = true};
     if (isNumber(stride, 1))
-      return {For{first, range.begin, range.end, stride, steps(depth + 1, inner)}};
+      return joined(block, {For{first, range.begin, range.end, stride, steps(depth + 1, inner)}});
 
-    Block block;
     const Expr length = range.isWholeTile ? schedule_.tileOf(loop.axis) : range.end - range.begin;
     const Expr wholeEnd = range.isShortTile ? range.begin : named(block, name + "_rest", range.end - length % stride);
     Ranges unrolled = inner;

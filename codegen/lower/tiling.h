@@ -19,6 +19,7 @@ enum class Edge : std::uint8_t {
 struct Range {
   Expr begin, end;
   Edge edge = Edge::None;
+  bool isStep = false;
   bool oneRegister = false;                      ///< The step is a short one, of the first register only.
   bool isWholeTile = false, isShortTile = false; ///< Where it is known whether the range fills its tile.
 };
@@ -63,6 +64,9 @@ struct Tiling {
   /// Whether the current steps of `axes` lie wholly inside their ranges.
   Expr isWhole(const Axes& axes, const Ranges& ranges) const;
 };
+
+/// The range of an axis without the strides that lie wholly outside a triangle. It may keep some that do.
+Range narrowed(const Tiling& tiling, const Ranges& ranges, std::size_t axis, const Expr& stride, Block& block);
 
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
 

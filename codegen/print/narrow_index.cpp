@@ -99,9 +99,14 @@ Expr fitsNarrowIndex(const Program& program) {
   for (const Form& form : program.forms)
     for (bool reduced : {false, true})
       conditions.require(less(form.pointsWhere(reduced), number(limit)));
-  for (const Form& form : program.forms)
+  for (const Form& form : program.forms) {
     for (const Function* function : {&form.body, &form.finish})
       conditions.visit(function->inlined());
+    for (const Dimension& dimension : form.dimensions)
+      conditions.visit(dimension.extent, false);
+    for (const Expr& constraint : form.constraints)
+      conditions.visit(constraint, false);
+  }
   return conditions.all();
 }
 

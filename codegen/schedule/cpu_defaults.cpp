@@ -42,7 +42,9 @@ private:
   Expr operations() const { return form_.pointsWhere(false) * form_.pointsWhere(true) * number(profile_.operations); }
   Expr threads() const { return clamp(operations() / number(operationsPerThread), number(1), deviceFacts().workers); }
   /// Several groups for each thread even out unequal points and slow cores.
-  Expr groupsForBalance() const { return select(less(number(1), threads()), threads() * number(4), number(1)); }
+  Expr groupsForBalance() const {
+    return select(less(number(1), threads()), threads() * number(form_.constraints.empty() ? 4 : 16), number(1));
+  }
 
   /// Fewer registers for a function that needs many of its own.
   std::int64_t fitted(std::int64_t registers) const {
@@ -112,7 +114,7 @@ private:
 
   /// Whether some input comes in long rows, one for each step of the only reduced dimension.
   bool streamsRows(std::size_t lanes) const {
-    return profile_.reduced.size() == 1 && form_.foldsInPlace &&
+    return profile_.reduced.size() == 1 && form_.foldsInPlace && form_.constraints.empty() &&
            std::ranges::any_of(profile_.accesses, [&](const Access& access) {
              return access.isUnit(lanes) && access.moves(profile_.reduced.front()) &&
                     !access.isUnit(profile_.reduced.front());
@@ -227,7 +229,8 @@ private:
     const Expr needed = divideUp(crew, outer), blocks = divideUp(builder.stepCount(lanes), widest);
     const Expr across = builder.groups(lanes, select(less(blocks, needed), blocks, roundUp(blocks, needed)));
     const Expr made = outer * across;
-    const Expr isEven = either(isMultiple(made, crew), isMultiple(crew, made));
+    const Expr isEven = either(equal(crew, number(1)), both(ir::boolConstant(form_.constraints.empty()),
+                                                            either(isMultiple(made, crew), isMultiple(crew, made))));
     builder.spreadGroups(rows, select(isEven, divideUp(crew, made), divideUp(crew * number(4), made)));
 
     for (std::size_t axis : joined(batch, {columns.begin(), columns.end() - 1}))

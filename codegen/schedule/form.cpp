@@ -1,6 +1,7 @@
 #include "codegen/schedule/form.h"
 
 #include "codegen/schedule/accesses.h"
+#include "codegen/schedule/domain.h"
 #include "ir/support.h"
 #include "ir/views.h"
 #include "ir/walk.h"
@@ -134,10 +135,10 @@ VarSet reducedIndices(const Hom& hom) {
   return reduced;
 }
 
-Expr insideDomain(const Hom& hom, bool withReduced) {
+Expr isFinished(const Hom& hom) {
   Expr inside = boolConstant(true);
   for (const Expr& constraint : hom.constraints)
-    if (withReduced || !usesAny(constraint, reducedIndices(hom)))
+    if (!usesAny(constraint, reducedIndices(hom)))
       inside = both(inside, constraint);
   return inside;
 }
@@ -207,17 +208,19 @@ std::vector<Expr> Form::partialSubscripts(const Expr& part) const {
   return subscripts;
 }
 
-Form formOf(const Hom& hom) {
+Form formOf(const Hom& source) {
+  const Hom hom = straightenBands(source);
   Form form;
   form.dimensions = hom.dimensions;
+  form.constraints = hom.constraints;
   const std::vector<Carrier> carriers(hom.results.begin(), hom.results.end());
   for (const Carrier& carrier : carriers)
     form.reductions.push_back(carrier.reduction);
-  form.body = extractOperands(branch(insideDomain(hom, true), liftUpdates(hom.body, hom, carriers)), hom.dimensions);
+  form.body = confine(extractOperands(liftUpdates(hom.body, hom, carriers), hom.dimensions), hom);
   // Nothing is reused across a reduced dimension here, so the operands of `finish` are judged without them.
   std::vector<Dimension> concatenated = hom.dimensions;
   std::erase_if(concatenated, [](const Dimension& dimension) { return dimension.reduced; });
-  form.finish = extractOperands(branch(insideDomain(hom, false), finishOf(hom, carriers)), concatenated);
+  form.finish = extractOperands(branch(isFinished(hom), finishOf(hom, carriers)), concatenated);
   form.foldsInPlace = hom.finish.empty() &&
                       std::ranges::all_of(hom.results, [](const Accumulator& each) { return each.target.has_value(); });
   form.bodyStores = anyStmt(hom.body, [](const Stmt& stmt) {

@@ -22,6 +22,7 @@ struct Reduction {
 
 struct Form {
   std::vector<ir::Dimension> dimensions;
+  std::vector<Expr> constraints; ///< `body` and `finish` obey them already; they only tell which tiles to skip.
   std::vector<Reduction> reductions;
   Function body;   ///< Its updates name the first component of a reduction.
   Function finish; ///< Reads the components, once they are complete.
@@ -37,7 +38,7 @@ struct Form {
   std::vector<Expr> partialSubscripts(const Expr& part) const;
 };
 
-Form formOf(const ir::Hom& hom);
+Form formOf(const ir::Hom& source);
 
 /// The hom that combines the parts of `form` from its partials and finishes them. With no parts, which is how an empty
 /// reduction runs, it finishes the identity.
