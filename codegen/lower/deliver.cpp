@@ -94,8 +94,11 @@ private:
       if (loop.layer == Layer::Registers && !tiling_.schedule.axes[loop.axis].reduced)
         row = {loop.axis};
     std::ranges::set_difference(axes_, row, std::back_inserter(others));
-    const Ranges edges = withEdge(ranges, axes_, Edge::Skip);
-    return tiling_.forEachPoint(others, edges, [&](const Point& outer) {
+    const Ranges edges = withEdge(ranges, others, Edge::Skip);
+    Block single = each(withEdge(ranges, axes_, Edge::Skip), totals, &Delivery::finish, true);
+    if (row.empty() || form_.finish.operands.empty())
+      return single;
+    Block rows = tiling_.forEachPoint(others, edges, [&](const Point& outer) {
       Block block;
       std::vector<Buffer> arrays;
       std::vector<Expr> values;
@@ -103,7 +106,7 @@ private:
         arrays.push_back(tiling_.allocateRegisters(operand.var->name + "_row", operand.value.type(), row, block));
         values.push_back(operand.value);
       }
-      append(block, tiling_.forEachPoint(row, withEdge(edges, row, Edge::Clamp), [&](const Point& inner) {
+      append(block, tiling_.forEachPoint(row, edges, [&](const Point& inner) {
         return storeAll(elementsOf(arrays, tiling_.subscriptsOf(inner, row)), values);
       }));
       append(block, tiling_.forEachPoint(row, edges, [&](const Point& inner) {
@@ -117,6 +120,7 @@ private:
       }));
       return block;
     });
+    return branch(tiling_.isWhole(row, ranges), std::move(rows), std::move(single));
   }
 
   Tiling& tiling_;
