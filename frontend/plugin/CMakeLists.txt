@@ -13,8 +13,7 @@ add_library(mdh MODULE
   resolve.cpp
   survey.cpp
 )
-target_link_libraries(mdh PRIVATE mdh_directive mdh_ir $<TARGET_NAME_IF_EXISTS:mdh_translate>
-                                  mdh_codegen)
+target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_translate mdh_codegen)
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_DEFINITIONS MDH_VERSION="${PROJECT_VERSION}")
 # Clang opens plugins with RTLD_GLOBAL, and our libraries are nobody else's business.
 target_link_options(mdh PRIVATE LINKER:--exclude-libs,ALL)

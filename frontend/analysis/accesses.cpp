@@ -1,0 +1,138 @@
+#include "frontend/analysis/accesses.h"
+
+namespace mdh::analysis {
+
+std::vector<const Frame*> pathTo(const Frame* frame) {
+  std::vector<const Frame*> path;
+  for (; frame != nullptr; frame = frame->parent)
+    path.push_back(frame);
+  std::ranges::reverse(path);
+  return path;
+}
+
+bool isInLoop(const Frame* frame, const Var& loop) {
+  return frame != nullptr && (frame->var == loop || isInLoop(frame->parent, loop));
+}
+
+Accesses::Accesses(const Program& program, const Updates& updates)
+    : program_(program), updates_(updates), stored_(storedIn(program.body)), mutable_(assignedIn(program.body)) {
+  collect(program.body, nullptr);
+}
+
+bool Accesses::isWritten(const Buffer& site) const {
+  return std::ranges::any_of(
+      stored_, [&](const Buffer& other) { return mayAlias(program_.siteOf(site), program_.siteOf(other)); });
+}
+
+std::pair<const Frame*, const Frame*> Accesses::branch(const Frame* parent, const Expr& condition) {
+  Frame& then = frames_.emplace_back(Frame{.parent = parent, .condition = condition});
+  then.opposite = add({.parent = parent, .condition = negation(condition), .opposite = &then});
+  return {&then, then.opposite};
+}
+
+void Accesses::record(Access access) {
+  if (all.size() == limits::accesses)
+    refuse(Message::TooLarge, program_.siteOf(access.buffer).location,
+           {std::to_string(limits::accesses), "memory accesses"});
+  all.push_back(std::move(access));
+}
+
+void Accesses::collect(const Expr& expr, Point point) {
+  if (expr.is(Op::Select)) {
+    collect(expr.operand(0), point);
+    const auto [then, otherwise] = branch(point.frame, expr.operand(0));
+    collect(expr.operand(1), {then, point.stmt, point.frameOfStmt});
+    collect(expr.operand(2), {otherwise, point.stmt, point.frameOfStmt});
+    return;
+  }
+  for (const Expr& operand : expr.operands())
+    collect(operand, point);
+  if (const auto* access = expr.as<Load>())
+    record({.point = point, .buffer = access->buffer, .element = Polynomial(expr.operand(0)), .reads = true});
+}
+
+void Accesses::collect(const UpdateForm& update, Point point) {
+  if (update.guard) {
+    collect(update.guard, point);
+    point.frame = branch(point.frame, update.guard).first;
+  }
+  collect(update.term, point);
+  if (const auto* target = update.target.as<Load>()) {
+    collect(update.target.operand(0), point);
+    record({point, target->buffer, Polynomial(update.target.operand(0)), true, true, &update});
+  }
+}
+
+void Accesses::collect(const Stmt& stmt, const Frame* frame) {
+  const Point point{frame, &stmt, frame};
+  frameOfStmt_[&stmt] = frame;
+  if (const auto update = updates_.find(&stmt); update != updates_.end()) {
+    collect(update->second, point);
+    return;
+  }
+  for (const Expr& expr : expressionsOf(stmt))
+    collect(expr, point);
+  if (const auto* store = stmt.as<Store>()) {
+    record({.point = point, .buffer = store->buffer, .element = Polynomial(store->subscripts[0]), .writes = true});
+  } else if (const auto* let = stmt.as<Let>()) {
+    lets[let->var] = {let->value, frame};
+  } else if (const auto* allocate = stmt.as<Allocate>()) {
+    allocations[allocate->buffer] = frame;
+  } else if (stmt.as<Require>() != nullptr) {
+    guards.push_back(point);
+  } else if (const auto* choice = stmt.as<If>()) {
+    const auto [then, otherwise] = branch(frame, choice->condition);
+    collect(choice->then, then);
+    collect(choice->otherwise, otherwise);
+  } else if (const auto* loop = stmt.as<For>()) {
+    frame = add({Frame::Kind::Counted, frame, loop->var, loop->begin, loop->end});
+    collect(loop->body, mayExit(loop->body) ? add({Frame::Kind::Skippable, frame}) : frame);
+  } else if (const auto* repeated = stmt.as<Loop>()) {
+    collect(repeated->body, add({Frame::Kind::Repeated, frame}));
+  } else if (const auto* scope = stmt.as<Scope>()) {
+    collect(scope->body, frame);
+  }
+}
+
+void Accesses::collect(const Block& block, const Frame* frame) {
+  for (const Stmt& stmt : block) {
+    collect(stmt, frame);
+    if (mayExit(stmt))
+      frame = add({Frame::Kind::Skippable, frame});
+  }
+}
+
+/// Whether control in this frame is sure to reach one of the frames `touching`.
+bool Accesses::isSureIn(const Frame* frame, const std::vector<const Frame*>& touching) const {
+  if (contains(touching, frame))
+    return true;
+  std::vector<const Frame*> tried;
+  for (const Frame* child : touching) {
+    while (child != nullptr && child->parent != frame)
+      child = child->parent;
+    if (child == nullptr || child->opposite == nullptr || contains(tried, child))
+      continue;
+    tried.insert(tried.end(), {child, child->opposite});
+    if (isSureIn(child, touching) && isSureIn(child->opposite, touching))
+      return true;
+  }
+  return false;
+}
+
+const Frame* Accesses::surestFrameOf(const Access& access) const {
+  const Expr element = access.element.toExpr();
+  if (usesAny(element, mutable_) || anyLoad(element, [&](const Buffer& site) { return isWritten(site); }))
+    return access.point.frame;
+  const Root* root = program_.siteOf(access.buffer).root;
+  std::vector<const Frame*> touching;
+  for (const Access& other : all)
+    if (program_.siteOf(other.buffer).root == root && other.buffer->element == access.buffer->element &&
+        other.element == access.element)
+      touching.push_back(other.point.frame);
+  for (const Frame* frame : pathTo(access.point.frame))
+    if (isSureIn(frame->parent, touching))
+      return frame->parent;
+  return access.point.frame;
+}
+
+} // namespace mdh::analysis

@@ -1,0 +1,176 @@
+// The analysis from end to end.
+#include "frontend/analysis/homs.h"
+#include "frontend/analysis/simplify.h"
+#include "frontend/analysis/variables.h"
+
+namespace mdh::analysis {
+namespace {
+
+/// The variables whose assignments matter though nothing in the program reads them.
+VarSet observedVariables(const Program& program) {
+  VarSet observed;
+  for (const OuterVariable& outer : program.outerVariables)
+    if (outer.isReadAfterwards)
+      observed.insert(outer.var);
+  for (const auto& [variable, facts] : program.assigned)
+    if (!facts.entries.empty())
+      observed.insert(variable);
+  return observed;
+}
+
+void removeDeadCode(Program& program) { program.body = withoutDeadCode(program.body, observedVariables(program)); }
+
+Block extractEpilogue(Program& program) {
+  Block epilogue;
+  const VarSet read = readIn(program.body);
+  for (OuterVariable& outer : program.outerVariables) {
+    if (!outer.isReadAfterwards || read.contains(outer.var))
+      continue;
+    if (std::optional<Block> code = finalValueOnHost(program.body, outer.var, outer.home)) {
+      append(epilogue, std::move(*code));
+      outer.isReadAfterwards = false;
+    }
+  }
+  return epilogue;
+}
+
+/// A pointer that the host has read must not change through the memory that holds it.
+void checkHeldPointers(const Program& program) {
+  const BufferSet stored = storedIn(program.body);
+  for (const Root& root : program.roots)
+    for (const Buffer& buffer : stored)
+      if (const Site& site = program.siteOf(buffer); site.root == root.holder && site.member == nullptr)
+        refuse(Message::MixedTypes, site.storeLocation, {root.name, site.text});
+}
+
+/// The most dimensions that the nest can be expressed with. The loops below them run in order, in the scalar function.
+Distribution distributeDeepest(const Program& program, const Updates& updates, Legality& legality,
+                               const ArgumentBuffers& buffers, Setup& setup, const IndexForms& forms,
+                               ArgumentBuffers::Execution& execution) {
+  for (;; --execution.depth) {
+    try {
+      const std::vector<Reduction> reductions = legality.reductionsAt(execution.depth);
+      Distribution distribution = distribute(program, execution.depth, updates, reductions, buffers, setup, forms);
+      for (const Reduction& reduction : reductions)
+        for (const Stmt* stmt : reduction.statements)
+          execution.reductions.emplace(stmt, updates.at(stmt));
+      return distribution;
+    } catch (const Obstacle&) {
+      if (execution.depth == 1)
+        throw;
+    }
+  }
+}
+
+/// All that the nest evaluates outside `setup`, as one block.
+Block codeOf(const Nest& nest) {
+  Block code = nest.epilogue;
+  const auto add = [&](const Expr& expr) {
+    if (expr)
+      code.emplace_back(Let{nullptr, expr});
+  };
+  for (const Footprint& footprint : nest.footprints) {
+    add(footprint.when);
+    add(footprint.first);
+    for (const Footprint::Step& step : footprint.steps) {
+      add(step.count);
+      add(step.stride);
+    }
+  }
+  for (const Hom& hom : nest.homs) {
+    add(hom.when);
+    std::ranges::for_each(hom.constraints, add);
+    std::ranges::for_each(hom.dimensions, add, &Dimension::extent);
+    for (const Accumulator& result : hom.results)
+      if (result.target)
+        add(load(result.target->buffer, result.target->subscripts));
+    for (const Block* part : {&hom.init, &hom.body, &hom.finish})
+      append(code, *part);
+  }
+  return code;
+}
+
+void addBuffers(const Block& code, Nest& nest) {
+  const auto add = [&](const Buffer& buffer) {
+    if (buffer->memory != Memory::Private)
+      addOnce(nest.buffers, buffer);
+  };
+  forEachStmt(code, [&](const Stmt& stmt) {
+    for (const Expr& expr : expressionsOf(stmt))
+      forEachNode(expr, [&](const Expr& node) {
+        if (const auto* access = node.as<Load>())
+          add(access->buffer);
+      });
+    if (const auto* store = stmt.as<Store>())
+      add(store->buffer);
+  });
+}
+
+/// Lists the buffers and parameters that are in use, and trims `setup` to what they need.
+frontend::HostInterface bindArguments(const Program& program, const Setup& setup, ArgumentBuffers& buffers,
+                                      Nest& nest) {
+  Block code = codeOf(nest);
+  addBuffers(code, nest);
+  for (const Footprint& footprint : nest.footprints)
+    addOnce(nest.buffers, footprint.buffer);
+  VarSet used = readIn(code);
+  for (const Buffer& buffer : nest.buffers) {
+    std::vector<Expr> parts = buffer->memory == Memory::Argument ? buffer->strides : buffer->shape;
+    if (buffer->offset)
+      parts.push_back(buffer->offset);
+    for (const Expr& part : parts)
+      used.merge(readIn({Let{nullptr, part}}));
+  }
+  nest.setup = buffers.forHost(withoutDeadCode(setup.block(), used));
+  addBuffers(nest.setup, nest);
+  used.merge(readIn(nest.setup));
+
+  frontend::HostInterface host;
+  for (const Parameter& parameter : program.parameters) {
+    if (!used.contains(parameter.var))
+      continue;
+    nest.parameters.push_back(parameter.var);
+    host.arguments.push_back({parameter.expression});
+  }
+  for (const Buffer& buffer : nest.buffers)
+    if (buffer->memory == Memory::Argument)
+      host.arguments.push_back(buffers.rootOf(buffer)->address);
+  return host;
+}
+
+} // namespace
+
+frontend::Translation analyze(Program program, const frontend::Directive& directive) {
+  Setup setup(program);
+  IndexForms forms(setup, program.signedOverflowWraps);
+  ArgumentBuffers::Execution execution;
+  Nest nest;
+
+  checkHeldPointers(program);
+  normalize(program, setup, forms);
+  removeDeadCode(program);
+  hoistGuards(program, setup, forms, execution.inspected);
+  nest.epilogue = extractEpilogue(program);
+  removeDeadCode(program);
+  VarSet outer;
+  for (const OuterVariable& variable : program.outerVariables)
+    outer.insert(variable.var);
+  program.body = tidyDeclarations(program.body, outer); // From here on, statements are known by their addresses.
+
+  const Updates updates = findUpdates(program);
+  Legality legality(program, directive, updates, setup, forms);
+  execution.depth = legality.check();
+  ArgumentBuffers buffers(program, legality, setup, forms);
+  Distribution distribution = distributeDeepest(program, updates, legality, buffers, setup, forms, execution);
+  nest.homs = std::move(distribution.homs);
+  execution.displaced = std::move(distribution.displaced);
+  const Block code = codeOf(nest);
+  execution.homes = loadedIn(code);
+  execution.homes.merge(storedIn(code));
+  buffers.protect(execution, nest);
+
+  frontend::HostInterface host = bindArguments(program, setup, buffers, nest);
+  return {std::move(nest), std::move(host)};
+}
+
+} // namespace mdh::analysis

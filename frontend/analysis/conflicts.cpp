@@ -1,0 +1,254 @@
+// Each product of atoms becomes one unknown of a linear system over the integers. An atom that has the same value for
+// both accesses is one unknown for both; one that may change within an iteration is left out with its constraint.
+#include "frontend/analysis/conflicts.h"
+
+#include <mlir/Analysis/Presburger/IntegerRelation.h>
+
+#include <map>
+
+namespace mdh::analysis {
+namespace {
+
+enum class Side : std::uint8_t { First, Second, Both };
+
+/// Ordered, so that an expression behaves like the last of its parts.
+enum class Behaviour : std::uint8_t { Shared, PerIteration, Changing };
+
+class System {
+public:
+  System(const Accesses& accesses, const Setup& setup, IndexForms& forms, const Relation& relation)
+      : accesses_(accesses), setup_(setup), forms_(forms), relation_(relation) {}
+
+  std::optional<Conflict> solve(const Reference& first, const Reference& second) {
+    if (!addSubscripts(first, second) || !addDomain(first.frame, Side::First) || !addDomain(second.frame, Side::Second))
+      return std::nullopt;
+    if (relation_.earlierIn) {
+      const Polynomial iteration{Expr(relation_.earlierIn)};
+      inequalities_.push_back(difference(iteration, iteration + Polynomial(std::int64_t{1})));
+    }
+    return sample();
+  }
+
+private:
+  /// Coefficients by unknown.
+  struct Row {
+    std::map<std::size_t, std::int64_t> coefficients;
+    std::int64_t constant = 0;
+  };
+  struct Unknown {
+    std::vector<Expr> atoms;
+    Side side;
+  };
+
+  bool isRunOnce(const Frame* frame) const {
+    return std::ranges::all_of(pathTo(frame), [&](const Frame* outer) {
+      return outer->kind != Frame::Kind::Repeated && (!outer->var || relation_.same.contains(outer->var));
+    });
+  }
+
+  Behaviour behaviourOf(const Var& variable) {
+    if (setup_.isUniform(variable) || relation_.same.contains(variable))
+      return Behaviour::Shared;
+    if (forms_.isLoop(variable))
+      return Behaviour::PerIteration;
+    const auto let = accesses_.lets.find(variable);
+    if (let == accesses_.lets.end())
+      return Behaviour::Changing;
+    if (!behaviours_.contains(variable)) {
+      behaviours_[variable] = Behaviour::PerIteration;
+      // The depth bounds the recursion through a long chain of definitions.
+      if (isRunOnce(let->second.frame) ||
+          (++depth_ < limits::nesting && behaviourOf(let->second.value) == Behaviour::Shared))
+        behaviours_[variable] = Behaviour::Shared;
+    }
+    return behaviours_.at(variable);
+  }
+
+  Behaviour behaviourOf(const Expr& expr) {
+    Behaviour behaviour = Behaviour::Shared;
+    forEachNode(expr, [&](const Expr& node) {
+      if (const Var* variable = node.as<Var>())
+        behaviour = std::max(behaviour, behaviourOf(*variable));
+      else if (node.as<Load>() != nullptr && accesses_.isWritten(node.as<Load>()->buffer))
+        behaviour = Behaviour::Changing;
+    });
+    return behaviour;
+  }
+
+  std::size_t unknownFor(const std::vector<Expr>& atoms, Side side) {
+    if (std::ranges::all_of(atoms, [&](const Expr& atom) { return behaviourOf(atom) == Behaviour::Shared; }))
+      side = Side::Both;
+    for (std::size_t known = 0; known < unknowns_.size(); ++known)
+      if (unknowns_[known].side == side && std::ranges::is_permutation(unknowns_[known].atoms, atoms))
+        return known;
+    const std::size_t added = unknowns_.size();
+    unknowns_.push_back({atoms, side});
+    const bool isLoop = atoms.size() == 1 && atoms[0].as<Var>() != nullptr && forms_.isLoop(*atoms[0].as<Var>());
+    if (side != Side::Both && !isLoop)
+      isProven_ = false;
+    if (atoms.size() == 1)
+      addFacts(atoms[0], side);
+    return added;
+  }
+
+  /// What is known about an atom from its form.
+  void addFacts(const Expr& atom, Side side) {
+    const auto nonNegative = [&](const Expr& value) { inequalities_.push_back(rowOf(Polynomial(value), side)); };
+    const Expr definition = atom.as<Var>() != nullptr ? setup_.definitionOf(*atom.as<Var>()) : Expr();
+    if (definition && setup_.isUniform(definition))
+      equalities_.push_back(rowOf(Polynomial(atom - definition), side));
+    if (atom.is(Op::Min) || atom.is(Op::Max))
+      for (const Expr& operand : atom.operands())
+        nonNegative(atom.is(Op::Min) ? operand - atom : atom - operand);
+    if (atom.is(Op::Cast) && !isSigned(atom.operand(0).type().scalar) && sizeOf(atom.operand(0).type().scalar) < 8)
+      nonNegative(atom);
+    if ((!atom.is(Op::Div) && !atom.is(Op::Rem)) || asInteger(atom.operand(1)) <= 0)
+      return;
+    const Expr remainder = atom.operand(0) - atom.operand(0) / atom.operand(1) * atom.operand(1);
+    const Expr largest = atom.operand(1) - indexConstant(1);
+    if (atom.is(Op::Rem)) {
+      equalities_.push_back(rowOf(Polynomial(atom - remainder), side));
+    } else {
+      nonNegative(largest - remainder);
+      nonNegative(largest + remainder);
+    }
+  }
+
+  Row rowOf(const Polynomial& polynomial, Side side) { return rowOf(polynomial, side, Row()); }
+
+  Row rowOf(const Polynomial& polynomial, Side side, Row row) {
+    for (const Term& term : polynomial.terms()) {
+      if (term.atoms.empty())
+        row.constant += term.coefficient;
+      else
+        row.coefficients[unknownFor(term.atoms, side)] += term.coefficient;
+    }
+    return row;
+  }
+
+  /// The second access's `second` minus the first one's `first`.
+  Row difference(const Polynomial& second, const Polynomial& first) {
+    return rowOf(second, Side::Second, rowOf(Polynomial() - first, Side::First));
+  }
+
+  bool isUsable(const Polynomial& polynomial) {
+    const bool changes = behaviourOf(polynomial.toExpr()) == Behaviour::Changing;
+    isProven_ = isProven_ && !changes;
+    return !changes;
+  }
+
+  /// False if the subscripts plainly differ.
+  bool addSubscripts(const Reference& first, const Reference& second) {
+    for (std::size_t axis = 0; axis < first.subscripts->size(); ++axis) {
+      const Polynomial& one = (*first.subscripts)[axis];
+      const Polynomial& other = (*second.subscripts)[axis];
+      if (!isUsable(one) || !isUsable(other))
+        continue;
+      if (axis + 1 == first.subscripts->size() && (first.width > 1 || second.width > 1)) {
+        inequalities_.push_back(difference(other + Polynomial(second.width - 1), one));
+        inequalities_.push_back(difference(Polynomial() - other, Polynomial(1 - first.width) - one));
+        continue;
+      }
+      if (relation_.earlierIn && one == other && determinesIteration(one))
+        return false;
+      equalities_.push_back(difference(other, one));
+    }
+    return true;
+  }
+
+  /// The common case, which needs no solver: a subscript that changes with the loop and with nothing else.
+  bool determinesIteration(const Polynomial& subscript) {
+    const std::optional<Polynomial> slope = subscript.coefficientOf(relation_.earlierIn);
+    return slope && !slope->isZero() && slope->asConstant() &&
+           behaviourOf(subscript.withoutTermsUsing({relation_.earlierIn}).toExpr()) == Behaviour::Shared;
+  }
+
+  void addConstraints(const std::vector<Polynomial>& constraints, Side side) {
+    for (const Polynomial& constraint : constraints)
+      if (isUsable(constraint))
+        inequalities_.push_back(rowOf(constraint, side));
+  }
+
+  /// False if the other access needs the opposite.
+  bool addCondition(const Expr& condition, Side side) {
+    const bool isShared = behaviourOf(condition) == Behaviour::Shared;
+    if (isShared && contains(sharedConditions_, negation(condition)))
+      return false;
+    if (isShared)
+      sharedConditions_.push_back(condition);
+    if (const auto constraints = forms_.constraintsOf(condition))
+      addConstraints(*constraints, side);
+    else if (!isShared)
+      isProven_ = false;
+    return true;
+  }
+
+  bool addDomain(const Frame* innermost, Side side) {
+    for (const Frame* frame : pathTo(innermost)) {
+      if (frame->kind == Frame::Kind::Counted)
+        addConstraints(IndexForms::constraintsOf(frame->var, frame->begin, frame->end), side);
+      else if (frame->kind != Frame::Kind::Condition)
+        isProven_ = false;
+      else if (!std::ranges::all_of(conjunctsOf(frame->condition),
+                                    [&](const Expr& conjunct) { return addCondition(conjunct, side); }))
+        return false;
+    }
+    return true;
+  }
+
+  std::vector<std::int64_t> dense(const Row& row) const {
+    std::vector<std::int64_t> coefficients(unknowns_.size() + 1);
+    for (const auto& [unknown, coefficient] : row.coefficients)
+      coefficients[unknown] = coefficient;
+    coefficients.back() = row.constant;
+    return coefficients;
+  }
+
+  std::optional<Conflict> sample() const {
+    namespace presburger = mlir::presburger;
+    presburger::IntegerPolyhedron set(presburger::PresburgerSpace::getSetSpace(unknowns_.size()));
+    for (const Row& row : equalities_)
+      set.addEquality(llvm::ArrayRef<std::int64_t>(dense(row)));
+    for (const Row& row : inequalities_)
+      set.addInequality(llvm::ArrayRef<std::int64_t>(dense(row)));
+    const auto point = set.isEmptyByGCDTest() ? std::nullopt : set.findIntegerSample();
+    if (!point)
+      return std::nullopt;
+    Conflict conflict{isProven_, {}, {}};
+    for (std::size_t position = 0; position < unknowns_.size(); ++position) {
+      const Unknown& unknown = unknowns_[position];
+      const Var* variable = unknown.atoms[0].as<Var>();
+      if (unknown.atoms.size() != 1 || variable == nullptr || !forms_.isLoop(*variable) ||
+          abs((*point)[position]) > std::numeric_limits<std::int32_t>::max())
+        continue;
+      const Expr value = indexConstant(static_cast<std::int64_t>((*point)[position]));
+      if (unknown.side != Side::Second)
+        conflict.first[*variable] = value;
+      if (unknown.side != Side::First)
+        conflict.second[*variable] = value;
+    }
+    return conflict;
+  }
+
+  const Accesses& accesses_;
+  const Setup& setup_;
+  IndexForms& forms_;
+  const Relation& relation_;
+  std::unordered_map<Var, Behaviour> behaviours_;
+  int depth_ = 0;
+  std::vector<Unknown> unknowns_;
+  std::vector<Row> equalities_, inequalities_;
+  std::vector<Expr> sharedConditions_;
+  bool isProven_ = true;
+};
+
+} // namespace
+
+std::optional<Conflict> ConflictFinder::find(const Reference& first, const Reference& second,
+                                             const Relation& relation) {
+  if (++tests_ > limits::dependenceTests)
+    refuse(Message::TooLarge, location_, {std::to_string(limits::dependenceTests), "pairs of accesses to compare"});
+  return System(accesses_, setup_, forms_, relation).solve(first, second);
+}
+
+} // namespace mdh::analysis

@@ -1,0 +1,43 @@
+// The exact dependence test: can two accesses touch one element, in iterations that are related in a given way?
+#pragma once
+
+#include "frontend/analysis/accesses.h"
+#include "frontend/analysis/index_forms.h"
+#include "frontend/analysis/subscripts.h"
+
+namespace mdh::analysis {
+
+/// An access in a layout.
+struct Reference {
+  const Frame* frame = nullptr;
+  const Subscripts* subscripts = nullptr;
+  std::int64_t width = 1; ///< How many values of the last subscript it covers.
+};
+
+struct Relation {
+  VarSet same;        ///< Loops in which both accesses are at one iteration.
+  Var earlierIn = {}; ///< If present, a loop in which the first access is at an earlier iteration.
+};
+
+struct Conflict {
+  bool isProven = true;       ///< No subscript or condition had to be left out.
+  Substitution first, second; ///< An example: the loop variables of each access.
+};
+
+class ConflictFinder {
+public:
+  ConflictFinder(const Accesses& accesses, const Setup& setup, IndexForms& forms, Location location)
+      : accesses_(accesses), setup_(setup), forms_(forms), location_(location) {}
+
+  /// Without a result there is no conflict, for any values of the parameters.
+  std::optional<Conflict> find(const Reference& first, const Reference& second, const Relation& relation);
+
+private:
+  const Accesses& accesses_;
+  const Setup& setup_;
+  IndexForms& forms_;
+  Location location_;
+  int tests_ = 0;
+};
+
+} // namespace mdh::analysis

@@ -1,0 +1,82 @@
+// The values that an index takes at a point of the program, as uniform expressions.
+//
+// The loops and conditions around the point fall into groups that share no variable. A group that is one plain loop
+// gives a step in closed form. Any other (a triangle, a clamp, a gather) gets an *inspector*: host code in `setup` that
+// finds its lowest and highest value, from both ends inwards where it can. So the extremes are really reached, and a
+// footprint never holds memory beyond what the program touches.
+#pragma once
+
+#include "frontend/analysis/accesses.h"
+#include "frontend/analysis/index_forms.h"
+#include "frontend/analysis/subscripts.h"
+
+#include <span>
+
+namespace mdh::analysis {
+
+struct Extent {
+  Expr when; ///< Whether the point is reached at all.
+  Expr first;
+  std::vector<Footprint::Step> steps = {};
+  bool isDense = true; ///< Each value that the steps describe is taken.
+
+  Expr lowest() const;
+  Expr highest() const;
+};
+
+class Extents {
+public:
+  /// No dependence is carried by the outermost `parallelLoops` loops.
+  Extents(const Program& program, const Accesses& accesses, Setup& setup, IndexForms& forms, std::size_t parallelLoops);
+
+  /// The extent throughout `frame`, which is the point's or one around it. None if finding it would need values that
+  /// the nest itself computes.
+  std::optional<Extent> exact(const Frame* frame, const Point& point, const Polynomial& index);
+  /// Like `exact`, but ignores conditions on data where that saves reading it.
+  std::optional<Extent> hull(const Point& point, const Polynomial& index);
+  Expr mayReach(const Frame* frame);
+  bool hasPlainLoops(const Frame* frame) const; ///< Whether no loop's bounds depend on data.
+
+  struct Use {
+    Point point;
+    const Subscripts* subscripts = nullptr;
+    std::int64_t width = 1;
+  };
+  /// A uniform condition under which different subscripts of these uses mean different addresses.
+  Expr distinctness(const Root& root, const std::vector<Term>& strides, const std::vector<Use>& uses);
+
+  /// The sites that inspectors read before the nest runs.
+  const BufferSet& inspected() const { return inspected_; }
+
+private:
+  struct Item;
+
+  Expr expand(const Expr& expr, int depth = 0) const;
+  std::optional<std::vector<Item>> itemsOf(const Frame* frame, bool ignoresData) const;
+  void addCondition(const Expr& condition, std::vector<Item>& items) const;
+  bool tighten(const Polynomial& constraint, std::vector<Item>& items) const;
+  Extent fromItems(const std::vector<Item>& items, const Polynomial& index);
+  void addGroup(const std::vector<Item>& items, const Polynomial& index, bool isPure, Extent& extent);
+  void inspect(std::vector<Item> items, const Polynomial& index, Extent& extent);
+  std::optional<Extent> bySlicing(const Point& point, const Polynomial& index);
+  Expr spanOf(const std::vector<Use>& uses, std::size_t axis, const std::string& name);
+  static Block search(std::span<const Item> items, const Polynomial& index, const Block& record);
+  static Block nest(std::span<const Item> items, Block body);
+
+  const Program& program_;
+  const Accesses& accesses_;
+  Setup& setup_;
+  IndexForms& forms_;
+  BufferSet unstable_; ///< Sites that may be read after the nest has written them.
+  BufferSet inspected_;
+  struct Inspection {
+    std::vector<Expr> key;
+    Var lowest, highest;
+  };
+  std::vector<Inspection> inspections_;
+};
+
+/// Moves each `Require` of the program's body to `setup`, for all iterations at once.
+void hoistGuards(Program& program, Setup& setup, IndexForms& forms, BufferSet& inspected);
+
+} // namespace mdh::analysis

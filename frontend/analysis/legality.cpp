@@ -1,0 +1,340 @@
+#include "frontend/analysis/legality.h"
+
+namespace mdh::analysis {
+namespace {
+
+bool isOneReduction(const Program& program, const UpdateForm* one, const UpdateForm* other) {
+  return one != nullptr && other != nullptr && slotSpellingOf(one->op) == slotSpellingOf(other->op) &&
+         isSameTarget(program, one->target, other->target);
+}
+
+/// The atoms that decide a loop's length on their own, such as the `n` of `i < n`.
+void addLengths(const Frame* innermost, const Setup& setup, std::vector<Expr>& lengths) {
+  for (const Frame* frame : pathTo(innermost)) {
+    if (!frame->var)
+      continue;
+    const Polynomial length = runTimeOffsetOf(Polynomial(frame->end - frame->begin), setup);
+    if (length.terms().size() == 1 && length.terms()[0].atoms.size() == 1)
+      lengths.push_back(length.terms()[0].atoms[0]);
+  }
+}
+
+} // namespace
+
+const For* findLoop(const Block& block, const Var& variable) {
+  const For* found = nullptr;
+  anyStmt(block, [&](const Stmt& stmt) {
+    found = stmt.as<For>() != nullptr && stmt.as<For>()->var == variable ? stmt.as<For>() : nullptr;
+    return found != nullptr;
+  });
+  return found;
+}
+
+Legality::Legality(const Program& program, const frontend::Directive& directive, const Updates& updates,
+                   const Setup& setup, IndexForms& forms)
+    : program_(program), directive_(directive), updates_(updates), setup_(setup), forms_(forms),
+      accesses_(program, updates), conflicts_(accesses_, setup, forms, directive.location) {
+  groupAccesses();
+}
+
+void Legality::groupAccesses() {
+  for (const Access& access : accesses_.all) {
+    if (!accesses_.isWritten(access.buffer))
+      continue;
+    const Root* root = program_.siteOf(access.buffer).root;
+    auto group = std::ranges::find(roots_, root, &RootAccesses::root);
+    if (group == roots_.end())
+      group = roots_.insert(group, {root, {}, {}, {}});
+    group->accesses.push_back(&access);
+  }
+  for (RootAccesses& group : roots_) {
+    std::int64_t unit = 8;
+    for (const Access* access : group.accesses)
+      unit = std::min<std::int64_t>(unit, sizeOf(access->buffer->element.scalar));
+    std::vector<Polynomial> positions;
+    for (const Access* access : group.accesses) {
+      group.widths.push_back(sizeOf(access->buffer->element.scalar) / unit);
+      positions.push_back(access->element * Polynomial(group.widths.back()));
+    }
+    group.layout = delinearize(positions, *group.root, setup_);
+  }
+}
+
+bool Legality::isSplit(const Root* root) const {
+  return std::ranges::any_of(roots_, [&](const RootAccesses& group) { return group.root == root && group.isSplit; });
+}
+
+VarSet Legality::loopsAbove(std::size_t level) const {
+  VarSet loops;
+  for (std::size_t outer = 0; outer < level; ++outer)
+    loops.insert(program_.chain[outer].var);
+  return loops;
+}
+
+std::size_t Legality::check() {
+  for (const RootAccesses& root : roots_)
+    checkTypes(root);
+  const std::size_t wanted = directive_.slots ? directive_.slots->size() : program_.chain.size();
+  for (std::size_t level = 0; level < wanted; ++level) {
+    try {
+      checkLevel(level);
+    } catch (const Refusal&) {
+      if (directive_.slots || level == 0)
+        throw;
+      return level;
+    }
+  }
+  return wanted;
+}
+
+/// Kernels may assume that elements of different types are different memory.
+void Legality::checkTypes(const RootAccesses& root) {
+  for (std::size_t first = 0; first < root.accesses.size() && root.root->kind != Root::Kind::Private; ++first)
+    for (std::size_t second = 0; second < root.accesses.size() && root.accesses[first]->writes; ++second) {
+      const Site& written = program_.siteOf(root.accesses[first]->buffer);
+      const Site& other = program_.siteOf(root.accesses[second]->buffer);
+      if (root.accesses[first]->buffer->element != root.accesses[second]->buffer->element && mayAlias(written, other) &&
+          conflicts_.find(root.referenceTo(first), root.referenceTo(second), {}))
+        refuse(Message::MixedTypes, other.location, {other.text, written.text});
+    }
+}
+
+void Legality::checkLevel(std::size_t level) {
+  const ChainLoop& description = program_.chain[level];
+  if (description.problem)
+    throw Refusal({*description.problem});
+  const For* loop = findLoop(program_.body, description.var);
+  if (loop == nullptr)
+    return;
+  checkOperators(level);
+  VarSet seen = declaredIn(loop->body);
+  forEachStmt(loop->body, [&](const Stmt& stmt) {
+    if (const auto* assign = stmt.as<Assign>(); assign != nullptr && seen.insert(assign->var).second)
+      checkVariable(assign->var, *loop, level);
+  });
+  for (RootAccesses& root : roots_)
+    for (std::size_t first = 0; first < root.accesses.size(); ++first)
+      for (std::size_t second = 0; second < root.accesses.size(); ++second)
+        checkPair(root, first, second, level);
+}
+
+void Legality::checkOperators(std::size_t level) const {
+  if (!directive_.slots)
+    return;
+  forEachStmt(findLoop(program_.body, program_.chain[level].var)->body, [&](const Stmt& stmt) {
+    const auto update = updates_.find(&stmt);
+    if (update == updates_.end() || isNamed(update->second, level))
+      return;
+    const TargetFacts target = factsOf(program_, update->second.target);
+    const bool hasTheSlotsOperator = std::ranges::any_of(updates_, [&](const auto& other) {
+      return isSameTarget(program_, other.second.target, update->second.target) && isNamed(other.second, level);
+    });
+    for (const SlotEntry& entry : (*directive_.slots)[level].entries)
+      if (contains(target.entries, &entry) && !hasTheSlotsOperator)
+        throw Refusal({{Message::WrongOperator,
+                        entry.opLocation,
+                        {entry.op, target.text, std::string(slotSpellingOf(update->second.op))}},
+                       {Message::UpdatedHere, target.location, {target.text}}});
+  });
+}
+
+bool Legality::isNamed(const UpdateForm& update, std::size_t level) const {
+  const TargetFacts target = factsOf(program_, update.target);
+  return directive_.slots && std::ranges::any_of((*directive_.slots)[level].entries, [&](const SlotEntry& entry) {
+           return contains(target.entries, &entry) && entry.op == slotSpellingOf(update.op);
+         });
+}
+
+void Legality::carry(const UpdateForm& update, std::size_t level) {
+  const TargetFacts target = factsOf(program_, update.target);
+  if (update.conversion == UpdateForm::Conversion::Truncates)
+    refuse(Message::TruncatingUpdate, target.location, {target.text});
+  if (directive_.slots && !isNamed(update, level)) {
+    const frontend::Slot& slot = (*directive_.slots)[level];
+    const std::string entry = std::string(slotSpellingOf(update.op)) + ":" + target.text;
+    throw Refusal({{Message::UpdateWithoutSlot, target.location, {program_.chain[level].counter, target.text, entry}},
+                   {Message::SlotHere, slot.location, {program_.chain[level].counter}}});
+  }
+  auto reduction = std::ranges::find_if(
+      reductions_, [&](const Reduction& known) { return isSameTarget(program_, known.target, update.target); });
+  if (reduction == reductions_.end())
+    reduction = reductions_.insert(reduction, {update.target, update.op});
+  reduction->levels.insert(level);
+}
+
+void Legality::checkVariable(const Var& variable, const For& loop, std::size_t level) {
+  if (!readsOnEntry(loop.body, variable))
+    return;
+  std::vector<const UpdateForm*> updates;
+  const Block others = replaceStmts(loop.body, [&](const Stmt& stmt) -> std::optional<Block> {
+    const auto update = updates_.find(&stmt);
+    if (update == updates_.end() || update->second.target != Expr(variable))
+      return std::nullopt;
+    updates.push_back(&update->second);
+    return Block();
+  });
+  const TargetFacts target = factsOf(program_, variable);
+  const std::vector<std::string> names{target.text, program_.chain[level].counter};
+  if (updates.empty() || assignedIn(others).contains(variable))
+    refuse(Message::CarriedVariable, target.location, names);
+  if (readIn(others).contains(variable))
+    refuse(Message::RunningValueRead, target.location, names);
+  for (const UpdateForm* update : updates) {
+    if (!isOneReduction(program_, update, updates[0]))
+      refuse(Message::MixedOperators, target.location, names);
+    carry(*update, level);
+  }
+}
+
+bool Legality::areSeparated(const RootAccesses& root, const Access& first, const Access& second) const {
+  if (!mayAlias(program_.siteOf(first.buffer), program_.siteOf(second.buffer)))
+    return true;
+  return root.isSplit && runTimeOffsetOf(first.element, setup_) != runTimeOffsetOf(second.element, setup_);
+}
+
+/// Whether a run-time value that is free of the loops' lengths can move the accesses apart.
+bool Legality::isAvoidable(const Access& first, const Access& second) const {
+  std::vector<Expr> lengths;
+  addLengths(first.point.frame, setup_, lengths);
+  addLengths(second.point.frame, setup_, lengths);
+  const Root& root = *program_.siteOf(first.buffer).root;
+  const Layout layout = delinearize({first.element, second.element}, root, setup_);
+  for (std::size_t axis = 0; axis < layout.strides.size() && root.kind != Root::Kind::Private; ++axis) {
+    const Polynomial distance = runTimeOffsetOf(layout.subscripts[0][axis] - layout.subscripts[1][axis], setup_);
+    for (const Term& term : distance.terms())
+      if (term.atoms.size() > 1 || !contains(lengths, term.atoms[0]))
+        return first.buffer->element == second.buffer->element;
+  }
+  return false;
+}
+
+void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t second, std::size_t level) {
+  const Access& earlier = *root.accesses[first];
+  const Access& later = *root.accesses[second];
+  const Var& loop = program_.chain[level].var;
+  const auto allocation = accesses_.allocations.find(earlier.buffer);
+  if ((!earlier.writes && !later.writes) || !isInLoop(earlier.point.frame, loop) ||
+      !isInLoop(later.point.frame, loop) ||
+      (allocation != accesses_.allocations.end() && isInLoop(allocation->second, loop)) ||
+      areSeparated(root, earlier, later))
+    return;
+  const std::optional<Conflict> conflict =
+      conflicts_.find(root.referenceTo(first), root.referenceTo(second), {loopsAbove(level), loop});
+  if (!conflict)
+    return;
+  // A bare directive does not say for which inner loops `independent` vouches.
+  const bool isDeclared = directive_.slots || level == 0;
+  const bool isTrusted = directive_.independent && isDeclared && !conflict->isProven;
+  if (isOneReduction(program_, earlier.update, later.update)) {
+    const bool staysInPlace = forms_.isAffine(earlier.element) && !uses(earlier.element.toExpr(), loop);
+    if (!isTrusted || staysInPlace || isNamed(*earlier.update, level)) {
+      carry(*earlier.update, level);
+      carry(*later.update, level);
+    }
+  } else if (isDeclared && !isTrusted && isAvoidable(earlier, later)) {
+    root.isSplit = true;
+  } else if (!isTrusted) {
+    reportDependence(earlier, later, *conflict, level);
+  }
+}
+
+std::string Legality::describeIteration(const Substitution& values, std::size_t level) const {
+  std::string text;
+  for (std::size_t outer = 0; outer <= level; ++outer) {
+    const For* loop = findLoop(program_.body, program_.chain[outer].var);
+    const Expr counter = forms_.counterOf(loop->var);
+    const std::optional<std::int64_t> value = counter ? asInteger(substitute(counter, values)) : std::nullopt;
+    if (!value)
+      return {};
+    text += (text.empty() ? "" : ", ") + program_.chain[outer].counter + " = " + std::to_string(*value);
+  }
+  return text;
+}
+
+void Legality::reportDependence(const Access& first, const Access& second, const Conflict& conflict,
+                                std::size_t level) const {
+  const Site& earlier = program_.siteOf(first.buffer);
+  const Site& later = program_.siteOf(second.buffer);
+  const auto locationOf = [](const Access& access, const Site& site) {
+    return access.writes ? site.storeLocation : site.location;
+  };
+  const auto verbOf = [](const Access& access) { return access.writes ? "writes" : "reads"; };
+  const std::string from = conflict.isProven ? describeIteration(conflict.first, level) : "";
+  const std::string to = conflict.isProven ? describeIteration(conflict.second, level) : "";
+  const bool hasExample = !from.empty() && !to.empty();
+  const ChainLoop& loop = program_.chain[level];
+  throw Refusal({{conflict.isProven ? Message::Dependence : Message::PossibleDependence,
+                  locationOf(second, later),
+                  {loop.counter, earlier.root->name}},
+                 {Message::ConflictingAccess,
+                  locationOf(first, earlier),
+                  {hasExample ? "iteration " + from : "one iteration", verbOf(first), earlier.text}},
+                 {Message::ConflictingAccess,
+                  locationOf(second, later),
+                  {hasExample ? "then iteration " + to : "then a later one", verbOf(second), later.text}}});
+}
+
+/// An accumulator needs an element of its own for each point of the concatenated dimensions.
+void Legality::checkTarget(const Reduction& reduction, std::size_t depth) {
+  const TargetFacts target = factsOf(program_, reduction.target);
+  const Expr element = reduction.target.operand(0);
+  VarSet concatenated = loopsAbove(depth);
+  for (const std::size_t level : reduction.levels)
+    concatenated.erase(program_.chain[level].var);
+  if (!forms_.isAffine(Polynomial(element)) ||
+      anyVariable(element, [&](const Var& used) { return forms_.isLoop(used) && !concatenated.contains(used); }))
+    throw Obstacle(Message::ScatteredUpdate, target.location, {target.text});
+  const Site& site = program_.siteOf(reduction.target.as<Load>()->buffer);
+  if (site.root->kind == Root::Kind::Private)
+    throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
+  const RootAccesses& root = *std::ranges::find(roots_, site.root, &RootAccesses::root);
+  const std::size_t outermost = *reduction.levels.begin();
+  const auto isMember = [&](std::size_t access) {
+    return contains(reduction.statements, root.accesses[access]->point.stmt) &&
+           root.accesses[access]->update != nullptr;
+  };
+  for (std::size_t first = 0; first < root.accesses.size(); ++first)
+    for (std::size_t second = 0; second < root.accesses.size() && isMember(first); ++second) {
+      const Access& other = *root.accesses[second];
+      if (!isInLoop(other.point.frame, program_.chain[outermost].var) ||
+          areSeparated(root, *root.accesses[first], other))
+        continue;
+      Relation relation{loopsAbove(outermost)};
+      if (!isMember(second) && conflicts_.find(root.referenceTo(first), root.referenceTo(second), relation))
+        throw Obstacle(Message::RunningValueRead, target.location, {target.text, program_.chain[outermost].counter});
+      for (std::size_t level = outermost + 1; level < depth && isMember(second); ++level) {
+        relation.earlierIn = program_.chain[level].var;
+        if (!uses(element, relation.earlierIn))
+          continue;
+        if (conflicts_.find(root.referenceTo(first), root.referenceTo(second), relation))
+          throw Obstacle(Message::ScatteredUpdate, target.location, {target.text});
+        relation.same.insert(relation.earlierIn);
+      }
+    }
+}
+
+std::vector<Reduction> Legality::reductionsAt(std::size_t depth) {
+  std::vector<Reduction> result;
+  for (Reduction reduction : reductions_) {
+    std::erase_if(reduction.levels, [&](std::size_t level) { return level >= depth; });
+    if (reduction.levels.empty())
+      continue;
+    const TargetFacts target = factsOf(program_, reduction.target);
+    forEachStmt(findLoop(program_.body, program_.chain[*reduction.levels.begin()].var)->body, [&](const Stmt& stmt) {
+      const auto update = updates_.find(&stmt);
+      if (update == updates_.end() || !isSameTarget(program_, update->second.target, reduction.target))
+        return;
+      if (update->second.conversion != UpdateForm::Conversion::Exact)
+        throw Obstacle(Message::RoundingUpdate, target.location, {target.text});
+      if (slotSpellingOf(update->second.op) != slotSpellingOf(reduction.op))
+        throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
+      reduction.statements.push_back(&stmt);
+    });
+    if (reduction.target.as<Load>() != nullptr)
+      checkTarget(reduction, depth);
+    result.push_back(std::move(reduction));
+  }
+  return result;
+}
+
+} // namespace mdh::analysis

@@ -1,0 +1,87 @@
+// Checks the slots against the program's dependences, or infers them.
+//
+// A loop may have a slot if no two of its iterations touch one element, unless both only read it or both update it with
+// one operator. *Levels* count the loops of the chain from zero.
+#pragma once
+
+#include "frontend/analysis/conflicts.h"
+
+#include <list>
+#include <set>
+
+namespace mdh::analysis {
+
+/// Thrown where a legal nest cannot be expressed with some number of dimensions. Fewer may do.
+struct Obstacle : Refusal {
+  Obstacle(Message message, Location location, std::vector<std::string> arguments = {})
+      : Refusal({{message, location, std::move(arguments)}}) {}
+};
+
+/// The updates of one target that a loop carries.
+struct Reduction {
+  Expr target;
+  Combine op = Combine::Add;
+  std::set<std::size_t> levels = {}; ///< Those that carry it.
+  std::vector<const Stmt*> statements = {};
+};
+
+/// All accesses to one root, in one layout.
+struct RootAccesses {
+  const Root* root = nullptr;
+  std::vector<const Access*> accesses;
+  Layout layout;
+  std::vector<std::int64_t> widths;
+  /// Accesses at different run-time offsets count as different buffers, whose overlap is checked at run time.
+  bool isSplit = false;
+
+  Reference referenceTo(std::size_t position) const {
+    return {accesses[position]->point.frame, &layout.subscripts[position], widths[position]};
+  }
+};
+
+class Legality {
+public:
+  Legality(const Program& program, const frontend::Directive& directive, const Updates& updates, const Setup& setup,
+           IndexForms& forms);
+
+  /// How many loops of the chain may run in parallel: all that have slots, or for a bare directive at least one.
+  std::size_t check();
+  /// The reductions if only the outermost `depth` loops become dimensions.
+  std::vector<Reduction> reductionsAt(std::size_t depth);
+
+  const std::list<RootAccesses>& writtenRoots() const { return roots_; }
+  const Accesses& accesses() const { return accesses_; }
+  bool isSplit(const Root* root) const;
+
+private:
+  void groupAccesses();
+  void checkLevel(std::size_t level);
+  void checkOperators(std::size_t level) const;
+  void checkVariable(const Var& variable, const For& loop, std::size_t level);
+  void checkPair(RootAccesses& root, std::size_t first, std::size_t second, std::size_t level);
+  void checkTypes(const RootAccesses& root);
+  void carry(const UpdateForm& update, std::size_t level);
+  bool isNamed(const UpdateForm& update, std::size_t level) const;
+  bool areSeparated(const RootAccesses& root, const Access& first, const Access& second) const;
+  bool isAvoidable(const Access& first, const Access& second) const;
+  [[noreturn]] void reportDependence(const Access& first, const Access& second, const Conflict& conflict,
+                                     std::size_t level) const;
+  std::string describeIteration(const Substitution& values, std::size_t level) const;
+  void checkTarget(const Reduction& reduction, std::size_t depth);
+  VarSet loopsAbove(std::size_t level) const;
+
+  const Program& program_;
+  const frontend::Directive& directive_;
+  const Updates& updates_;
+  const Setup& setup_;
+  IndexForms& forms_;
+  Accesses accesses_;
+  ConflictFinder conflicts_;
+  std::list<RootAccesses> roots_;
+  std::vector<Reduction> reductions_;
+};
+
+/// The `For` statement with this variable, at any depth; null if it had no effect and is gone.
+const For* findLoop(const Block& block, const Var& variable);
+
+} // namespace mdh::analysis

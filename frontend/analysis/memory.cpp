@@ -1,0 +1,346 @@
+#include "frontend/analysis/memory.h"
+
+namespace mdh::analysis {
+namespace {
+
+/// Proving that two views may coincide compares all pairs of their accesses.
+constexpr std::size_t maxCoincidenceTests = 400;
+
+Expr keyOf(const Buffer& site, const Polynomial& element) { return load(site, {element.toExpr()}); }
+Expr expressionOf(const Term& term) { return Polynomial(std::vector{term}).toExpr(); }
+
+void addFootprint(Footprint footprint, Nest& nest) {
+  if (isFalse(footprint.when))
+    return;
+  if (isTrue(footprint.when))
+    footprint.when = {};
+  const auto isSameStep = [](const Footprint::Step& one, const Footprint::Step& other) {
+    return one.count == other.count && one.stride == other.stride;
+  };
+  for (Footprint& known : nest.footprints) {
+    if (known.buffer != footprint.buffer || known.when != footprint.when || known.first != footprint.first ||
+        !std::ranges::equal(known.steps, footprint.steps, isSameStep))
+      continue;
+    known.use = known.use == footprint.use ? known.use : Footprint::Use::Write;
+    return;
+  }
+  nest.footprints.push_back(std::move(footprint));
+}
+
+bool isWritten(const Buffer& buffer, const Nest& nest) {
+  return std::ranges::any_of(nest.footprints, [&](const Footprint& footprint) {
+    return footprint.buffer == buffer && footprint.use != Footprint::Use::Read;
+  });
+}
+
+} // namespace
+
+ArgumentBuffers::ArgumentBuffers(const Program& program, const Legality& legality, Setup& setup, IndexForms& forms)
+    : program_(program), legality_(legality), setup_(setup), forms_(forms), accesses_(program, noUpdates_) {
+  for (const Access& access : accesses_.all) {
+    const Root* root = program.siteOf(access.buffer).root;
+    if (root->kind == Root::Kind::Private)
+      continue;
+    const Polynomial offset = legality.isSplit(root) ? runTimeOffsetOf(access.element, setup) : Polynomial();
+    auto view = std::ranges::find_if(views_, [&](const View& known) {
+      return known.root == root && known.buffer->element == access.buffer->element && known.offset == offset;
+    });
+    if (view == views_.end())
+      view = views_.insert(view, {root, access.buffer, offset});
+    view->accesses.push_back(&access);
+  }
+  for (View& view : views_)
+    shape(view);
+  for (const OuterVariable& variable : program.outerVariables)
+    others_.emplace_back(variable.root, variable.home);
+}
+
+void ArgumentBuffers::shape(View& view) {
+  const Type element = view.buffer->element;
+  std::vector<Polynomial> positions;
+  for (const Access* access : view.accesses)
+    positions.push_back(access->element - view.offset);
+  std::vector<std::int64_t> rows;
+  for (const std::int64_t bytes : view.root->rowBytes)
+    if (bytes % sizeOf(element.scalar) == 0)
+      rows.push_back(bytes / sizeOf(element.scalar));
+  view.layout = delinearize(positions, *view.root, setup_);
+  splitConstantRows(view.layout, rows, setup_);
+  BufferNode description{view.root->name, element};
+  description.offset = view.offset.isZero() ? Expr() : view.offset.toExpr();
+  for (const Term& stride : view.layout.strides)
+    description.strides.push_back(expressionOf(stride));
+  view.buffer = makeBuffer(std::move(description));
+  for (std::size_t position = 0; position < view.accesses.size(); ++position) {
+    std::vector<Expr> subscripts;
+    for (const Polynomial& subscript : view.layout.subscripts[position])
+      subscripts.push_back(subscript.toExpr());
+    const Access& access = *view.accesses[position];
+    viewed_[keyOf(access.buffer, access.element)] = load(view.buffer, std::move(subscripts));
+  }
+}
+
+Expr ArgumentBuffers::withViews(const Expr& expr) const {
+  return rewrite(expr, [&](const Expr& node) -> Expr {
+    const auto* access = node.as<Load>();
+    if (access == nullptr || access->buffer->memory != Memory::Argument || !program_.sites.contains(access->buffer))
+      return {};
+    const Expr& viewed = viewed_.at(keyOf(access->buffer, Polynomial(node.operand(0))));
+    std::vector<Expr> subscripts;
+    for (const Expr& subscript : viewed.operands())
+      subscripts.push_back(withViews(subscript));
+    return load(viewed.as<Load>()->buffer, std::move(subscripts));
+  });
+}
+
+Block ArgumentBuffers::withViews(const Block& block) const {
+  Block result;
+  for (const Stmt& stmt : block) {
+    if (const auto* store = stmt.as<Store>()) {
+      const Expr element = withViews(load(store->buffer, store->subscripts));
+      result.emplace_back(Store{element.as<Load>()->buffer, element.operands(), withViews(store->value)});
+    } else {
+      result.push_back(mapParts(
+          stmt, [&](const Expr& expr) { return withViews(expr); },
+          [&](const Block& inner) { return withViews(inner); }));
+    }
+  }
+  return result;
+}
+
+Buffer ArgumentBuffers::flatBuffer(const Root* root, Scalar element) {
+  for (const auto& [owner, buffer] : others_)
+    if (owner == root && buffer->element == element && buffer->rank() == 1)
+      return buffer;
+  return others_.emplace_back(root, makeBuffer({root->name, element, Memory::Argument, {}, {indexConstant(1)}})).second;
+}
+
+Block ArgumentBuffers::forHost(const Block& block) {
+  const Replacement flatten = [&](const Expr& node) -> Expr {
+    const auto* access = node.as<Load>();
+    if (access == nullptr || access->buffer->memory != Memory::Argument)
+      return {};
+    return load(flatBuffer(program_.siteOf(access->buffer).root, node.type().scalar),
+                {rewrite(node.operand(0), flatten)});
+  };
+  return rewrite(block, flatten);
+}
+
+ArgumentBuffers::View* ArgumentBuffers::viewOf(const Buffer& buffer) {
+  const auto view = std::ranges::find(views_, buffer, &View::buffer);
+  return view == views_.end() ? nullptr : &*view;
+}
+
+const Root* ArgumentBuffers::rootOf(const Buffer& buffer) const {
+  if (const auto view = std::ranges::find(views_, buffer, &View::buffer); view != views_.end())
+    return view->root;
+  for (const auto& [root, other] : others_)
+    if (other == buffer)
+      return root;
+  return nullptr;
+}
+
+Footprint ArgumentBuffers::footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const {
+  const Site& site = program_.siteOf(access.buffer);
+  const Buffer& buffer = viewed_.at(keyOf(access.buffer, access.element)).as<Load>()->buffer;
+  const Footprint::Use use = access.writes ? Footprint::Use::Write : Footprint::Use::Read;
+  const Frame* frame = accesses.surestFrameOf(access);
+  const auto within = [&](const Expr& firstByte, const Expr& bytes) {
+    const Expr size = indexConstant(sizeOf(buffer->element.scalar));
+    return Footprint{buffer, use, extents.mayReach(frame), firstByte / size, {{bytes / size, indexConstant(1)}}};
+  };
+  const auto promised = std::ranges::find(program_.bounds, site.root, &Bounds::root);
+  if (promised != program_.bounds.end() && (!forms_.isAffine(access.element) || !extents.hasPlainLoops(frame)))
+    return within(promised->first, promised->size);
+  if (site.root->bytes && !forms_.isAffine(access.element))
+    return within(indexConstant(0), site.root->bytes);
+  if (const std::optional<Extent> extent = extents.exact(frame, access.point, access.element)) {
+    const bool overwrites = !access.reads && extent->isDense && frame == access.point.frame;
+    return {buffer, overwrites ? Footprint::Use::Overwrite : use, extent->when, extent->first, extent->steps};
+  }
+  if (promised != program_.bounds.end())
+    return within(promised->first, promised->size);
+  if (!site.root->bytes)
+    refuse(Message::UnknownExtent, site.location, {site.text, site.root->name});
+  return within(indexConstant(0), site.root->bytes);
+}
+
+void ArgumentBuffers::guardStrides(Extents& extents) {
+  for (const RootAccesses& root : legality_.writtenRoots()) {
+    if (root.layout.strides.size() == 1)
+      continue;
+    std::vector<Polynomial> offsets;
+    const auto offsetOf = [&](const Access* access) {
+      return root.isSplit ? runTimeOffsetOf(access->element, setup_) : Polynomial();
+    };
+    for (const Access* access : root.accesses)
+      addOnce(offsets, offsetOf(access));
+    for (const Polynomial& offset : offsets) {
+      std::vector<Extents::Use> uses;
+      for (std::size_t position = 0; position < root.accesses.size(); ++position)
+        if (offsetOf(root.accesses[position]) == offset)
+          uses.push_back({root.accesses[position]->point, &root.layout.subscripts[position], root.widths[position]});
+      const std::string reason = "rows of '" + root.root->name + "' overlap";
+      const Expr areDistinct = extents.distinctness(*root.root, root.layout.strides, uses);
+      if (!areDistinct)
+        refuse(Message::UncheckableGuard, program_.siteOf(root.accesses[0]->buffer).location, {reason});
+      setup_.require(areDistinct, reason);
+    }
+  }
+}
+
+void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
+  depth_ = execution.depth;
+  const Accesses accesses(program_, execution.reductions);
+  Extents extents(program_, accesses, setup_, forms_, depth_);
+  Extents ofRoots(program_, legality_.accesses(), setup_, forms_, depth_);
+  guardStrides(ofRoots);
+  for (const Access& access : accesses.all)
+    if (access.buffer->memory == Memory::Argument)
+      addFootprint(footprintOf(access, accesses, extents), nest);
+  for (View& view : views_)
+    view.isPinned =
+        execution.displaced.contains(view.buffer) || std::ranges::any_of(view.accesses, [&](const Access* one) {
+          return program_.siteOf(one->buffer).isInBound || execution.inspected.contains(one->buffer) ||
+                 extents.inspected().contains(one->buffer) || ofRoots.inspected().contains(one->buffer);
+        });
+  for (const auto& [stmt, update] : execution.reductions)
+    if (update.target.as<Load>() != nullptr)
+      viewOf(withViews(update.target).as<Load>()->buffer)->isPinned = true;
+  for (const OuterVariable& variable : program_.outerVariables)
+    if (variable.isAssigned && (variable.root->kind != Root::Kind::Sealed || execution.homes.contains(variable.home)))
+      addFootprint({variable.home, Footprint::Use::Write, {}, indexConstant(0)}, nest);
+  watchHostReads(nest);
+  checkOverlaps(nest);
+}
+
+/// What the host reads in advance needs a footprint only if a write through another root may reach it.
+void ArgumentBuffers::watch(const Root* root, Footprint footprint, Nest& nest) {
+  const bool mayChange = std::ranges::any_of(nest.footprints, [&](const Footprint& other) {
+    return other.use != Footprint::Use::Read && mayOverlap(*root, *rootOf(other.buffer));
+  });
+  if (mayChange)
+    addFootprint(std::move(footprint), nest);
+}
+
+void ArgumentBuffers::watchHostReads(Nest& nest) {
+  const auto watchBytes = [&](const Root* root, std::int64_t offset, std::int64_t bytes) {
+    watch(root,
+          {flatBuffer(root, Scalar::U8),
+           Footprint::Use::Read,
+           root->isNonNull,
+           indexConstant(offset),
+           {{indexConstant(bytes), indexConstant(1)}}},
+          nest);
+  };
+  for (const Setup::HoistedLoad& hoisted : setup_.hoistedLoads) {
+    const Root* root = program_.siteOf(hoisted.load.as<Load>()->buffer).root;
+    watch(root,
+          {flatBuffer(root, hoisted.load.type().scalar), Footprint::Use::Read, hoisted.when, hoisted.load.operand(0)},
+          nest);
+  }
+  for (const OuterVariable& variable : program_.outerVariables)
+    if (!variable.isAssigned)
+      watchBytes(variable.root, 0, sizeOf(variable.var->type.scalar));
+  for (const Root& root : program_.roots)
+    if (root.holder != nullptr)
+      watchBytes(root.holder, root.offsetInHolder, sizeof(void*));
+}
+
+bool ArgumentBuffers::mayOverlap(const Root& first, const Root& second) {
+  return &first != &second && first.kind != Root::Kind::Sealed && second.kind != Root::Kind::Sealed &&
+         (first.kind == Root::Kind::Pointee || second.kind == Root::Kind::Pointee);
+}
+
+/// Repeats the dependence test as if both were one array.
+bool ArgumentBuffers::mayCoincide(const View& written, const View& other) {
+  if (written.isPinned || other.isPinned || written.buffer->element != other.buffer->element ||
+      written.buffer->rank() != other.buffer->rank() ||
+      (written.accesses.size() * other.accesses.size() > maxCoincidenceTests))
+    return false;
+  Expr sameStrides = boolConstant(true);
+  for (std::size_t axis = 0; axis < written.buffer->rank(); ++axis)
+    if (written.buffer->strides[axis] != other.buffer->strides[axis])
+      sameStrides = both(sameStrides, equal(written.buffer->strides[axis], other.buffer->strides[axis]));
+  if (isFalse(sameStrides))
+    return false;
+  std::vector<Polynomial> positions;
+  std::vector<const Access*> accesses;
+  for (const View* view : {&written, &other})
+    for (std::size_t position = 0; position < view->accesses.size(); ++position) {
+      Polynomial flat;
+      for (std::size_t axis = 0; axis < written.buffer->rank(); ++axis)
+        flat = flat + view->layout.subscripts[position][axis] * Polynomial(written.buffer->strides[axis]);
+      positions.push_back(flat);
+      accesses.push_back(view->accesses[position]);
+    }
+  const Layout layout = delinearize(positions, *written.root, setup_);
+  const std::size_t own = written.accesses.size();
+  bool isWithinWritten = true;
+  for (std::size_t second = own; second < accesses.size(); ++second) {
+    bool isRepeat = false;
+    for (std::size_t first = 0; first < own; ++first) {
+      const bool isSame = accesses[first]->point.frame == accesses[second]->point.frame &&
+                          positions[first] == positions[second] && forms_.isAffine(positions[first]);
+      isRepeat = isRepeat || isSame;
+      if (!(isSame && accesses[first]->writes) && (accesses[first]->writes || accesses[second]->writes) &&
+          isCarried({accesses[first]->point.frame, &layout.subscripts[first]},
+                    {accesses[second]->point.frame, &layout.subscripts[second]}))
+        return false;
+    }
+    isWithinWritten = isWithinWritten && isRepeat;
+  }
+  return isWithinWritten || layout.strides.size() == 1 || guardJointRows(written, accesses, layout, sameStrides);
+}
+
+bool ArgumentBuffers::isCarried(const Reference& one, const Reference& other) const {
+  ConflictFinder conflicts(accesses_, setup_, forms_, {});
+  Relation relation;
+  for (std::size_t level = 0; level < depth_; ++level) {
+    relation.earlierIn = program_.chain[level].var;
+    if (!isInLoop(one.frame, relation.earlierIn) || !isInLoop(other.frame, relation.earlierIn))
+      break;
+    if (conflicts.find(one, other, relation) || conflicts.find(other, one, relation))
+      return true;
+    relation.same.insert(relation.earlierIn);
+  }
+  return false;
+}
+
+/// The proof that two views may coincide needs the rows of both together to be distinct.
+bool ArgumentBuffers::guardJointRows(const View& written, const std::vector<const Access*>& accesses,
+                                     const Layout& layout, const Expr& sameStrides) {
+  Extents extents(program_, accesses_, setup_, forms_, depth_);
+  std::vector<Extents::Use> uses;
+  for (std::size_t position = 0; position < accesses.size(); ++position) {
+    const Polynomial& element = accesses[position]->element;
+    if (!forms_.isAffine(element) || !extents.hasPlainLoops(accesses[position]->point.frame))
+      return false;
+    uses.push_back({accesses[position]->point, &layout.subscripts[position]});
+  }
+  const Expr areDistinct = extents.distinctness(*written.root, layout.strides, uses);
+  if (areDistinct)
+    setup_.require(either(negation(sameStrides), areDistinct), "rows of '" + written.root->name + "' may overlap");
+  return static_cast<bool>(areDistinct);
+}
+
+void ArgumentBuffers::checkOverlaps(Nest& nest) {
+  std::vector<Buffer> buffers;
+  for (const Footprint& footprint : nest.footprints)
+    addOnce(buffers, footprint.buffer);
+  for (std::size_t second = 0; second < buffers.size(); ++second)
+    for (std::size_t first = 0; first < second; ++first) {
+      const bool swaps = !isWritten(buffers[first], nest);
+      const Buffer& written = buffers[swaps ? second : first];
+      const Buffer& other = buffers[swaps ? first : second];
+      const View* writtenView = viewOf(written);
+      const View* otherView = viewOf(other);
+      const bool areViews = writtenView != nullptr && otherView != nullptr;
+      const bool areShifted =
+          areViews && writtenView->root == otherView->root && writtenView->offset != otherView->offset;
+      if (isWritten(written, nest) && (areShifted || mayOverlap(*rootOf(written), *rootOf(other))))
+        nest.overlapChecks.push_back({written, other, areViews && mayCoincide(*writtenView, *otherView)});
+    }
+}
+
+} // namespace mdh::analysis

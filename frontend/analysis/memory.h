@@ -1,0 +1,67 @@
+// The nest's `Argument` buffers: their views, their footprints, and which of them may overlap.
+#pragma once
+
+#include "frontend/analysis/extents.h"
+#include "frontend/analysis/legality.h"
+
+namespace mdh::analysis {
+
+class ArgumentBuffers {
+public:
+  ArgumentBuffers(const Program& program, const Legality& legality, Setup& setup, IndexForms& forms);
+
+  /// The same code with views in place of sites.
+  Expr withViews(const Expr& expr) const;
+  Block withViews(const Block& block) const;
+  /// The same for code in `setup`, which reads through flat buffers of its own: a view's strides may not be known yet.
+  Block forHost(const Block& block);
+  const Root* rootOf(const Buffer& buffer) const; ///< Null unless it is one of these.
+
+  /// What the homs do differently from the sequential program.
+  struct Execution {
+    std::size_t depth = 0;
+    Updates reductions;
+    BufferSet homes;     ///< The outer variables that the homs access.
+    BufferSet inspected; ///< Sites that `setup` reads.
+    BufferSet displaced; ///< Views whose loads are no longer in program order with the stores.
+  };
+  /// Gives the nest its footprints and overlap checks, and `setup` the guards on strides.
+  void protect(const Execution& execution, Nest& nest);
+
+private:
+  struct View {
+    const Root* root = nullptr;
+    Buffer buffer;
+    Polynomial offset = {};
+    std::vector<const Access*> accesses = {};
+    Layout layout = {};
+    bool isPinned = false; ///< It must not coincide with another.
+  };
+
+  void shape(View& view);
+  View* viewOf(const Buffer& buffer);
+  Buffer flatBuffer(const Root* root, Scalar element);
+  Footprint footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const;
+  void guardStrides(Extents& extents);
+  void watch(const Root* root, Footprint footprint, Nest& nest);
+  void watchHostReads(Nest& nest);
+  void checkOverlaps(Nest& nest);
+  static bool mayOverlap(const Root& first, const Root& second);
+  bool isCarried(const Reference& one, const Reference& other) const;
+  bool guardJointRows(const View& written, const std::vector<const Access*>& accesses, const Layout& layout,
+                      const Expr& sameStrides);
+  bool mayCoincide(const View& written, const View& other);
+
+  const Program& program_;
+  const Legality& legality_;
+  Setup& setup_;
+  IndexForms& forms_;
+  Updates noUpdates_;
+  Accesses accesses_;
+  std::list<View> views_;
+  std::unordered_map<Expr, Expr> viewed_;
+  std::vector<std::pair<const Root*, Buffer>> others_;
+  std::size_t depth_ = 0;
+};
+
+} // namespace mdh::analysis

@@ -1,0 +1,249 @@
+#include "frontend/analysis/updates.h"
+
+#include "frontend/analysis/queries.h"
+
+namespace mdh::analysis {
+namespace {
+
+using Conversion = UpdateForm::Conversion;
+
+/// `lhs ⊛ rhs`, or `lhs - rhs`.
+struct Operation {
+  Combine op;
+  Expr lhs, rhs;
+  bool subtracts = false;
+};
+
+/// `condition ? ifTrue : ifFalse` as a minimum or a maximum.
+std::optional<Operation> extremeOf(const Expr& condition, const Expr& ifTrue, const Expr& ifFalse) {
+  if (condition.is(Op::Not))
+    return extremeOf(condition.operand(0), ifFalse, ifTrue);
+  if (!condition.is(Op::Lt) && !condition.is(Op::Le))
+    return std::nullopt;
+  const Expr& lower = condition.operand(0);
+  const Expr& higher = condition.operand(1);
+  const auto gives = [](const Expr& compared, const Expr& chosen) {
+    return withoutWidening(cast(chosen.type().scalar, compared)) == withoutWidening(chosen);
+  };
+  if (gives(lower, ifTrue) && gives(higher, ifFalse))
+    return Operation{Combine::Min, lower, higher};
+  if (gives(lower, ifFalse) && gives(higher, ifTrue))
+    return Operation{Combine::Max, lower, higher};
+  return std::nullopt;
+}
+
+std::optional<Operation> operationOf(const Expr& expr) {
+  if (const auto sides = logicalOperands(expr, Op::And))
+    return Operation{Combine::All, sides->first, sides->second};
+  if (const auto sides = logicalOperands(expr, Op::Or))
+    return Operation{Combine::Any, sides->first, sides->second};
+  if (expr.is(Op::Select))
+    return extremeOf(expr.operand(0), expr.operand(1), expr.operand(2));
+  if (const auto* called = expr.as<Call>(); called != nullptr && expr.operands().size() == 2) {
+    const std::string_view name = called->function->name;
+    if (name == "fmin" || name == "fmax")
+      return Operation{name == "fmin" ? Combine::MinNumber : Combine::MaxNumber, expr.operand(0), expr.operand(1)};
+  }
+  constexpr std::pair<Op, Combine> plain[] = {{Op::Add, Combine::Add}, {Op::Sub, Combine::Add}, {Op::Mul, Combine::Mul},
+                                              {Op::Min, Combine::Min}, {Op::Max, Combine::Max}, {Op::And, Combine::And},
+                                              {Op::Or, Combine::Or},   {Op::Xor, Combine::Xor}};
+  for (const auto& [op, combined] : plain)
+    if (expr.is(op))
+      return Operation{combined, expr.operand(0), expr.operand(1), op == Op::Sub};
+  return std::nullopt;
+}
+
+bool isExtreme(Combine op) {
+  return op == Combine::Min || op == Combine::Max || op == Combine::MinNumber || op == Combine::MaxNumber;
+}
+
+bool isLogical(Combine op) { return op == Combine::All || op == Combine::Any; }
+
+Expr joinTerms(Combine op, const Expr& first, const Expr& second) {
+  if (isLogical(op))
+    return op == Combine::All ? logicalAnd(first, second) : logicalOr(first, second);
+  // A NaN term must not hide the other one.
+  if (isExtreme(op) && isFloat(first.type().scalar)) {
+    const bool isMinimum = op == Combine::Min || op == Combine::MinNumber;
+    return call(*findMathFunction(isMinimum ? "fmin" : "fmax"), {first, second});
+  }
+  return combine(op, first, second);
+}
+
+/// Whether each value of the term is one of `type`.
+bool fitsType(const Expr& term, Scalar type) {
+  const Expr bare = withoutWidening(term);
+  if (bare.as<Constant>() != nullptr)
+    return cast(bare.type().scalar, cast(type, bare)) == bare &&
+           (isFloat(bare.type().scalar) || isFloat(type) || asInteger(cast(type, bare)) == asInteger(bare));
+  if (const std::optional<Operation> inner = operationOf(bare); inner && isExtreme(inner->op))
+    return fitsType(inner->lhs, type) && fitsType(inner->rhs, type);
+  return preservesValues(bare.type().scalar, type);
+}
+
+class Matcher {
+public:
+  Matcher(const Program& program, Expr target) : program_(program), target_(std::move(target)) {}
+
+  std::optional<UpdateForm> matchValue(Expr value) const {
+    if (!isMentionedIn(value))
+      return std::nullopt;
+    const Scalar type = target_.type().scalar;
+    if (value.is(Op::Cast))
+      value = Expr(value.operand(0));
+    const bool testsResult = value.is(Op::Cast) && value.type() == Scalar::Bool;
+    if (testsResult)
+      value = Expr(value.operand(0));
+    const std::optional<Operation> operation = operationOf(value);
+    if (!operation ||
+        (value.is(Op::Select) && !preservesValues(type, value.type().scalar) && !isLogical(operation->op)))
+      return std::nullopt;
+    std::optional<UpdateForm> form = matchOperation(*operation);
+    if (form && testsResult)
+      return onTruthValues(*operation, *form);
+    return form;
+  }
+
+  /// `if (e < x) x = e`.
+  std::optional<UpdateForm> matchBranch(const Expr& condition, const Expr& value) const {
+    const auto sides = logicalOperands(condition, Op::And);
+    const std::optional<Operation> operation = extremeOf(sides ? sides->second : condition, value, target_);
+    if (!operation || isMentionedIn(value) || (sides && isMentionedIn(sides->first)))
+      return std::nullopt;
+    std::optional<UpdateForm> form = matchOperation(*operation);
+    if (form) {
+      form->guard = sides ? sides->first : Expr();
+      form->writesOnlyChanges = true;
+    }
+    return form;
+  }
+
+private:
+  bool isMentionedIn(const Expr& expr) const {
+    return ir::anyNode(expr, [&](const Expr& node) { return isSameTarget(program_, node, target_); });
+  }
+
+  bool isTarget(const Expr& expr) const {
+    return isSameTarget(program_, expr.is(Op::Cast) ? expr.operand(0) : expr, target_);
+  }
+
+  /// The term of `x ⊛ a ⊛ b`, wherever `x` stands in it.
+  Expr termOf(const Operation& operation) const {
+    const bool isLeft = isMentionedIn(operation.lhs);
+    if (isLeft == isMentionedIn(operation.rhs) || (!isLeft && operation.subtracts))
+      return {};
+    const Expr& side = isLeft ? operation.lhs : operation.rhs;
+    const Expr& other = isLeft ? operation.rhs : operation.lhs;
+    if (isTarget(side))
+      return operation.subtracts ? unary(Op::Neg, other) : other;
+    const std::optional<Operation> inner = operationOf(side);
+    const bool continues = inner && inner->op == operation.op && inner->lhs.type() == other.type();
+    const Expr rest = continues ? termOf(*inner) : Expr();
+    if (!rest)
+      return {};
+    if (operation.subtracts)
+      return rest - other;
+    return isLeft ? joinTerms(operation.op, rest, other) : joinTerms(operation.op, other, rest);
+  }
+
+  Conversion conversionOf(Combine op, const Expr& term) const {
+    const Scalar type = target_.type().scalar;
+    const Scalar wide = term.type().scalar;
+    if (wide == type || isLogical(op))
+      return Conversion::Exact;
+    if (isExtreme(op) && preservesValues(type, wide) && fitsType(term, type))
+      return Conversion::Exact;
+    if (!isExtreme(op) && isInteger(type) && isInteger(wide) && sizeOf(wide) >= sizeOf(type))
+      return Conversion::Exact;
+    return isFloat(type) && isFloat(wide) ? Conversion::Rounds : Conversion::Truncates;
+  }
+
+  std::optional<UpdateForm> matchOperation(const Operation& operation) const {
+    const Expr term = termOf(operation);
+    if (!term)
+      return std::nullopt;
+    const Scalar type = target_.type().scalar;
+    Combine op = operation.op;
+    if (!isFloat(type) && (op == Combine::MinNumber || op == Combine::MaxNumber))
+      op = op == Combine::MinNumber ? Combine::Min : Combine::Max;
+    const Conversion conversion = conversionOf(op, term);
+    const Expr exactTerm = isExtreme(op) && conversion == Conversion::Exact ? withoutWidening(term) : term;
+    return UpdateForm{.target = target_, .op = op, .term = cast(type, exactTerm), .conversion = conversion};
+  }
+
+  /// The result is converted to `_Bool` after each step.
+  std::optional<UpdateForm> onTruthValues(const Operation& operation, UpdateForm form) const {
+    if (!factsOf(program_, target_).isBool)
+      return std::nullopt;
+    const Expr term = termOf(operation);
+    const Scalar type = target_.type().scalar;
+    if (form.op == Combine::Or || (form.op == Combine::Mul && isInteger(term.type().scalar)))
+      form.term = cast(type, cast(Scalar::Bool, term));
+    else if (form.op != Combine::And && (form.op == Combine::Add || withoutWidening(term).type() != Scalar::Bool))
+      form.conversion = Conversion::Truncates;
+    return form;
+  }
+
+  const Program& program_;
+  Expr target_;
+};
+
+/// The target and the value of an assignment.
+std::optional<std::pair<Expr, Expr>> assignmentOf(const Stmt& stmt) {
+  if (const auto* assign = stmt.as<Assign>(); assign != nullptr && assign->var->type != Scalar::Index)
+    return std::pair(Expr(assign->var), assign->value);
+  if (const auto* store = stmt.as<Store>())
+    return std::pair(load(store->buffer, store->subscripts), store->value);
+  return std::nullopt;
+}
+
+std::optional<UpdateForm> match(const Program& program, const Stmt& stmt) {
+  if (const auto assignment = assignmentOf(stmt))
+    return Matcher(program, assignment->first).matchValue(assignment->second);
+  const auto* branch = stmt.as<If>();
+  if (branch == nullptr || branch->then.size() != 1 || !branch->otherwise.empty())
+    return std::nullopt;
+  const auto assignment = assignmentOf(branch->then[0]);
+  if (!assignment)
+    return std::nullopt;
+  return Matcher(program, assignment->first).matchBranch(branch->condition, assignment->second);
+}
+
+} // namespace
+
+Updates findUpdates(const Program& program) {
+  Updates updates;
+  forEachStmt(program.body, [&](const Stmt& stmt) {
+    if (std::optional<UpdateForm> form = match(program, stmt))
+      updates.emplace(&stmt, std::move(*form));
+  });
+  return updates;
+}
+
+bool isSameTarget(const Program& program, const Expr& one, const Expr& other) {
+  if (one.as<Load>() == nullptr || other.as<Load>() == nullptr)
+    return one == other;
+  return one.type() == other.type() &&
+         program.siteOf(one.as<Load>()->buffer).root == program.siteOf(other.as<Load>()->buffer).root &&
+         Polynomial(one.operand(0)) == Polynomial(other.operand(0));
+}
+
+std::string_view slotSpellingOf(Combine op) {
+  if (op == Combine::MinNumber || op == Combine::MaxNumber)
+    return op == Combine::MinNumber ? "min" : "max";
+  return spellingOf(op);
+}
+
+TargetFacts factsOf(const Program& program, const Expr& target) {
+  if (const auto* access = target.as<Load>()) {
+    const Site& site = program.siteOf(access->buffer);
+    return {site.text, site.storeLocation.isValid() ? site.storeLocation : site.location, site.isBool, site.entries};
+  }
+  const Var& variable = *target.as<Var>();
+  const auto found = program.assigned.find(variable);
+  if (found == program.assigned.end())
+    return {variable->name, program.chain[0].location, false, {}};
+  return {variable->name, found->second.location, found->second.isBool, found->second.entries};
+}
+
+} // namespace mdh::analysis

@@ -1,0 +1,38 @@
+// Recognises `x = x ⊛ term` in all its spellings.
+#pragma once
+
+#include "frontend/analysis/program.h"
+
+namespace mdh::analysis {
+
+struct UpdateForm {
+  enum class Conversion : std::uint8_t {
+    Exact,
+    Rounds,    ///< Each step rounds a wider floating-point result. The steps can only run in order.
+    Truncates, ///< Each step loses a fraction or high bits in a way that depends on the order.
+  };
+  Expr target; ///< A variable or a load.
+  Combine op = Combine::Add;
+  Expr term;
+  Expr guard = {};                ///< The `a` of `if (a && e < x) x = e`.
+  bool writesOnlyChanges = false; ///< It is spelled with `if`.
+  Conversion conversion = Conversion::Exact;
+};
+
+/// By the address of the statement in the program's body.
+using Updates = std::unordered_map<const Stmt*, UpdateForm>;
+Updates findUpdates(const Program& program);
+
+bool isSameTarget(const Program& program, const Expr& one, const Expr& other);
+std::string_view slotSpellingOf(Combine op);
+
+/// What messages and slots know about a variable or a load that the nest assigns.
+struct TargetFacts {
+  std::string text;
+  Location location;
+  bool isBool = false;
+  std::vector<const SlotEntry*> entries;
+};
+TargetFacts factsOf(const Program& program, const Expr& target);
+
+} // namespace mdh::analysis

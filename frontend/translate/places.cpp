@@ -1,0 +1,259 @@
+// Lvalues, pointers, and reading and writing through them.
+#include "frontend/analysis/queries.h"
+#include "frontend/translate/translator.h"
+
+#include <clang/AST/ExprCXX.h>
+
+namespace mdh::frontend {
+namespace {
+
+using analysis::refuse;
+using analysis::Root;
+using ir::Scalar;
+using llvm::dyn_cast;
+
+/// Each pointer in a chain such as `a->b->c` doubles the text that reads it safely.
+constexpr std::size_t maxPointerText = 4096;
+
+/// `offset / unit` if the form of the offset shows that nothing remains.
+ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit) {
+  if (const std::optional<std::int64_t> bytes = ir::asInteger(offset))
+    return *bytes % unit == 0 ? ir::indexConstant(*bytes / unit) : ir::Expr();
+  if (unit == 1)
+    return offset;
+  if (offset.is(ir::Op::Add) || offset.is(ir::Op::Sub)) {
+    const ir::Expr lhs = inUnits(offset.operand(0), unit);
+    const ir::Expr rhs = inUnits(offset.operand(1), unit);
+    return lhs && rhs ? ir::binary(*offset.as<ir::Op>(), lhs, rhs) : ir::Expr();
+  }
+  for (std::size_t side = 2; offset.is(ir::Op::Mul) && side-- > 0;)
+    if (const ir::Expr factor = inUnits(offset.operand(side), unit))
+      return offset.operand(1 - side) * factor;
+  return {};
+}
+
+bool isInMemory(const Object& object) { return object.root != nullptr && object.root->kind != Root::Kind::Private; }
+
+} // namespace
+
+Place Translator::partOf(Place whole, std::int64_t offset, const clang::FieldDecl* member) {
+  whole.offset = whole.offset + ir::indexConstant(offset);
+  whole.member = member != nullptr ? member : whole.member;
+  return whole;
+}
+
+Place Translator::advanced(Place pointer, const ir::Expr& elements, clang::QualType elementType) const {
+  if (pointer.object != nullptr)
+    pointer.offset = pointer.offset + ir::cast(Scalar::Index, elements) * bytesOf(elementType, loop_.getBeginLoc());
+  pointer.entries.clear();
+  return pointer;
+}
+
+/// The same place, whatever later statements do to the variables and memory that its offset reads.
+Place Translator::frozen(Place place) {
+  for (std::int64_t unit = 8; place.object != nullptr; unit /= 2)
+    if (const ir::Expr units = inUnits(place.offset, unit)) {
+      place.offset = snapshot(units, place.object->name + "_at") * ir::indexConstant(unit);
+      break;
+    }
+  return place;
+}
+
+Place Translator::memberOf(const clang::MemberExpr& member) {
+  const auto* field = dyn_cast<clang::FieldDecl>(member.getMemberDecl());
+  if (field == nullptr || field->isBitField())
+    refuse(Message::UnsupportedConstruct, member.getMemberLoc(), {"a bit-field"});
+  const clang::Expr* base = member.getBase();
+  Place place = member.isArrow() || !base->isGLValue() ? evaluate(base).place : lvalue(base);
+  if (place.object == nullptr)
+    refuse(Message::UnresolvedPointer, member.getExprLoc(), {textOf(base)});
+  place.isPunned = place.isPunned || field->getParent()->isUnion();
+  place.entries.clear();
+  return partOf(place, static_cast<std::int64_t>(context_.getFieldOffset(field) / 8), field);
+}
+
+Place Translator::lvalue(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  const Descent descent(*this, *expr);
+  const auto* dereference = dyn_cast<clang::UnaryOperator>(expr);
+  Place place;
+  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(expr)) {
+    place = placeOf(*reference);
+  } else if (const auto* member = dyn_cast<clang::MemberExpr>(expr)) {
+    place = memberOf(*member);
+  } else if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(expr);
+             element != nullptr && element->getBase()->getType()->isPointerType()) {
+    const Place base = evaluate(element->getBase()).place;
+    place = advanced(base, number(element->getIdx()), element->getType());
+  } else if (dereference != nullptr && dereference->getOpcode() == clang::UO_Deref) {
+    place = evaluate(dereference->getSubExpr()).place;
+  } else if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(expr)) {
+    place = createLocal("literal", literal->getType(), expr, expr->getExprLoc());
+    initialize(place, literal->getType(), literal->getInitializer());
+  } else if (const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(expr)) {
+    place = evaluate(temporary->getSubExpr()).place;
+  } else {
+    unsupported(*expr);
+  }
+  if (place.object == nullptr)
+    refuse(Message::UnresolvedPointer, expr->getExprLoc(), {textOf(expr)});
+  place.source = expr;
+  llvm::FoldingSetNodeID profile;
+  if (!targets_.empty())
+    expr->Profile(profile, context_, true);
+  for (const auto& [target, entry] : targets_)
+    if (target == profile)
+      analysis::addOnce(place.entries, entry);
+  return place;
+}
+
+void Translator::checkAccess(const Place& place, clang::QualType type) const {
+  if (type.isVolatileQualified() || type->isAtomicType())
+    refuse(Message::VolatileAccess, place.source->getExprLoc(), {textOf(place.source)});
+}
+
+std::int64_t Translator::fixedOffsetOf(const Place& place) const {
+  const std::optional<std::int64_t> offset = ir::asInteger(place.offset);
+  if (!offset)
+    refuse(Message::UnsupportedConstruct, place.source->getExprLoc(),
+           {"a computed address within '" + place.object->name + "'"});
+  return *offset;
+}
+
+ir::Var Translator::variableAt(const Place& place, Scalar type) const {
+  const auto found = place.object->scalars.find(fixedOffsetOf(place));
+  if (found == place.object->scalars.end() || ir::sizeOf(found->second->type.scalar) != ir::sizeOf(type))
+    refuse(Message::MixedTypes, place.source->getExprLoc(), {textOf(place.source), place.object->name});
+  return found->second;
+}
+
+std::pair<ir::Buffer, ir::Expr> Translator::elementAt(const Place& place, clang::QualType type) {
+  const clang::SourceLocation location = place.source->getBeginLoc();
+  const Scalar scalar = scalarOf(type, location);
+  const ir::Expr subscript = inUnits(place.offset, ir::sizeOf(scalar));
+  if (!subscript)
+    refuse(Message::MisalignedAccess, location, {textOf(place.source)});
+  if (!isInMemory(*place.object)) {
+    if (!place.object->privateBuffers.contains(scalar))
+      refuse(Message::MixedTypes, location, {textOf(place.source), place.object->name});
+    return {place.object->privateBuffers.at(scalar), subscript};
+  }
+  const void* member = place.isPunned ? nullptr : place.member;
+  const std::string text = textOf(place.source);
+  ir::Buffer& site = sites_[{place.object->root, scalar, member, text}];
+  if (!site) {
+    site = ir::makeBuffer({place.object->name, scalar, ir::Memory::Argument, {}, {ir::indexConstant(1)}});
+    program_.sites[site] = {place.object->root, text, location, {}, member, type->isBooleanType()};
+  }
+  return {site, subscript};
+}
+
+Place Translator::readPointer(const Place& place, clang::QualType type) {
+  Object& holder = *place.object;
+  const std::string text = textOf(place.source);
+  if (isInMemory(holder) && (!ir::asInteger(place.offset) || holder.root->address.expression.size() > maxPointerText))
+    refuse(Message::PointerFromMemory, place.source->getBeginLoc(), {text});
+  const std::int64_t offset = fixedOffsetOf(place);
+  if (isInMemory(holder) && !holder.pointers.contains(offset)) {
+    if (type->isVariablyModifiedType())
+      refuse(Message::PointerFromMemory, place.source->getBeginLoc(), {text});
+    // The host reads it even if the loops are empty, when what holds it may be null.
+    const std::string& base = holder.root->address.expression;
+    std::string pointer = "*(void *const *)((const char *)" + base + " + " + std::to_string(offset) + ")";
+    pointer = holder.root->isNonNull ? "(" + base + " ? " + pointer + " : (void *)0)" : "(" + pointer + ")";
+    Root& root = *holder.pointers[offset]
+                      .target.emplace(createPointee(analysis::identifierFrom(text), pointer, type))
+                      .object->root;
+    root.holder = holder.root;
+    root.offsetInHolder = offset;
+  }
+  const auto cell = holder.pointers.find(offset);
+  if (cell == holder.pointers.end() || !cell->second.target)
+    refuse(Message::UnresolvedPointer, place.source->getBeginLoc(), {text});
+  Place target = *cell->second.target;
+  if (cell->second.offset && target.object != nullptr && target.object->root != nullptr)
+    target.offset = cell->second.offset * ir::indexConstant(cell->second.unit);
+  return target;
+}
+
+Value Translator::read(const Place& place, clang::QualType type) {
+  checkAccess(place, type);
+  if (type->isRecordType())
+    return {.place = place};
+  if (type->isPointerType())
+    return {.place = readPointer(place, type)};
+  if (place.object->root == nullptr) {
+    const Scalar scalar = scalarOf(type, place.source->getExprLoc());
+    const ir::Var variable = variableAt(place, scalar);
+    const bool areIntegers = ir::isInteger(scalar) && ir::isInteger(variable->type.scalar);
+    return {areIntegers ? ir::cast(scalar, variable) : ir::bitcast(scalar, variable)};
+  }
+  const auto [buffer, subscript] = elementAt(place, type);
+  return {ir::load(buffer, {subscript})};
+}
+
+void Translator::writeScalar(const Place& place, clang::QualType type, const ir::Expr& value) {
+  const clang::SourceLocation location = place.source->getBeginLoc();
+  assignedEntries_.insert(place.entries.begin(), place.entries.end());
+  std::vector<const SlotEntry*>* entries = nullptr;
+  if (place.object->root == nullptr) {
+    const ir::Var variable = variableAt(place, value.type().scalar);
+    emit(ir::Assign{variable, ir::bitcast(variable->type.scalar, value)});
+    analysis::AssignedVariable& facts = program_.assigned[variable];
+    facts.location = location;
+    facts.isBool = type->isBooleanType();
+    entries = &facts.entries;
+  } else {
+    const auto [buffer, subscript] = elementAt(place, type);
+    emit(ir::Store{buffer, {subscript}, value});
+    analysis::Site& site = program_.sites.at(buffer);
+    site.storeLocation = location;
+    entries = &site.entries;
+  }
+  for (const SlotEntry* entry : place.entries)
+    analysis::addOnce(*entries, entry);
+}
+
+void Translator::writePointer(const Place& place, const Place& target) {
+  const clang::SourceLocation location = place.source->getBeginLoc();
+  if (place.object->isOuter)
+    refuse(Message::PointerStore, location, {textOf(place.source)});
+  const auto found = place.object->pointers.find(fixedOffsetOf(place));
+  if (found == place.object->pointers.end())
+    refuse(Message::MixedTypes, location, {textOf(place.source), place.object->name});
+  PointerCell& cell = found->second;
+  if (!cell.offset) {
+    cell.target = frozen(target);
+    return;
+  }
+  // Earlier reads, which a loop may repeat, have relied on the first target.
+  const bool movesFreely = target.object != nullptr && target.object->root != nullptr;
+  const Place& first = cell.target ? *cell.target : cell.target.emplace(target);
+  if (first.object != target.object || first.member != target.member || first.isPunned != target.isPunned ||
+      (!movesFreely && target.object != nullptr && (first.offset != target.offset || !ir::asInteger(target.offset))))
+    refuse(Message::UnresolvedPointer, location, {place.object->name});
+  if (!movesFreely)
+    return;
+  const ir::Expr units = inUnits(target.offset, cell.unit);
+  if (!units)
+    refuse(Message::MisalignedAccess, location, {place.object->name});
+  emit(ir::Assign{cell.offset, units});
+}
+
+void Translator::write(const Place& place, clang::QualType type, const Value& value) {
+  checkAccess(place, type);
+  if (type->isPointerType()) {
+    writePointer(place, value.place);
+  } else if (value.scalar) {
+    writeScalar(place, type, value.scalar);
+  } else {
+    const Place to = frozen(place);
+    const Place from = frozen(value.place);
+    for (const Leaf& leaf : leavesOf(type, place.source->getExprLoc())) {
+      const Descent descent(*this, *place.source);
+      write(partOf(to, leaf.offset, leaf.member), leaf.type, read(partOf(from, leaf.offset, leaf.member), leaf.type));
+    }
+  }
+}
+
+} // namespace mdh::frontend

@@ -1,0 +1,211 @@
+// C's statements.
+#include "frontend/analysis/control_flow.h"
+#include "frontend/analysis/queries.h"
+#include "frontend/translate/translator.h"
+
+#include <clang/AST/Attr.h>
+
+#include <utility>
+
+namespace mdh::frontend {
+namespace {
+
+using analysis::refuse;
+using llvm::dyn_cast;
+
+bool holdsLabel(const clang::Stmt* stmt) {
+  return stmt != nullptr && !llvm::isa<clang::Expr>(stmt) &&
+         (llvm::isa<clang::LabelStmt, clang::SwitchCase>(stmt) || llvm::any_of(stmt->children(), holdsLabel));
+}
+
+/// Statements of a `switch` that are entered only at their start.
+struct Segment {
+  std::vector<const clang::SwitchCase*> labels;
+  std::vector<const clang::Stmt*> statements;
+};
+
+std::vector<Segment> segmentsOf(const clang::Stmt* body) {
+  std::vector<const clang::Stmt*> statements{body};
+  if (const auto* compound = dyn_cast<clang::CompoundStmt>(body))
+    statements.assign(compound->body_begin(), compound->body_end());
+  std::vector<Segment> segments(1);
+  for (const clang::Stmt* stmt : statements) {
+    if (llvm::isa<clang::SwitchCase>(stmt))
+      segments.emplace_back();
+    for (; const auto* label = dyn_cast<clang::SwitchCase>(stmt); stmt = label->getSubStmt())
+      segments.back().labels.push_back(label);
+    segments.back().statements.push_back(stmt);
+  }
+  return segments;
+}
+
+} // namespace
+
+void Translator::declaration(const clang::Decl& declared) {
+  if (const auto* alias = dyn_cast<clang::TypedefNameDecl>(&declared))
+    bindRows(alias->getUnderlyingType());
+  const auto* variable = dyn_cast<clang::VarDecl>(&declared);
+  if (variable == nullptr || !variable->hasLocalStorage())
+    return;
+  if (variable->hasAttr<clang::CleanupAttr>())
+    refuse(Message::UnsupportedConstruct, variable->getLocation(), {"a variable with a cleanup function"});
+  bindRows(variable->getType());
+  const bool isFixed = variable->hasInit() && factsOf(*activations_.back().function).keepsFirstValue(*variable);
+  const Place place = createLocal(variable->getNameAsString(), variable->getType(), variable->getInit(),
+                                  variable->getLocation(), isFixed);
+  activations_.back().locals[variable] = place.object;
+  if (variable->hasInit())
+    initialize(place, variable->getType(), variable->getInit());
+}
+
+void Translator::ifStatement(const clang::IfStmt& stmt) {
+  const ir::Expr test = condition(stmt.getCond());
+  if (ir::asInteger(test) && !holdsLabel(&stmt)) {
+    statement(analysis::isTrue(test) ? stmt.getThen() : stmt.getElse());
+    return;
+  }
+  ir::Block then = collect([&] { statement(stmt.getThen()); });
+  emit(ir::If{test, std::move(then), collect([&] { statement(stmt.getElse()); })});
+}
+
+ir::Expr Translator::matches(const clang::CaseStmt& label, const ir::Expr& value) const {
+  const ir::Expr low = ir::cast(value.type().scalar, constant(label.getLHS()));
+  if (label.getRHS() == nullptr)
+    return ir::equal(value, low);
+  return ir::both(ir::lessEqual(low, value),
+                  ir::lessEqual(value, ir::cast(value.type().scalar, constant(label.getRHS()))));
+}
+
+void Translator::switchStatement(const clang::SwitchStmt& stmt) {
+  const ir::Expr value = snapshot(number(stmt.getCond()), "choice");
+  ir::Expr matchesAny = ir::boolConstant(false);
+  int labels = 0;
+  for (const clang::SwitchCase* label = stmt.getSwitchCaseList(); label != nullptr;
+       label = label->getNextSwitchCase()) {
+    if (++labels > analysis::limits::nesting)
+      refuse(Message::TooLarge, stmt.getBeginLoc(),
+             {std::to_string(analysis::limits::nesting), "labels in one switch"});
+    if (const auto* one = dyn_cast<clang::CaseStmt>(label))
+      matchesAny = ir::either(matches(*one, value), matchesAny);
+  }
+  JumpTarget end{ir::makeLabel("switch")};
+  JumpTarget* const outer = std::exchange(activations_.back().breakTarget, &end);
+  ir::Block body;
+  ir::Expr enters = ir::boolConstant(false);
+  for (const Segment& segment : segmentsOf(stmt.getBody())) {
+    for (const clang::SwitchCase* label : segment.labels) {
+      const auto* one = dyn_cast<clang::CaseStmt>(label);
+      enters = ir::either(enters, one != nullptr ? matches(*one, value) : ir::negation(matchesAny));
+    }
+    ir::Block block =
+        collect([&] { std::ranges::for_each(segment.statements, [&](const clang::Stmt* one) { statement(one); }); });
+    for (const clang::Stmt* one : segment.statements)
+      if (const auto* declarations = dyn_cast<clang::DeclStmt>(one))
+        for (const clang::Decl* declared : declarations->decls())
+          if (const auto* variable = dyn_cast<clang::VarDecl>(declared);
+              variable != nullptr && variable->hasLocalStorage())
+            activations_.back().locals[variable] = nullptr;
+    const bool fallsThrough = analysis::mayFallThrough(block);
+    if (!block.empty())
+      body.emplace_back(ir::If{enters, std::move(block)});
+    enters = fallsThrough ? enters : ir::boolConstant(false);
+  }
+  activations_.back().breakTarget = outer;
+  ir::append(*out_, analysis::scoped(end.label, std::move(body)));
+}
+
+void Translator::loop(const clang::Stmt& stmt, const clang::Expr* test, const clang::Stmt* body,
+                      const clang::Expr* step) {
+  if (++loopDepth_ > analysis::limits::loopDepth)
+    refuse(Message::TooLarge, stmt.getBeginLoc(), {std::to_string(analysis::limits::loopDepth), "nested loops"});
+  JumpTarget end{ir::makeLabel("loop")};
+  JumpTarget next{ir::makeLabel("iteration")};
+  analysis::SourceLoop source{stmt.getBeginLoc(), {}, ir::boolConstant(true), {}, {}, end.label};
+  Activation& activation = activations_.back();
+  const auto outer =
+      std::pair(std::exchange(activation.breakTarget, &end), std::exchange(activation.continueTarget, &next));
+  source.body = analysis::scoped(next.label, collect([&] { statement(body); }));
+  std::tie(activation.breakTarget, activation.continueTarget) = outer;
+  if (test != nullptr)
+    source.test = collect([&] { source.condition = condition(test); });
+  if (step != nullptr)
+    source.step = collect([&] { evaluate(step, false); });
+  if (analysis::mayExit(source.test) || analysis::mayExit(source.step))
+    refuse(Message::UnsupportedConstruct, stmt.getBeginLoc(), {"a jump in a loop's header"});
+  --loopDepth_;
+
+  if (llvm::isa<clang::DoStmt>(stmt)) {
+    ir::append(source.body, std::move(source.test));
+    if (!analysis::isFalse(source.condition)) {
+      source.body.emplace_back(ir::If{ir::negation(source.condition), {ir::Exit{end.label}}});
+      source.body = {ir::Loop{std::move(source.body)}};
+    }
+    ir::append(*out_, analysis::scoped(end.label, std::move(source.body)));
+    return;
+  }
+  analysis::BuiltLoop built = analysis::buildLoop(program_, std::move(source));
+  if (end.firstJump.isValid())
+    built.description.problem = Diagnostic{Message::BreakOutOfSlot, end.firstJump};
+  ir::append(*out_, std::move(built.statements));
+  loops_[&stmt] = std::move(built.description);
+}
+
+void Translator::jump(const clang::Stmt& stmt) {
+  const Activation& activation = activations_.back();
+  if (const auto* result = dyn_cast<clang::ReturnStmt>(&stmt)) {
+    if (!activation.end)
+      refuse(Message::JumpOutOfNest, stmt.getBeginLoc(), {"return"});
+    const clang::QualType type = activation.function->getReturnType();
+    const Value value =
+        result->getRetValue() != nullptr ? evaluate(result->getRetValue(), !type->isVoidType()) : Value();
+    if (result->getRetValue() != nullptr && !type->isVoidType())
+      write(activation.result, type, value);
+    emit(ir::Exit{activation.end});
+    return;
+  }
+  const bool isBreak = llvm::isa<clang::BreakStmt>(stmt);
+  JumpTarget* target = isBreak ? activation.breakTarget : activation.continueTarget;
+  if (target == nullptr)
+    refuse(Message::JumpOutOfNest, stmt.getBeginLoc(), {isBreak ? "break" : "continue"});
+  if (target->firstJump.isInvalid())
+    target->firstJump = stmt.getBeginLoc();
+  emit(ir::Exit{target->label});
+}
+
+void Translator::statement(const clang::Stmt* stmt) {
+  if (stmt == nullptr || llvm::isa<clang::NullStmt>(stmt))
+    return;
+  const Descent descent(*this, *stmt);
+  if (const auto* expr = dyn_cast<clang::Expr>(stmt)) {
+    evaluate(expr, false);
+  } else if (const auto* compound = dyn_cast<clang::CompoundStmt>(stmt)) {
+    for (const clang::Stmt* inner : compound->body())
+      statement(inner);
+  } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt)) {
+    for (const clang::Decl* declared : declarations->decls())
+      declaration(*declared);
+  } else if (const auto* branch = dyn_cast<clang::IfStmt>(stmt)) {
+    ifStatement(*branch);
+  } else if (const auto* choice = dyn_cast<clang::SwitchStmt>(stmt)) {
+    switchStatement(*choice);
+  } else if (const auto* counted = dyn_cast<clang::ForStmt>(stmt)) {
+    statement(counted->getInit());
+    loop(*stmt, counted->getCond(), counted->getBody(), counted->getInc());
+  } else if (const auto* testsFirst = dyn_cast<clang::WhileStmt>(stmt)) {
+    loop(*stmt, testsFirst->getCond(), testsFirst->getBody(), nullptr);
+  } else if (const auto* testsLast = dyn_cast<clang::DoStmt>(stmt)) {
+    loop(*stmt, testsLast->getCond(), testsLast->getBody(), nullptr);
+  } else if (const auto* attributed = dyn_cast<clang::AttributedStmt>(stmt)) {
+    statement(attributed->getSubStmt());
+  } else if (llvm::isa<clang::BreakStmt, clang::ContinueStmt, clang::ReturnStmt>(stmt)) {
+    jump(*stmt);
+  } else if (const auto* leap = dyn_cast<clang::GotoStmt>(stmt)) {
+    refuse(Message::GotoInNest, stmt->getBeginLoc(), {leap->getLabel()->getNameAsString()});
+  } else if (llvm::isa<clang::LabelStmt, clang::SwitchCase>(stmt)) {
+    refuse(Message::JumpTargetInNest, stmt->getBeginLoc());
+  } else {
+    unsupported(*stmt);
+  }
+}
+
+} // namespace mdh::frontend

@@ -1,0 +1,195 @@
+// From Clang's AST to a sequential program. Calls are inlined, structs are split into their members, and each pointer
+// is resolved to one object and an offset. Side effects become statements, so that expressions have none.
+#pragma once
+
+#include "frontend/analysis/program.h"
+#include "frontend/translate/function_facts.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Expr.h>
+
+#include <functional>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace mdh::frontend {
+
+struct Object;
+
+/// Where an lvalue lies, or where a pointer points. A null pointer has no object.
+struct Place {
+  Object* object = nullptr;
+  ir::Expr offset = {}; ///< In bytes.
+  const clang::FieldDecl* member = nullptr;
+  bool isPunned = false; ///< It was reached through a cast or a union, so its members say nothing about overlap.
+  const clang::Expr* source = nullptr;
+  std::vector<const SlotEntry*> entries = {};
+};
+
+/// A pointer that is stored in an object.
+struct PointerCell {
+  std::optional<Place> target = {}; ///< Known from the first assignment on.
+  ir::Var offset = {};              ///< In units; absent if the pointer is never changed.
+  std::int64_t unit = 1;
+};
+
+/// A scalar or a pointer within a type.
+struct Leaf {
+  std::int64_t offset = 0;
+  clang::QualType type;
+  const clang::FieldDecl* member = nullptr;
+  std::string suffix;
+};
+
+/// Storage. An object without a root holds its scalars in variables.
+struct Object {
+  std::string name;
+  analysis::Root* root = nullptr;
+  std::map<std::int64_t, ir::Var> scalars = {};
+  std::map<ir::Scalar, ir::Buffer> privateBuffers = {};
+  std::map<std::int64_t, PointerCell> pointers = {};
+  bool isOuter = false;
+};
+
+/// A number, or else the place of a struct or of what a pointer points at.
+struct Value {
+  ir::Expr scalar = {};
+  Place place = {};
+};
+
+class Translator {
+public:
+  Translator(clang::ASTContext& context, const clang::FunctionDecl& function, const clang::ForStmt& loop,
+             const Directive& directive)
+      : context_(context), function_(function), loop_(loop), directive_(directive) {}
+
+  analysis::Program run();
+
+private:
+  /// Counts one level of nesting and one node against the limits.
+  class Descent {
+  public:
+    Descent(Translator& translator, const clang::Stmt& node);
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+    ~Descent() { --translator_.nesting_; }
+
+  private:
+    Translator& translator_;
+  };
+
+  struct JumpTarget {
+    ir::Label label;
+    clang::SourceLocation firstJump = {};
+  };
+
+  /// The nest's own text, or a call that is being inlined.
+  struct Activation {
+    const clang::FunctionDecl* function = nullptr;
+    std::unordered_map<const clang::VarDecl*, Object*> locals = {};
+    JumpTarget *breakTarget = nullptr, *continueTarget = nullptr;
+    ir::Label end = {};
+    Place result = {};
+  };
+
+  // translate.cpp
+  void readSlots();
+  void readClauses();
+  void findChain();
+  void emit(ir::Stmt stmt) { out_->push_back(std::move(stmt)); }
+  ir::Block collect(const std::function<void()>& translate);
+  ir::Expr snapshot(const ir::Expr& value, const std::string& name);
+  FunctionFacts& factsOf(const clang::FunctionDecl& function);
+  std::string textOf(const clang::Expr* expr) const;
+  [[noreturn]] static void unsupported(const clang::Stmt& stmt);
+
+  // objects.cpp
+  ir::Scalar scalarOf(clang::QualType type, clang::SourceLocation location) const;
+  ir::Expr bytesOf(clang::QualType type, clang::SourceLocation location) const;
+  void bindRows(clang::QualType type);
+  void addLeaves(const Leaf& whole, clang::SourceLocation location, std::vector<Leaf>& leaves) const;
+  std::vector<Leaf> leavesOf(clang::QualType type, clang::SourceLocation location) const;
+  Place createLocal(const std::string& name, clang::QualType type, const clang::Expr* source,
+                    clang::SourceLocation location, bool isFixed = false);
+  void initialize(const Place& place, clang::QualType type, const clang::Expr* initializer);
+  void clear(const Place& place, clang::QualType type);
+  Place placeOf(const clang::DeclRefExpr& reference);
+  std::optional<std::string> hostNameOf(const clang::VarDecl& variable) const;
+  Object& createOuter(const clang::VarDecl& variable, const std::string& hostName);
+  Place createPointee(const std::string& name, const std::string& pointer, clang::QualType type);
+  void describeRows(analysis::Root& root, clang::QualType type, std::string hostName);
+  ir::Var addParameter(const std::string& name, ir::Scalar type, std::string expression);
+
+  // places.cpp
+  Place lvalue(const clang::Expr* expr);
+  Place memberOf(const clang::MemberExpr& member);
+  Place advanced(Place pointer, const ir::Expr& elements, clang::QualType elementType) const;
+  static Place partOf(Place whole, std::int64_t offset, const clang::FieldDecl* member);
+  Place frozen(Place place);
+  std::int64_t fixedOffsetOf(const Place& place) const;
+  std::pair<ir::Buffer, ir::Expr> elementAt(const Place& place, clang::QualType type);
+  ir::Var variableAt(const Place& place, ir::Scalar type) const;
+  Value read(const Place& place, clang::QualType type);
+  Place readPointer(const Place& place, clang::QualType type);
+  void write(const Place& place, clang::QualType type, const Value& value);
+  void writeScalar(const Place& place, clang::QualType type, const ir::Expr& value);
+  void writePointer(const Place& place, const Place& target);
+  void checkAccess(const Place& place, clang::QualType type) const;
+
+  // expressions.cpp
+  Value evaluate(const clang::Expr* expr, bool isUsed = true);
+  ir::Expr number(const clang::Expr* expr);
+  ir::Expr condition(const clang::Expr* expr);
+  ir::Expr constant(const clang::Expr* expr) const;
+  ir::Expr convert(const ir::Expr& value, clang::QualType type, clang::SourceLocation location) const;
+  Value conversion(const clang::CastExpr& expr);
+  Value unary(const clang::UnaryOperator& expr, bool isUsed);
+  Value increment(const clang::UnaryOperator& expr, bool isUsed);
+  Value binary(const clang::BinaryOperator& expr, bool isUsed);
+  Value pointerArithmetic(const clang::BinaryOperator& expr);
+  Value assignment(const clang::BinaryOperator& expr, bool isUsed);
+  ir::Expr logical(const clang::BinaryOperator& expr);
+  Value conditional(const clang::ConditionalOperator& expr, bool isUsed);
+  Value statementExpression(const clang::StmtExpr& expr, bool isUsed);
+  Value folded(const std::function<Value()>& translate);
+
+  // calls.cpp
+  Value call(const clang::CallExpr& expr);
+  Value inlineCall(const clang::CallExpr& expr, const clang::FunctionDecl& definition);
+  ir::Expr mathCall(const clang::CallExpr& expr, std::string_view name);
+  ir::Expr classification(const clang::CallExpr& expr, std::string_view name);
+  ir::Expr integerCall(const clang::CallExpr& expr, std::string_view name);
+  Value memoryCall(const clang::CallExpr& expr, std::string_view name);
+
+  // statements.cpp
+  void statement(const clang::Stmt* stmt);
+  void declaration(const clang::Decl& declared);
+  void ifStatement(const clang::IfStmt& stmt);
+  void switchStatement(const clang::SwitchStmt& stmt);
+  ir::Expr matches(const clang::CaseStmt& label, const ir::Expr& value) const;
+  void loop(const clang::Stmt& stmt, const clang::Expr* test, const clang::Stmt* body, const clang::Expr* step);
+  void jump(const clang::Stmt& stmt);
+
+  clang::ASTContext& context_;
+  const clang::FunctionDecl& function_;
+  const clang::ForStmt& loop_;
+  const Directive& directive_;
+
+  analysis::Program program_;
+  ir::Block* out_ = nullptr;
+  std::deque<Activation> activations_;
+  std::deque<Object> objects_;
+  std::unordered_map<const clang::VarDecl*, Object*> outerObjects_;
+  std::vector<const clang::VarDecl*> outerScalars_; ///< In the order of the program's outer variables.
+  std::map<const clang::FunctionDecl*, FunctionFacts> facts_;
+  std::unordered_map<const clang::Expr*, ir::Expr> rowBytes_; ///< By the length of a variable-length array type.
+  std::map<std::tuple<const analysis::Root*, ir::Scalar, const void*, std::string>, ir::Buffer> sites_;
+  std::unordered_map<const clang::Stmt*, analysis::ChainLoop> loops_;
+  std::vector<std::pair<llvm::FoldingSetNodeID, const SlotEntry*>> targets_;
+  std::set<const SlotEntry*> assignedEntries_;
+  int nesting_ = 0, nodes_ = 0;
+  std::size_t loopDepth_ = 0;
+};
+
+} // namespace mdh::frontend
