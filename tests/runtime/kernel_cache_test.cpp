@@ -2,6 +2,9 @@
 #include "tests/runtime/fixture.h"
 
 #include <fcntl.h>
+#include <filesystem>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
@@ -13,6 +16,7 @@ constexpr ProgramKey key{.device = "device 1.0", .options = "-DTILE=4", .source 
 class Cache : public TestWithFolder {
 protected:
   [[nodiscard]] std::string pathOf(const ProgramKey& entry) const { return entries + "/" + cacheEntryName(entry); }
+  [[nodiscard]] ptrdiff_t fileCount() const { return std::distance(std::filesystem::directory_iterator(entries), {}); }
   static void setAge(const std::string& path, time_t seconds) {
     const timespec time{.tv_sec = std::time(nullptr) - seconds, .tv_nsec = 0};
     const std::array<timespec, 2> times{time, time};
@@ -95,15 +99,86 @@ TEST_F(Cache, DropsTheLeastRecentlyUsedAndWhatKilledWritersLeft) {
   EXPECT_EQ(access((entries + "/new.partial").c_str(), F_OK), 0);
 }
 
-TEST_F(Cache, ReadersSeeWholeEntriesWhileOthersWrite) {
-  std::vector<std::jthread> users(4);
-  for (size_t i = 0; i < users.size(); ++i)
-    users[i] = std::jthread([&, i] {
-      for (int round = 0; round < 25; ++round) {
-        cache.store(key, std::string(2000, static_cast<char>('a' + i)));
-        EXPECT_EQ(cache.load(key).value_or("").size(), 2000U);
-      }
-    });
+TEST_F(Cache, ReadersSeeWholeEntriesWhileOtherThreadsAndProcessesWrite) {
+  const auto use = [&](char letter) {
+    for (int round = 0; round < 50; ++round) {
+      cache.store(key, std::string(2000, letter));
+      const std::string found = cache.load(key).value_or("?");
+      if (found != std::string(2000, found[0]))
+        return false;
+    }
+    return true;
+  };
+  const auto useInThreads = [&](char first, char second) {
+    bool held = false;
+    std::thread other([&] { held = use(first); });
+    const bool heldHere = use(second);
+    other.join();
+    return held && heldHere;
+  };
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(useInThreads('a', 'b') ? 0 : 1);
+  EXPECT_TRUE(useInThreads('c', 'd'));
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(fileCount(), 1);
+}
+
+TEST_F(Cache, KeepsTheOldEntryIfAWriterIsKilledHalfway) {
+  cache.store(key, "old");
+  EXPECT_FALSE(holdsInChild([&] {
+    const rlimit hundredBytes{.rlim_cur = 100, .rlim_max = 100};
+    setrlimit(RLIMIT_FSIZE, &hundredBytes);
+    std::signal(SIGXFSZ, [](int) { raise(SIGKILL); });
+    cache.store(key, std::string(2000, 'n'));
+    return true;
+  }));
+  EXPECT_EQ(fileCount(), 2);
+  EXPECT_EQ(cache.load(key), "old");
+  cache.store(key, "new");
+  EXPECT_EQ(cache.load(key), "new");
+}
+
+TEST_F(Cache, LeavesNothingBehindIfAWriteFails) {
+  EXPECT_TRUE(holdsInChild([&] {
+    const rlimit hundredBytes{.rlim_cur = 100, .rlim_max = 100};
+    setrlimit(RLIMIT_FSIZE, &hundredBytes);
+    std::signal(SIGXFSZ, SIG_IGN);
+    cache.store(key, std::string(2000, 'n'));
+    return true;
+  }));
+  EXPECT_EQ(fileCount(), 0);
+}
+
+TEST_F(Cache, ReadsButDoesNotWriteInAReadOnlyHome) {
+  constexpr uid_t nobody = 65534;
+  const bool isRoot = geteuid() == 0; // Root may write anywhere.
+  if (isRoot && chown(folder.c_str(), nobody, nobody) != 0)
+    GTEST_SKIP() << "there is no user but root";
+  EXPECT_TRUE(holdsInChild([&] {
+    if (isRoot && setuid(nobody) != 0)
+      return false;
+    const std::string own = folder + "/a/b/kernels-" + std::to_string(geteuid());
+    chmod(folder.c_str(), 0500);
+    cache.store(key, "lost");
+    const bool missed = !cache.canStore() && !cache.load(key);
+    chmod(folder.c_str(), 0700);
+    cache.store(key, "kept");
+    chmod(own.c_str(), 0500);
+    cache.store(key, "lost");
+    const bool found = !cache.canStore() && cache.load(key) == "kept";
+    chmod(own.c_str(), 0700);
+    return missed && found;
+  }));
+}
+
+TEST_F(Cache, RefusesAnEntryLargerThanItsLimit) {
+  cache.store(key, "small");
+  cache.store({"", "", "large"}, std::string(3500, 'l'));
+  EXPECT_EQ(fileCount(), 1);
+  EXPECT_EQ(cache.load(key), "small");
 }
 
 } // namespace

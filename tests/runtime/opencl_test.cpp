@@ -1,11 +1,9 @@
 // Runs on the first OpenCL device, which must be a CPU, as PoCL's is.
 #include "runtime/opencl/opencl_device.h"
+#include "tests/runtime/device_checks.h"
 #include "tests/runtime/fixture.h"
 
 #include <algorithm>
-#include <sys/mman.h>
-#include <thread>
-#include <unistd.h>
 
 namespace mdh::runtime {
 namespace {
@@ -20,8 +18,9 @@ const cl::Api& realApi() {
 /// `api` starts as the real driver, and a test may replace its functions.
 class OpenCl : public TestWithFolder {
 protected:
-  void reopen() {
+  Device& reopen() {
     device = makeOpenClDevice(settings, [this] { return &api; });
+    return *device;
   }
   /// Returns the reason for a fallback, or "ran".
   std::string run(TestNest& nest) {
@@ -53,57 +52,14 @@ protected:
         return realApi().createBuffer(context, flags & ~cl::memUseHostPtr, size, nullptr, status);
       };
   }
-  [[nodiscard]] static int64_t ifCopied(int64_t bytes) { return GetParam() == Memory::Shared ? 0 : bytes; }
+  [[nodiscard]] static bool isCopied() { return GetParam() != Memory::Shared; }
 };
 
-TEST_P(OpenClMemory, SlicesOfOneArrayMatchTheCpu) {
-  struct Case {
-    long long outFirst, outPitch, outStride, inFirst, inPitch, inStride, bytesIn, bytesOut;
-  };
-  std::vector<int> data;
-  std::vector<int> expected;
-  std::deque<IncrementNest> nests;
-  for (const Case& c : {Case{1, 7, 1, 101, 7, 1, 140, 140},     // Dense and apart.
-                        Case{0, 20, 1, 7, 20, 1, 140, 140},     // Column blocks.
-                        Case{99, -20, -1, 100, 9, 1, 140, 140}, // Backwards.
-                        Case{0, 40, 2, 1, 40, 2, 280, 260},     // Interleaved.
-                        Case{3, 11, 1, 3, 11, 1, 140, 140},     // In place.
-                        Case{0, 1, 30, 199, 0, 0, 4, 140}}) {   // Transposed, from one element.
-    data = expected = countingInts(200);
-    for (long long i = 0; i < 5; ++i)
-      for (long long j = 0; j < 7; ++j)
-        expected[c.outFirst + i * c.outPitch + j * c.outStride] = data[c.inFirst + i * c.inPitch + j * c.inStride] + 1;
-    EXPECT_EQ(run(nests.emplace_back(Slice{&data[c.outFirst], c.outPitch, c.outStride},
-                                     Slice{&data[c.inFirst], c.inPitch, c.inStride}, 5, 7, c.outFirst == c.inFirst)),
-              "ran");
-    EXPECT_EQ(data, expected);
-    EXPECT_EQ(report.bytesToDevice, ifCopied(c.bytesIn));
-    EXPECT_EQ(report.bytesFromDevice, ifCopied(c.bytesOut));
-  }
-}
+TEST_P(OpenClMemory, SlicesOfOneArrayMatchTheCpu) { checkSlicesOfOneArray(reopen(), isCopied()); }
 
-TEST_P(OpenClMemory, NeverTouchesThePagesBetweenRows) {
-  const long long page = sysconf(_SC_PAGESIZE);
-  const long long ints = page / 4;
-  auto* pages = static_cast<int*>(mmap(nullptr, 12 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  for (int row = 0; row < 3; ++row) {
-    mprotect(pages + 2 * row * ints, page, PROT_READ | PROT_WRITE);
-    mprotect(pages + (6 + 2 * row) * ints, page, PROT_READ);
-  }
-  IncrementNest nest({pages, 2 * ints}, {pages + 6 * ints, 2 * ints}, 3, ints);
-  EXPECT_EQ(run(nest), "ran");
-  EXPECT_EQ(pages[5 * ints - 1], 1);
-  munmap(pages, 12 * page);
-}
+TEST_P(OpenClMemory, NeverTouchesThePagesBetweenRows) { checkPagesBetweenRows(reopen()); }
 
-TEST_P(OpenClMemory, CopiesPlanesWithPitches) {
-  std::vector<int> data = countingInts(1000);
-  const std::vector<int> before = data;
-  relay.touch(relay.addBuffer("planes", &data[111], 4), MDH_WRITE, 0, {{2, 2000}, {3, 400}, {4, 40}, {5, 4}});
-  EXPECT_EQ(run(relay), "ran");
-  EXPECT_EQ(data, before);
-  EXPECT_EQ(report.bytesToDevice, ifCopied(480));
-}
+TEST_P(OpenClMemory, CopiesPlanesWithPitches) { checkPlanes(reopen(), isCopied()); }
 
 TEST_P(OpenClMemory, PassesScratchLocalAndNullBuffers) {
   for (int round = 0; round < 2; ++round) {
@@ -114,24 +70,7 @@ TEST_P(OpenClMemory, PassesScratchLocalAndNullBuffers) {
   EXPECT_EQ(report.device, "opencl:0");
 }
 
-TEST_P(OpenClMemory, ServesSeveralThreads) {
-  reopen();
-  std::array<std::vector<int>, 3> data;
-  std::deque<IncrementNest> nests;
-  std::vector<std::jthread> threads;
-  for (std::vector<int>& own : data) {
-    own.resize(64);
-    IncrementNest* nest = &nests.emplace_back(Slice{own.data(), 8}, Slice{own.data(), 8}, 8, 8, true);
-    threads.emplace_back([this, nest] {
-      Report ignored;
-      for (int round = 0; round < 10; ++round)
-        device->run(*nest->preparedCall(), ignored);
-    });
-  }
-  threads.clear();
-  for (const std::vector<int>& own : data)
-    EXPECT_EQ(own, std::vector<int>(64, 10));
-}
+TEST_P(OpenClMemory, ServesSeveralThreads) { checkSeveralThreads(reopen()); }
 
 INSTANTIATE_TEST_SUITE_P(Modes, OpenClMemory, testing::Values(Memory::Shared, Memory::Copied, Memory::AsGpu),
                          [](const testing::TestParamInfo<Memory>& mode) {

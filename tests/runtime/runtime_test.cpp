@@ -38,6 +38,11 @@ TEST(Settings, FindsTheCache) {
   EXPECT_EQ(settingsOf({{"XDG_CACHE_HOME", "/x"}, {"MDH_CACHE_DIR", "/m"}}).cacheDirectory, "/m");
 }
 
+TEST(Settings, ListsTheCudaToolkitsInOrder) {
+  EXPECT_EQ(settingsOf({{"CUDA_PATH", "/b"}, {"CUDA_HOME", "/a"}}).cudaToolkits,
+            (std::vector<std::string>{"/a", "/b", "/usr/local/cuda"}));
+}
+
 TEST(Settings, NamesABadValueAndTheCure) {
   const std::vector<std::array<std::string, 3>> cases{{"MDH_DEVICE", "gpu", "use auto, cpu"},
                                                       {"MDH_DEVICE", "opencl:", "names no device"},

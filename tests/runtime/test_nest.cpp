@@ -28,6 +28,14 @@ __kernel void increment(__global char* out, long outOffset, __global const char*
         ((__global const int*)(in + inOffset))[i * inPitch + j * inStride] + 1;
 })";
 
+constexpr const char* incrementCudaSource = R"(
+extern "C" __global__ void increment(int* out, const int* in, long columns, long outPitch, long outStride,
+                                     long inPitch, long inStride) {
+  long i = blockIdx.x;
+  for (long j = threadIdx.x; j < columns; j += blockDim.x)
+    out[i * outPitch + j * outStride] = in[i * inPitch + j * inStride] + 1;
+})";
+
 void increment(const mdh_value* values, void* const* buffers, long long i, void*) {
   for (long long j = 0; j < values[1].i64; ++j)
     static_cast<int*>(buffers[0])[i * values[2].i64 + j * values[3].i64] =
@@ -43,6 +51,12 @@ __kernel void produce(__global char* scratch, long offset, __local int* tile) {
 __kernel void consume(__global char* out, long outOffset, __global char* scratch, long offset,
                       __global char* unused, long unusedOffset) {
   *(__global int*)(out + outOffset) = unused == 0 ? 2 * *(__global int*)(scratch + offset) : -1;
+})";
+
+constexpr const char* relayCudaSource = R"(
+extern "C" __global__ void produce(int* scratch) { *scratch = HALF; }
+extern "C" __global__ void consume(int* out, const int* scratch, const int* unused) {
+  *out = unused == 0 && (unsigned long)scratch % 64 == 0 ? 2 * *scratch : -1;
 })";
 
 void produce(const mdh_value*, void* const* buffers, long long, void* local) {
@@ -144,7 +158,7 @@ mdh_nest& TestNest::descriptor() {
                  .location = location,
                  .ir = "",
                  .opencl_source = source,
-                 .cuda_source = nullptr,
+                 .cuda_source = cudaSource,
                  .argument_count = count(values_),
                  .value_count = count(values_),
                  .buffer_count = count(buffers_),
@@ -172,6 +186,7 @@ std::unique_ptr<Call> TestNest::preparedCall() {
 IncrementNest::IncrementNest(Slice out, Slice in, long long rows, long long columns, bool waived) {
   constexpr long long size = sizeof(int);
   source = incrementSource;
+  cudaSource = incrementCudaSource;
   const std::vector<unsigned> sizes{addValue(columns), addValue(out.pitch), addValue(out.stride), addValue(in.pitch),
                                     addValue(in.stride)};
   const unsigned outBuffer = addBuffer("out", out.first, size);
@@ -187,6 +202,7 @@ IncrementNest::IncrementNest(Slice out, Slice in, long long rows, long long colu
 
 RelayNest::RelayNest(int* out, long long scratchBytes) { // NOLINT(readability-non-const-parameter)
   source = relaySource;
+  cudaSource = relayCudaSource;
   touch(addBuffer("out", out, sizeof(int)), MDH_OVERWRITE, 0, {});
   addScratch(scratchBytes);
   touchNothing(addBuffer("unused", nullptr, sizeof(int)), MDH_WRITE);

@@ -16,6 +16,7 @@ class TestNest : Pinned {
 public:
   const char* location = "test.c:7";
   const char* source = "";
+  const char* cudaSource = nullptr;
   const char* failedGuard = nullptr;
   unsigned needs = 0;
   double work = 1;
@@ -69,7 +70,7 @@ struct Slice {
   long long stride = 1;
 };
 
-/// out[i][j] = in[i][j] + 1, with one group for each row, for the CPU and for OpenCL.
+/// out[i][j] = in[i][j] + 1, with one group for each row, for each kind of device.
 class IncrementNest : public TestNest {
 public:
   IncrementNest(Slice out, Slice in, long long rows, long long columns, bool waived = false);
