@@ -1,7 +1,14 @@
+# The programs in these two need only a compiler, so they can be built on any machine.
+add_subdirectory(emulator)
+add_subdirectory(property)
+if(NOT MDH_TESTS)
+  return()
+endif()
+
 add_subdirectory(ir)
 add_subdirectory(codegen)
 add_subdirectory(runtime)
-add_subdirectory(property)
+add_subdirectory(nvrtc)
 if(MDH_FRONTEND)
   add_subdirectory(lit)
   add_subdirectory(benchmarks)

@@ -1,12 +1,17 @@
 add_library(mdh_drawn_nests STATIC accesses.cpp call.cpp nest_builder.cpp problem.cpp values.cpp)
 target_link_libraries(mdh_drawn_nests PUBLIC mdh_ir)
 
+add_executable(property-tests compile.cpp main.cpp process.cpp)
+target_link_libraries(property-tests PRIVATE mdh_drawn_nests mdh_codegen mdhrt ${CMAKE_DL_LIBS})
+
+if(NOT MDH_TESTS)
+  set_target_properties(mdh_drawn_nests property-tests PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
+
 add_executable(drawn-nest-tests problem_test.cpp)
 target_link_libraries(drawn-nest-tests PRIVATE mdh_drawn_nests GTest::gtest_main)
 add_test(NAME property.nests COMMAND drawn-nest-tests)
-
-add_executable(property-tests compile.cpp main.cpp process.cpp)
-target_link_libraries(property-tests PRIVATE mdh_drawn_nests mdh_codegen mdhrt ${CMAKE_DL_LIBS})
 
 find_program(MDH_TEST_CLANG NAMES clang-19 clang REQUIRED)
 find_program(MDH_TEST_GCC NAMES gcc REQUIRED)
@@ -14,13 +19,17 @@ find_library(MDH_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 
 # The runtime reads its variables once, so each configuration is a process. Each draws other nests.
 function(mdh_property_test name environment)
-  add_test(NAME property.${name} COMMAND property-tests --cc ${MDH_TEST_CLANG} ${ARGN})
+  if("MDH_DEVICE=cuda" IN_LIST environment)
+    set(emulator $<TARGET_FILE:mdh-cuda-emulator>)
+  endif()
+  add_test(NAME property.${name} COMMAND ${emulator} $<TARGET_FILE:property-tests> --cc ${MDH_TEST_CLANG} ${ARGN})
   set_tests_properties(property.${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endfunction()
 
 set(cpu MDH_DEVICE=cpu)
 set(opencl MDH_DEVICE=opencl)
 set(gpu MDH_DEVICE=opencl MDH_AS_GPU=1)
+set(cuda MDH_DEVICE=cuda)
 set(oclgrind --oclgrind ${MDH_OCLGRIND_ICD} --points 400 --calls 3)
 mdh_property_test(baseline "${cpu};MDH_ISA=baseline;MDH_THREADS=1" --seed 1000 --count 16)
 mdh_property_test(baseline-random "${cpu};MDH_ISA=baseline;MDH_THREADS=3" --seed 2000 --count 16 --schedules 1)
@@ -37,6 +46,10 @@ mdh_property_test(gpu "${gpu}" --seed 12000 --count 3 --calls 3)
 mdh_property_test(gpu-random "${gpu}" --seed 13000 --count 3 --schedules 7)
 mdh_property_test(oclgrind "${gpu}" --seed 14000 --count 6 ${oclgrind})
 mdh_property_test(oclgrind-random "${gpu}" --seed 15000 --count 16 --schedules 8 ${oclgrind})
+mdh_property_test(cuda "${cuda}" --seed 16000 --count 16)
+mdh_property_test(cuda-random "${cuda}" --seed 17000 --count 32 --schedules 10)
+mdh_property_test(cuda-wide-index "${cuda}" --seed 18000 --count 8 --wide-index)
+mdh_property_test(cuda-wide-index-random "${cuda}" --seed 19000 --count 8 --schedules 11 --wide-index)
 
 # Draws that once found a fault.
 mdh_property_test(mask-under-uniform-branch "${cpu};MDH_ISA=avx2" --seed 16 --count 1)

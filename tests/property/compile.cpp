@@ -1,5 +1,7 @@
 #include "tests/property/compile.h"
 
+#include "ir/support.h"
+
 #include <fstream>
 
 namespace mdh::property {
@@ -28,15 +30,22 @@ std::vector<std::string> flagsFor(const codegen::InstructionSet& set, const Tool
   return flags;
 }
 
+std::string withWideIndex(std::string host) {
+  const std::string narrow = "-DMDH_INDEX_BITS=32";
+  MDH_CHECK(host.find(narrow) != std::string::npos, "no kernel is built with ", narrow);
+  for (std::size_t at = 0; (at = host.find(narrow, at)) != std::string::npos;)
+    host.replace(at, narrow.size(), "-DMDH_INDEX_BITS=64");
+  return host;
+}
+
 } // namespace
 
 Failure buildUnit(std::span<const ir::Nest> nests, const codegen::Options& options, const Toolchain& toolchain,
                   const std::filesystem::path& folder) {
   const codegen::Unit unit = codegen::generate(nests, options);
-  std::ofstream(folder / "host.c") << unit.host;
+  std::ofstream(folder / "host.c") << (toolchain.forcesWideIndex ? withWideIndex(unit.host) : unit.host);
   std::ofstream(folder / "kernels.c") << unit.cpuKernels;
   std::ofstream(folder / "table.c") << tableOf(unit);
-  std::ofstream(folder / "kernels.cl") << codegen::emit(codegen::Output::OpenCl, nests, options);
 
   std::vector<std::string> link{toolchain.compiler, "-shared", "-fPIC", "-o", folder / "unit.so", folder / "table.c"};
   const auto compile = [&](const char* source, std::string_view name, std::vector<std::string> command) {
@@ -44,9 +53,15 @@ Failure buildUnit(std::span<const ir::Nest> nests, const codegen::Options& optio
     command.insert(command.begin(), {toolchain.compiler, "-c", "-fPIC", "-o", link.back(), folder / source});
     return runProgram(command);
   };
-  if (Failure failure = compile("host.c", "host", codegen::hostFlags()))
+  std::vector<std::string> hostFlags = codegen::hostFlags();
+  std::vector<codegen::InstructionSet> sets = codegen::instructionSets();
+  if (!toolchain.needsCpuKernels) {
+    hostFlags.emplace_back("-Dvisibility(how)=weak"); // The missing kernels become null pointers.
+    sets.clear();
+  }
+  if (Failure failure = compile("host.c", "host", hostFlags))
     return failure;
-  for (const codegen::InstructionSet& set : codegen::instructionSets())
+  for (const codegen::InstructionSet& set : sets)
     if (Failure failure = compile("kernels.c", set.name, flagsFor(set, toolchain)))
       return failure;
   link.emplace_back("-lm");

@@ -10,8 +10,10 @@ namespace mdh::property {
 
 struct Toolchain {
   std::string compiler;
-  std::string instructionSet; ///< The one that will run, or "none"; the others are compiled without optimisation.
+  std::string instructionSet; ///< The one that will run; the others are compiled without optimisation.
   std::string vectorBytes;    ///< If not empty, it replaces the instruction set's own width.
+  bool needsCpuKernels = true;
+  bool forcesWideIndex = false; ///< Drawn sizes are small, so a GPU would always index in 32 bits.
 };
 
 /// Leaves the sources and "unit.so" in `folder`. The library has an array `mdh_test_nests` of pointers to descriptors.

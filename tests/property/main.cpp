@@ -28,13 +28,15 @@ constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-te
   --cc PROGRAM      the C compiler (cc)
   --oclgrind FILE   run on this Oclgrind ICD library, and fail on a race or stray access
   --keep FOLDER     leave the generated sources there
+  --wide-index      make a GPU index in 64 bits
   --print           print the nests and stop
+  --print-cuda      print their CUDA kernels and stop
 )";
 
 struct Settings {
   std::uint64_t seed = 1, count = 16, schedules = 0, calls = 6, points = 20000;
   std::string compiler = "cc", oclgrind, keep;
-  bool onlyPrint = false;
+  bool printsNests = false, printsCuda = false, hasWideIndex = false;
 };
 
 std::string variable(const char* name) {
@@ -51,17 +53,17 @@ std::optional<Settings> parseSettings(int count, char** words) {
   Settings settings;
   const std::array numbers{&settings.seed, &settings.count, &settings.schedules, &settings.calls, &settings.points};
   const std::array texts{&settings.compiler, &settings.oclgrind, &settings.keep};
-  const option options[] = {{"seed", 1, nullptr, 0},      {"count", 1, nullptr, 0},
-                            {"schedules", 1, nullptr, 0}, {"calls", 1, nullptr, 0},
-                            {"points", 1, nullptr, 0},    {"cc", 1, nullptr, 0},
-                            {"oclgrind", 1, nullptr, 0},  {"keep", 1, nullptr, 0},
-                            {"print", 0, nullptr, 0},     {}};
+  const std::array flags{&settings.printsNests, &settings.printsCuda, &settings.hasWideIndex};
+  const option options[] = {{"seed", 1, nullptr, 0},       {"count", 1, nullptr, 0},      {"schedules", 1, nullptr, 0},
+                            {"calls", 1, nullptr, 0},      {"points", 1, nullptr, 0},     {"cc", 1, nullptr, 0},
+                            {"oclgrind", 1, nullptr, 0},   {"keep", 1, nullptr, 0},       {"print", 0, nullptr, 0},
+                            {"print-cuda", 0, nullptr, 0}, {"wide-index", 0, nullptr, 0}, {}};
   for (int found = 0, code = 0; (code = getopt_long(count, words, "", options, &found)) != -1;) {
     const auto which = static_cast<std::size_t>(found);
     if (code != 0)
       return std::nullopt;
     if (optarg == nullptr)
-      settings.onlyPrint = true;
+      *flags.at(which - numbers.size() - texts.size()) = true;
     else if (which >= numbers.size())
       *texts.at(which - numbers.size()) = optarg;
     else if (const auto [end, error] = std::from_chars(optarg, optarg + std::strlen(optarg), *numbers.at(which));
@@ -108,9 +110,18 @@ public:
       nests.push_back(problems.emplace_back(drawProblem(seed + next)).nest);
     const fs::path folder = scratch_ / ("nests-" + std::to_string(seed) + "-" + std::to_string(seed + count - 1));
     fs::create_directories(folder);
-    const Toolchain toolchain{settings_.compiler,
-                              variable("MDH_DEVICE").starts_with("opencl") ? "none" : variable("MDH_ISA"),
-                              variable("MDH_VECTOR_BYTES")};
+    const std::string device = variable("MDH_DEVICE");
+    const Toolchain toolchain{.compiler = settings_.compiler,
+                              .instructionSet = variable("MDH_ISA"),
+                              .vectorBytes = variable("MDH_VECTOR_BYTES"),
+                              .needsCpuKernels = !device.starts_with("opencl") && !device.starts_with("cuda"),
+                              .forcesWideIndex = settings_.hasWideIndex};
+    if (!settings_.keep.empty())
+      runInChild([&] {
+        std::ofstream(folder / "kernels.cl") << codegen::emit(codegen::Output::OpenCl, nests, options());
+        std::ofstream(folder / "kernels.cu") << codegen::emit(codegen::Output::Cuda, nests, options());
+        return Failure();
+      });
     int failures = 0;
     if (const Failure failure = runInChild([&] { return buildUnit(nests, options(), toolchain, folder); })) {
       for (std::uint64_t next = 0; count > 1 && next < count; ++next)
@@ -181,9 +192,12 @@ private:
          {"MDH_DEVICE", "MDH_ISA", "MDH_VECTOR_BYTES", "MDH_THREADS", "MDH_AS_GPU", "MDH_CACHE_BYTES"})
       if (!variable(name).empty())
         std::cout << ' ' << name << '=' << variable(name);
+    if (variable("LD_LIBRARY_PATH").find("cuda-emulator") != std::string::npos)
+      std::cout << ' ' << fs::path(program_).replace_filename("mdh-cuda-emulator").string();
     std::cout << ' ' << program_ << " --seed " << problem.seed << " --count 1 --schedules " << settings_.schedules
               << " --calls " << settings_.calls << " --points " << settings_.points << " --cc " << settings_.compiler
-              << (settings_.oclgrind.empty() ? "" : " --oclgrind ") << settings_.oclgrind << "\n\n";
+              << (settings_.oclgrind.empty() ? "" : " --oclgrind ") << settings_.oclgrind
+              << (settings_.hasWideIndex ? " --wide-index" : "") << "\n\n";
   }
 
   Settings settings_;
@@ -201,10 +215,20 @@ fs::path makeScratch(const Settings& settings) {
   return pattern;
 }
 
+void print(const Settings& settings) {
+  std::vector<ir::Nest> nests;
+  for (std::uint64_t next = 0; next < settings.count; ++next)
+    nests.push_back(drawProblem(settings.seed + next).nest);
+  if (settings.printsNests)
+    for (const ir::Nest& nest : nests)
+      std::cout << ir::print(nest);
+  if (settings.printsCuda)
+    std::cout << codegen::emit(codegen::Output::Cuda, nests, {.randomSchedules = settings.schedules});
+}
+
 int runAll(const Settings& settings, const char* program) {
-  if (settings.onlyPrint) {
-    for (std::uint64_t next = 0; next < settings.count; ++next)
-      std::cout << ir::print(drawProblem(settings.seed + next).nest);
+  if (settings.printsNests || settings.printsCuda) {
+    print(settings);
     return 0;
   }
   if (!machineHas(variable("MDH_ISA"))) {

@@ -1,0 +1,23 @@
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+find_library(MDH_NVRTC_LIBRARY nvrtc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES lib64 lib)
+
+function(mdh_nvrtc_test name)
+  add_test(NAME nvrtc.${name}
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compile.py --nvrtc ${MDH_NVRTC_LIBRARY} ${ARGN})
+  set_tests_properties(nvrtc.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+set(draw $<TARGET_FILE:property-tests> --print-cuda)
+mdh_nvrtc_test(drawn -- ${draw} --seed 16000 --count 4)
+mdh_nvrtc_test(drawn-random --allow-spills -- ${draw} --seed 17000 --count 8 --schedules 10)
+
+mdh_nvrtc_test(notices-spills -- ${CMAKE_COMMAND} -E cat ${CMAKE_CURRENT_SOURCE_DIR}/spills.cu)
+set_tests_properties(nvrtc.notices-spills PROPERTIES PASS_REGULAR_EXPRESSION "crowded.* spills [0-9]+ bytes")
+
+if(MDH_FRONTEND)
+  file(GLOB sources CONFIGURE_DEPENDS ../benchmarks/kernels/*.c ${PROJECT_SOURCE_DIR}/examples/*.c)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    mdh_nvrtc_test(${name} -- $<TARGET_FILE:mdhcc> --emit=cuda ${source})
+  endforeach()
+endif()
