@@ -53,4 +53,6 @@ mdh_property_test(cuda-wide-index-random "${cuda}" --seed 19000 --count 8 --sche
 
 # Draws that once found a fault.
 mdh_property_test(mask-under-uniform-branch "${cpu};MDH_ISA=avx2" --seed 16 --count 1)
+mdh_property_test(negated-mask "${opencl};OCLGRIND_BUILD_OPTIONS=-cl-opt-disable" --seed 330 --count 1 --schedules 3
+  ${oclgrind} --points 1000)
 mdh_property_test(staged-in-place "${gpu}" --seed 110 --count 1 --schedules 9 ${oclgrind} --points 1000)
