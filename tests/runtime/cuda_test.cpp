@@ -4,6 +4,7 @@
 #include "tests/runtime/device_checks.h"
 #include "tests/runtime/fixture.h"
 
+#include <dlfcn.h>
 #include <thread>
 #include <unistd.h>
 
@@ -20,14 +21,15 @@ const cu::Driver& realDriver() {
 /// Counts the calls of one of the driver's functions, and makes one of them fail.
 template <auto Function> struct Spy {
   explicit Spy(cu::Driver& driver, int failingCall = 0, cu::Status failure = cu::success) {
-    calls = 0;
+    count = 0;
     failing = failingCall;
     status = failure;
     driver.*Function = [](auto... arguments) {
-      return ++calls == failing ? status : (realDriver().*Function)(arguments...);
+      return ++count == failing ? status : (realDriver().*Function)(arguments...);
     };
   }
-  static inline int calls = 0, failing = 0;
+  int& calls = count;
+  static inline int count = 0, failing = 0;
   static inline cu::Status status = cu::success;
 };
 
@@ -309,7 +311,9 @@ TEST_F(Cuda, ForgetsItsMemoryAndKernelsAfterAReset) {
   const Spy<&cu::Driver::memAlloc> allocations(driver);
   const Spy<&cu::Driver::memFree> frees(driver);
   const Spy<&cu::Driver::moduleLoadData> loads(driver);
-  driver.ctxGetId = [](cu::Context, unsigned long long* id) { return *id = ~0ULL, cu::success; };
+  void* library = dlopen("libcuda.so.1", RTLD_NOW);
+  const auto reset = reinterpret_cast<cu::Status (*)(cu::DeviceId)>(dlsym(library, "cuDevicePrimaryCtxReset_v2"));
+  ASSERT_EQ(reset(0), cu::success);
   expectRelayToRun();
   expectRelayToRun();
   EXPECT_EQ((std::array{allocations.calls, frees.calls, loads.calls}), (std::array{2, 0, 1}));
@@ -346,6 +350,27 @@ TEST_F(Cuda, AnExitHandlerRunsOnlyBuiltKernelsAndOnlyOnItsOwnThread) {
     std::exit(0);
   };
   EXPECT_EXIT(runAndExit(), testing::ExitedWithCode(0), "ran\\|the process is exiting.*\\|the process is exiting");
+}
+
+TEST_F(Cuda, AnExitWaitsForACallOnAnotherThread) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static std::atomic<bool> launching{false};
+  static const int* result = &out;
+  driver.launchKernel = [](auto... arguments) {
+    launching.store(true);
+    launching.notify_one();
+    usleep(100'000);
+    return realDriver().launchKernel(arguments...);
+  };
+  settings.cacheBytes = 0;
+  const auto exitDuringCall = [&] {
+    rmdir(folder.c_str());
+    std::atexit([] { _exit(*result); });
+    std::thread([&] { run(relay); }).detach();
+    launching.wait(false);
+    std::exit(0);
+  };
+  EXPECT_EXIT(exitDuringCall(), testing::ExitedWithCode(42), "");
 }
 
 } // namespace
