@@ -173,8 +173,8 @@ private:
       parameters.push_back(expressions_.typeName(passedType(variable)) + ' ' + passedName(variable));
     if (signature_.takesLocal)
       parameters.emplace_back("__local ulong8* local_memory"); // The type sets its alignment.
-    return "MDH_KERNEL(" + signature_.name + ", " + expressions_.print(schedule_.itemsPerGroup()) + ", " +
-           expressions_.print(schedule_.residentGroups) + ")(" + join(parameters) + ')';
+    return "MDH_KERNEL(" + signature_.name + ", " + expressions_.print(schedule_.itemsPerGroup()) + ")(" +
+           join(parameters) + ')';
   }
 
   std::string passedName(const Var& variable) {

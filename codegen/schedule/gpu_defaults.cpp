@@ -18,8 +18,8 @@ constexpr std::int64_t lightFunction = 8, heavyFunction = 48; ///< In operations
 /// The tile of an outer product: warps, items in a warp and registers, for the rows and for the columns.
 struct ProductTile {
   std::string name;
-  std::int64_t rowWarps, columnWarps, rowRegisters, columnRegisters, depth;
-  int residentGroups = 1;
+  std::int64_t rowWarps, columnWarps, rowRegisters, columnRegisters, depth, unroll;
+  std::int64_t groupsPerUnit = 1;                              ///< The reduction is split until there are this many.
   static constexpr std::int64_t rowItems = 4, columnItems = 8; ///< A warp then reads each panel in one transaction.
 
   std::int64_t rows() const { return rowWarps * rowItems * rowRegisters; }
@@ -111,11 +111,9 @@ private:
     };
     stageAlong(shape.rowOperands, rows);
     stageAlong(shape.columnOperands, columns);
-    builder.steps(depth, profile_.operations <= lightFunction ? tile.depth : 1);
-    splitReduction(builder, {depth}, oneGroupEach(builder, concatenated), 4, 4 * tile.depth);
+    builder.steps(depth, tile.unroll);
+    splitReduction(builder, {depth}, oneGroupEach(builder, concatenated), tile.groupsPerUnit, 4 * tile.depth);
     builder.schedule.doubleBuffered = true;
-    builder.schedule.residentGroups = builder.parameter(Binding::Macro, "RESIDENT", "", number(tile.residentGroups),
-                                                        "groups that must fit on one compute unit");
     return builder.finish();
   }
 
@@ -124,23 +122,27 @@ private:
     return defaultValue(schedule.tileOf(source), schedule, vectorWidths.front()) % run == 0 ? run : 1;
   }
 
+  /// The shapes are the best without spills in a sweep on an H200.
   void addProducts(const OuterProduct& shape, std::vector<Schedule>& all) const {
     const Expr rows = points(shape.rows), columns = points(shape.columns);
-    const bool isPlain = profile_.accumulators == 1 && profile_.operations <= lightFunction &&
-                         form_.body.operands.size() == 2 && laneBytesOf(form_) == 4;
+    const bool isPlain = profile_.accumulators == 1 && profile_.operations <= 2 && laneBytesOf(form_) == 4 &&
+                         form_.body.operands.size() == 2 && form_.constraints.empty();
     if (isPlain) {
+      // The positions on fused axes need registers of their own.
       const bool isFused = shape.rows.size() > 1 || shape.columns.size() > 1 || profile_.reduced.size() > 1;
-      const ProductTile large{"large_tiles", 4, 2, 8, 8, 8, isFused ? 1 : 2};
+      const ProductTile large =
+          isFused ? ProductTile{"large_tiles", 4, 2, 8, 8, 8, 8} : ProductTile{"large_tiles", 4, 1, 8, 16, 16, 4, 2};
       const Expr tiles = points(shape.batch) * (rows / number(large.rows())) * (columns / number(large.columns()));
       all.push_back(product(shape, large));
-      all.back().when = lessEqual(deviceFacts().workers, tiles);
+      all.back().when =
+          lessEqual(deviceFacts().workers, tiles * clamp(points(profile_.reduced) / number(256), number(1), number(4)));
     }
     const std::int64_t side = profile_.operations > heavyFunction || profile_.accumulators > 4 ? 1 : fitted(4);
     const std::int64_t depth = laneBytesOf(form_) == 4 ? 16 : 8;
-    all.push_back(product(
-        shape, {"flat_tiles", std::max<std::int64_t>(1, 4 / side), side > 1 ? 4 : 2, side, side > 2 ? 2 : 1, depth}));
+    const std::int64_t unroll = profile_.operations <= lightFunction ? depth : 1;
+    all.push_back(product(shape, {"flat_tiles", 4 / side, side > 1 ? 4 : 2, side, side, depth, unroll, 4}));
     all.back().when = lessEqual(rows, number(32));
-    all.push_back(product(shape, {"tiles", 4, 2, side, side, depth}));
+    all.push_back(product(shape, {"tiles", 4, 2, side, side, depth, unroll, 2}));
   }
 
   /// Items along the contiguous dimension, with several loads of each in flight.

@@ -88,8 +88,7 @@ struct Schedule {
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
   Expr addsByFma = {}, unit = {};
-  int laneBytes = 4;               ///< The element size for which the lanes fill a vector.
-  Expr residentGroups = number(1); ///< Registers are limited so that this many groups fit on a compute unit.
+  int laneBytes = 4; ///< The element size for which the lanes fill a vector.
 
   const ScheduledLoop* find(std::size_t axis, Layer layer) const;
   Expr sizeOf(std::size_t axis, Layer layer) const; ///< One where there is no such loop.

@@ -11,7 +11,7 @@ typedef long index_t;
 static_assert(sizeof(long) == 8, "mdh needs a 64-bit target");
 
 #define MDH_INLINE __device__ __forceinline__
-#define MDH_KERNEL(name, items, resident) extern "C" __global__ void __launch_bounds__(items, resident) name
+#define MDH_KERNEL(name, items) extern "C" __global__ void __launch_bounds__(items, 1) name
 #define MDH_UNROLL _Pragma("unroll")
 #define MDH_INFINITY __int_as_float(0x7f800000)
 #define MDH_NAN __int_as_float(0x7fc00000)

@@ -10,7 +10,7 @@ typedef long index_t;
 #endif
 
 #define MDH_INLINE static inline
-#define MDH_KERNEL(name, items, resident) __kernel __attribute__((reqd_work_group_size(items, 1, 1))) void name
+#define MDH_KERNEL(name, items) __kernel __attribute__((reqd_work_group_size(items, 1, 1))) void name
 #define MDH_UNROLL _Pragma("unroll")
 #define MDH_INFINITY INFINITY
 #define MDH_NAN NAN
