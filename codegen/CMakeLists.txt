@@ -11,3 +11,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp schedule/*.cpp lower/*.cpp print/*.cpp
 add_library(mdh_codegen STATIC ${sources})
 target_include_directories(mdh_codegen PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mdh_codegen PUBLIC mdh_ir)
+add_subdirectory(bundle)

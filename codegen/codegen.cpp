@@ -64,7 +64,10 @@ Unit generate(std::span<const ir::Nest> nests, const Options& options) {
   Unit unit;
   for (std::size_t position = 0; position < nests.size(); ++position) {
     const Program program = programFor(nests, position, options);
-    printHost(program, cpu.add(program, program.cpu), host);
+    const std::string stem = options.sourceFolder.empty() ? ""
+                                                          : std::string(options.sourceFolder) + '/' +
+                                                                program.symbol.substr(options.symbolPrefix.size() + 1);
+    unit.deviceSources.merge(printHost(program, cpu.add(program, program.cpu), stem, host));
     unit.descriptors.push_back(program.symbol);
   }
   unit.host = host.str();

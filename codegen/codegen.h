@@ -4,6 +4,7 @@
 #include "ir/nest.h"
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,8 +24,9 @@ std::vector<InstructionSet> instructionSets();
 /// starts with the prefix that the caller chose.
 struct Unit {
   std::string host; ///< Descriptors, guards, `choose`, and the OpenCL and CUDA text. Compile it once, with `hostFlags`.
-  std::string cpuKernels;               ///< Compile it once for each instruction set.
-  std::vector<std::string> descriptors; ///< For each nest, the symbol of its `const mdh_nest`.
+  std::string cpuKernels;                           ///< Compile it once for each instruction set.
+  std::vector<std::string> descriptors;             ///< For each nest, the symbol of its `const mdh_nest`.
+  std::map<std::string, std::string> deviceSources; ///< By their paths, if there is a `sourceFolder`.
 };
 std::vector<std::string> hostFlags();
 
@@ -32,6 +34,8 @@ struct Options {
   std::string symbolPrefix = "mdh"; ///< A C identifier, unique among the units of a program.
   /// For tests: if not zero, each hom gets one valid schedule per machine drawn from this seed, not its default ones.
   std::uint64_t randomSchedules = 0;
+  /// If not empty, the OpenCL and CUDA texts are files in this folder, which the assembler reads for the host code.
+  std::string_view sourceFolder = {};
 };
 
 Unit generate(std::span<const ir::Nest> nests, const Options& options);

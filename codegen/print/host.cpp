@@ -30,12 +30,9 @@ class DescriptorPrinter {
 public:
   DescriptorPrinter(const Program& program, Text& out) : program_(program), nest_(program.nest), out_(out) {}
 
-  void print(const std::vector<KernelEntry>& entries, const std::string& openCl, const std::string& cuda) {
+  void print(const std::vector<KernelEntry>& entries) {
     const std::string& symbol = program_.symbol;
-    out_.line();
     out_.verbatim("static const char " + symbol + "_ir[] =" + multiLineLiteral(ir::print(nest_)) + ";\n");
-    out_.verbatim("static const char " + symbol + "_opencl[] =" + multiLineLiteral(openCl) + ";\n");
-    out_.verbatim("static const char " + symbol + "_cuda[] =" + multiLineLiteral(cuda) + ";\n");
     out_.line("static void* " + symbol + "_state;");
     const std::vector<std::pair<std::string, std::string>> fields{
         {"size", "sizeof(mdh_nest)"},
@@ -156,6 +153,13 @@ void printEpilogue(const Program& program, Text& out) {
   function.finish("static void " + program.symbol + "_epilogue(const mdh_value* values)", out);
 }
 
+void printFileAsString(const std::string& symbol, const std::string& path, Text& out) {
+  const std::string assembly = ".pushsection .rodata\n.globl " + symbol + "\n.hidden " + symbol + '\n' + symbol +
+                               ":\n.incbin " + stringLiteral(path) + "\n.byte 0\n.popsection\n";
+  out.verbatim("__asm__(" + multiLineLiteral(assembly) + ");\n");
+  out.line("MDH_HIDDEN extern const char " + symbol + "[];");
+}
+
 } // namespace
 
 std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& variant) {
@@ -164,7 +168,8 @@ std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& vari
   return static_cast<std::size_t>(found - entries.begin());
 }
 
-void printHost(const Program& program, const std::vector<Signature>& cpuKernels, Text& out) {
+std::map<std::string, std::string> printHost(const Program& program, const std::vector<Signature>& cpuKernels,
+                                             const std::string& stem, Text& out) {
   KernelFile openCl(openClC()), cuda(cudaCpp());
   std::vector<KernelEntry> entries;
   for (const Signature& signature : openCl.add(program, program.cpu))
@@ -179,7 +184,18 @@ void printHost(const Program& program, const std::vector<Signature>& cpuKernels,
   printChoose(program, entries, out);
   if (!program.nest.epilogue.empty())
     printEpilogue(program, out);
-  DescriptorPrinter(program, out).print(entries, openCl.text(), cuda.text());
+  out.line();
+  std::map<std::string, std::string> files;
+  const auto printSource = [&](const std::string& symbol, const std::string& path, const std::string& text) {
+    if (stem.empty())
+      out.verbatim("static const char " + symbol + "[] =" + multiLineLiteral(text) + ";\n");
+    else
+      printFileAsString(symbol, files.emplace(path, text).first->first, out);
+  };
+  printSource(program.symbol + "_opencl", stem + ".cl", openCl.text());
+  printSource(program.symbol + "_cuda", stem + ".cu", cuda.text());
+  DescriptorPrinter(program, out).print(entries);
+  return files;
 }
 
 } // namespace mdh::codegen

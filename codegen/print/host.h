@@ -17,8 +17,10 @@ std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& vari
 
 void printPrepare(const Program& program, Text& out);
 void printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out);
-/// `cpuKernels` are the signatures of `program.cpu` in the unit's CPU source.
-void printHost(const Program& program, const std::vector<Signature>& cpuKernels, Text& out);
+/// `cpuKernels` are the signatures of `program.cpu` in the unit's CPU source. With a `stem`, the OpenCL and CUDA
+/// texts are not printed, but returned as the files `stem.cl` and `stem.cu`.
+std::map<std::string, std::string> printHost(const Program& program, const std::vector<Signature>& cpuKernels,
+                                             const std::string& stem, Text& out);
 
 /// A uniform condition under which the program's GPU kernels may compute indices in 32 bits.
 Expr fitsNarrowIndex(const Program& program);

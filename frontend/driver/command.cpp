@@ -138,7 +138,7 @@ private:
     } else if (word == "--emit" || word.starts_with("--emit=")) {
       request_.forPlugin.push_back(word == "--emit" ? "emit=" : word.substr(2));
       request_.emits = true;
-    } else if (word.starts_with("--tuning=")) {
+    } else if (word.starts_with("--tuning=") || word.starts_with("--bundle-runtime=")) {
       request_.forPlugin.push_back(word.substr(2));
     } else {
       return false;

@@ -18,7 +18,10 @@ It takes every option of Clang (see --help-hidden), and these:
                            ir        their md_hom form
                            schedule  how they are cut up and put together again
                            opencl    their OpenCL kernels
+                           cuda      their CUDA kernels
                            cpu       their CPU kernels
+  --emit=bundle -o DIR   Write the file, its kernels and the runtime as a CMake project that needs no LLVM
+  --bundle-runtime=PATH  Leave the runtime out of the bundle, and use the one at PATH, seen from DIR
   -Rmdh                  Give each nest's form, category, guards and schedule in a remark
   --help                 Print this text
   --version              Print the versions of mdhcc and Clang

@@ -1,5 +1,12 @@
 add_library(mdh MODULE
   assembly.cpp
+  bundle/assumptions.cpp
+  bundle/calls.cpp
+  bundle/emit.cpp
+  bundle/macro_uses.cpp
+  bundle/recording.cpp
+  bundle/settings.cpp
+  bundle/user_files.cpp
   call_text.cpp
   child_process.cpp
   collector.cpp
@@ -13,7 +20,7 @@ add_library(mdh MODULE
   resolve.cpp
   survey.cpp
 )
-target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_translate mdh_codegen)
+target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_translate mdh_codegen mdh_bundle)
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_DEFINITIONS MDH_VERSION="${PROJECT_VERSION}")
 # Clang opens plugins with RTLD_GLOBAL, and our libraries are nobody else's business.
 target_link_options(mdh PRIVATE LINKER:--exclude-libs,ALL)

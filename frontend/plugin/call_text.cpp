@@ -20,13 +20,16 @@ constexpr std::string_view valueType =
     "union { signed char __i8; unsigned char __u8; short __i16; unsigned short __u16; int __i32; unsigned __u32; "
     "long long __i64; unsigned long long __u64; float __f32; double __f64; const volatile void *__pointer; }";
 
+constexpr const char* nextLine = "\n       ";
+
 std::string accessorName(const std::string& symbolPrefix, std::size_t number) {
   return symbolPrefix + "_descriptor_of_" + std::to_string(number);
 }
 
 /// Default visibility, because the user may be within `#pragma GCC visibility push(hidden)`.
 std::string declareFunction(const std::string& signature, const std::string& symbol) {
-  return "extern " + signature + " __asm__(\"" + symbol + R"(") __attribute__((__visibility__("default"))); )";
+  return "extern " + signature + " __asm__(\"" + symbol + R"(") __attribute__((__visibility__("default")));)" +
+         nextLine;
 }
 
 std::string assignParameter(ir::Scalar scalar, const std::string& expression) {
@@ -44,19 +47,24 @@ public:
       addArgument(position, arguments[position]);
   }
 
-  std::string text(const std::string& accessor) const {
+  std::string text(const std::string& accessor, const std::vector<std::string>& declarations) const {
+    std::string lead = nextLine;
+    for (const std::string& line : declarations)
+      lead.append(line).append(nextLine);
     const std::string first = state_ + "_first";
     const std::size_t count = std::max<std::size_t>(translation_.host.arguments.size(), 1);
-    const std::string declaration = "struct { " + std::string(callType) + " __call; " + std::string(valueType) +
-                                    " __values[" + std::to_string(count) + "]; " + copyMembers_ + "} " + state_ +
-                                    " __attribute__((__aligned__(16))), *" + first + " = &" + state_;
-    const std::string begin = declareFunction("int __mdh_begin(void *, const void *, const void *)", "mdh1_begin") +
+    const std::string declaration = "struct { " + std::string(callType) + " __call;" + nextLine +
+                                    std::string(valueType) + " __values[" + std::to_string(count) + "];" + nextLine +
+                                    copyMembers_ + "} " + state_ + " __attribute__((__aligned__(16))), *" + first +
+                                    " = &" + state_;
+    const std::string begin = lead +
+                              declareFunction("int __mdh_begin(void *, const void *, const void *)", "mdh1_begin") +
                               declareFunction("const void *" + state_ + "_nest(void)", accessor) + copyIn_ + fill_ +
                               "__mdh_begin(&" + state_ + ".__call, " + state_ + "_nest(), " + state_ + ".__values);";
-    const std::string end = declareFunction("void __mdh_end(void *)", "mdh1_end") + copyIn_ + "__mdh_end(&" + state_ +
-                            ".__call); " + first + " = 0;";
-    return "for (" + declaration + "; (" + first + " && __extension__({ " + begin + " })) || (" + copyBack_ +
-           "0); __extension__({ " + end + " }))";
+    const std::string end = nextLine + declareFunction("void __mdh_end(void *)", "mdh1_end") + copyIn_ + "__mdh_end(&" +
+                            state_ + ".__call); " + first + " = 0;";
+    return "for (" + declaration + ";\n     (" + first + " && __extension__({" + begin + "\n     })) || (" + copyBack_ +
+           "0);\n     __extension__({" + end + "\n     }))";
   }
 
 private:
@@ -69,7 +77,7 @@ private:
       fill_ += assignParameter(parameters[position]->type.scalar, argument.expression);
     else
       fill_ += "__pointer = (const volatile void *)(" + argument.expression + ")";
-    fill_ += "; ";
+    fill_.append(";").append(nextLine);
   }
 
   /// Several buffers may be views of one variable, such as the members of a struct.
@@ -78,11 +86,12 @@ private:
     const std::string copy = state_ + "." + member;
     if (!copied_.insert(variable).second)
       return copy;
-    copyMembers_ += "__typeof__(" + variable + ") " + member + "; ";
+    copyMembers_ += "__typeof__(" + variable + ") " + member + ";" + nextLine;
     // The variable may well be unset. Unlike an assignment, memcpy draws no warning for that.
     copyIn_ += registerVariables_.contains(variable)
-                   ? copy + " = " + variable + "; "
-                   : "__builtin_memcpy(&" + copy + ", &" + variable + ", sizeof " + variable + "); ";
+                   ? copy + " = " + variable + ";"
+                   : "__builtin_memcpy(&" + copy + ", &" + variable + ", sizeof " + variable + ");";
+    copyIn_ += nextLine;
     copyBack_ += variable + " = " + copy + ", ";
     return copy;
   }
@@ -97,8 +106,9 @@ private:
 } // namespace
 
 std::string callText(const Translation& translation, const std::set<std::string>& registerVariables,
-                     const std::string& symbolPrefix, std::size_t number) {
-  return CallWriter(translation, registerVariables, number).text(accessorName(symbolPrefix, number));
+                     const std::string& symbolPrefix, std::size_t number,
+                     const std::vector<std::string>& declarations) {
+  return CallWriter(translation, registerVariables, number).text(accessorName(symbolPrefix, number), declarations);
 }
 
 std::string descriptorAccessor(const std::string& descriptor, const std::string& symbolPrefix, std::size_t number) {

@@ -9,10 +9,12 @@
 
 namespace mdh::frontend {
 
-/// One line to put before the user's loop. Together they are one statement, which runs the loop only if the runtime
-/// hands the nest back. `number` is the nest's position in the unit with the given symbol prefix.
+/// Text to put before the user's loop. Together they are one statement, which runs the loop only if the runtime
+/// hands the nest back. `number` is the nest's position in the unit with the given symbol prefix. The call starts with
+/// `declarations`.
 std::string callText(const Translation& translation, const std::set<std::string>& registerVariables,
-                     const std::string& symbolPrefix, std::size_t number);
+                     const std::string& symbolPrefix, std::size_t number,
+                     const std::vector<std::string>& declarations = {});
 
 /// To append to the unit's host code: the function through which that call finds the nest's descriptor. The call names
 /// no variable, which OpenMP's `default` clause would refuse or copy.

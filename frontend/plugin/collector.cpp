@@ -164,7 +164,8 @@ private:
     if (const std::optional<Error> error = ir::verify(nest))
       site.refuse(Message::DirectiveInternalError, {error->message});
     else
-      survey_.nests.push_back({std::move(*translation), std::move(site.registerVariables)});
+      survey_.nests.push_back({std::move(*translation), std::move(site.registerVariables), site.function->getLocation(),
+                               site.loop->getBeginLoc()});
   }
 
   clang::Preprocessor& preprocessor_;

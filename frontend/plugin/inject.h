@@ -13,7 +13,7 @@ class Preprocessor;
 
 namespace mdh::frontend {
 
-/// Makes one line of C the parser's next tokens. No macro touches it and it draws no warning; a debugger shows it on
+/// Makes C text the parser's next tokens. No macro touches it and it draws no warning; a debugger shows it on
 /// the line of `directive`.
 void injectText(clang::Preprocessor& preprocessor, const std::string& text, clang::SourceLocation directive);
 

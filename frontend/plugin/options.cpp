@@ -1,5 +1,6 @@
 #include "frontend/plugin/options.h"
 
+#include "codegen/bundle/bundle.h"
 #include "codegen/codegen.h"
 #include "ir/text.h"
 
@@ -30,9 +31,8 @@ constexpr auto emitKinds = std::to_array<EmitKind>({
     {"schedule", emitGenerated<codegen::Output::Schedule>},
     {"opencl", emitGenerated<codegen::Output::OpenCl>},
     {"cpu", emitGenerated<codegen::Output::Cpu>},
-    {"cuda", nullptr},
+    {"cuda", emitGenerated<codegen::Output::Cuda>},
     {"mlir", nullptr},
-    {"bundle", nullptr},
 });
 
 Result<Emitter> findEmitter(const std::string& name) {
@@ -46,7 +46,18 @@ Result<Emitter> findEmitter(const std::string& name) {
     if (kind.emit != nullptr)
       supported += (supported.empty() ? "" : ", ") + std::string(kind.name);
   }
-  return Error{"'--emit=" + name + "' " + problem + "; choose one of " + supported};
+  return Error{"'--emit=" + name + "' " + problem + "; choose one of " + supported + ", bundle"};
+}
+
+std::optional<Error> checkBundleOptions(const PluginOptions& options) {
+  if (options.emitsBundle && (options.output == "-" || options.output.empty()))
+    return Error{"'--emit=bundle' writes a folder; name it with '-o'"};
+  if (!options.emitsBundle && !options.bundleRuntime.empty())
+    return Error{"'--bundle-runtime' needs '--emit=bundle'"};
+  if (options.bundleRuntime.starts_with('/') || !bundle::isPlainPath(options.bundleRuntime))
+    return Error{"'--bundle-runtime=" + options.bundleRuntime +
+                 "' is not a plain relative path; give the way from the bundle to the folder 'runtime'"};
+  return std::nullopt;
 }
 
 } // namespace
@@ -59,18 +70,26 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
       options.remarks = true;
     } else if (argument.starts_with("output=")) {
       options.output = value;
+    } else if (argument.starts_with("bundle-runtime=")) {
+      options.bundleRuntime = value;
+    } else if (argument == "emit=bundle") {
+      options.emit = nullptr;
+      options.emitsBundle = true;
     } else if (argument.starts_with("emit=")) {
       const Result<Emitter> emitter = findEmitter(value);
       if (!emitter)
         return emitter.error();
       options.emit = *emitter;
+      options.emitsBundle = false;
     } else if (argument.starts_with("tuning=")) {
       return Error{"'--tuning=" + value + "' is not supported yet; remove it to build with the default schedules"};
     } else {
       return Error{"unknown option '-fplugin-arg-mdh-" + argument +
-                   "'; the plugin takes remarks, emit=KIND and output=FILE"};
+                   "'; the plugin takes remarks, emit=KIND, output=FILE and bundle-runtime=DIR"};
     }
   }
+  if (const std::optional<Error> error = checkBundleOptions(options))
+    return *error;
   return options;
 }
 

@@ -15,7 +15,9 @@ using Emitter = std::string (*)(std::span<const ir::Nest> nests);
 struct PluginOptions {
   bool remarks = false;
   Emitter emit = nullptr;
-  std::string output = "-"; ///< Where `emit` writes.
+  bool emitsBundle = false;
+  std::string output = "-";  ///< Where `emit` writes, or the bundle's folder.
+  std::string bundleRuntime; ///< The runtime's source, seen from the bundle; empty for a copy in it.
 };
 
 /// Each argument is the X of a `-fplugin-arg-mdh-X`.

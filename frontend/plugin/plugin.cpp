@@ -1,5 +1,6 @@
 // The plugin's part in the real parse. At the first directive it surveys the file; at each one it injects a call; at
 // the end it reports what the survey found, or adds the kernels. A file without a directive is left alone.
+#include "frontend/plugin/bundle/emit.h"
 #include "frontend/plugin/call_text.h"
 #include "frontend/plugin/inject.h"
 #include "frontend/plugin/kernels.h"
@@ -68,7 +69,8 @@ class Consumer : public clang::ASTConsumer {
 public:
   Consumer(clang::CompilerInstance& compiler, clang::FrontendInputFile input, PluginOptions options)
       : compiler_(compiler), engine_(compiler.getDiagnostics()), input_(std::move(input)), options_(std::move(options)),
-        listener_(compiler.getPreprocessor(), [this](const Pragma& pragma) { onDirective(pragma.location); }) {}
+        listener_(compiler.getPreprocessor(), [this](const Pragma& pragma) { onDirective(pragma); }),
+        recording_(options_.emitsBundle ? startRecording(compiler.getPreprocessor()) : nullptr) {}
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     reportSurvey();
@@ -79,10 +81,14 @@ public:
       addKernels(context);
     if (options_.emit != nullptr)
       writeOutput();
+    if (recording_ && !engine_.hasErrorOccurred())
+      for (const Diagnostic& diagnostic : emitBundle(compiler_, *recording_, survey_, options_))
+        report(engine_, diagnostic);
   }
 
 private:
-  void onDirective(clang::SourceLocation location) {
+  void onDirective(const Pragma& pragma) {
+    const clang::SourceLocation location = pragma.location;
     if (const std::optional<Diagnostic> refusal = checkLanguageAndTarget(compiler_, location)) {
       report(engine_, *refusal);
       return;
@@ -91,6 +97,8 @@ private:
       runSurvey();
     const std::size_t number = directives_.size();
     directives_.push_back(location);
+    if (recording_)
+      recording_->add(pragma);
     if (symbolPrefix_.empty() || number >= survey_.nests.size())
       return;
     const SurveyedNest& nest = survey_.nests[number];
@@ -145,6 +153,7 @@ private:
   clang::FrontendInputFile input_;
   PluginOptions options_;
   PragmaListener listener_;
+  std::shared_ptr<Recording> recording_; ///< Only for a bundle.
   std::vector<clang::SourceLocation> directives_;
   Survey survey_;
   std::vector<ir::Nest> nests_;
@@ -158,7 +167,9 @@ protected:
   bool ParseArgs(const clang::CompilerInstance& compiler, const std::vector<std::string>& arguments) override {
     if (isSurveying())
       return false;
-    const Result<PluginOptions> options = parsePluginOptions(arguments);
+    Result<PluginOptions> options = parsePluginOptions(arguments);
+    if (options && options->emitsBundle && producesCode(compiler.getFrontendOpts().ProgramAction))
+      options = Error{"a bundle cannot be made together with an object; add '-fsyntax-only'"};
     if (options)
       options_ = *options;
     else

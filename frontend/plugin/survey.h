@@ -19,6 +19,7 @@ namespace mdh::frontend {
 struct SurveyedNest {
   Translation translation;
   std::set<std::string> registerVariables; ///< Those visible at the directive.
+  clang::SourceLocation function, loop;
 };
 
 /// Empty if the file has ordinary errors, which the real parse will report.

@@ -12,9 +12,10 @@
 
 // RUN: mdhcc --emit=schedule %s | grep matvec
 // RUN: mdhcc --emit=opencl %s | grep kernel
+// RUN: mdhcc --emit=cuda %s | grep __global__
 // RUN: mdhcc --emit=cpu %s | grep matvec
 
-// RUN: not mdhcc --emit=cuda %s 2>&1 | grep "error: '--emit=cuda' is not supported yet"
+// RUN: not mdhcc --emit=mlir %s 2>&1 | grep "error: '--emit=mlir' is not supported yet"
 // RUN: not mdhcc --emit=irr %s 2>&1 | grep "names no kind of output; choose one of ir, schedule, opencl, cpu"
 // RUN: not mdhcc --tuning=t.json -c %s 2>&1 | grep "error: '--tuning=t.json' is not supported yet"
 // RUN: not mdhcc --emit=ir 2>&1 | grep "needs a C file"

@@ -1,0 +1,138 @@
+#include "frontend/plugin/bundle/emit.h"
+
+#include "codegen/print/text.h"
+#include "frontend/plugin/bundle/assumptions.h"
+#include "frontend/plugin/bundle/calls.h"
+#include "frontend/plugin/bundle/settings.h"
+#include "frontend/plugin/call_text.h"
+#include "frontend/plugin/kernels.h"
+
+#include <clang/Basic/LangStandard.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+
+namespace mdh::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<std::string> problemWithInput(const clang::CompilerInstance& compiler, const std::string& sourceName) {
+  const clang::PreprocessorOptions& options = compiler.getPreprocessorOpts();
+  if (!sourceName.ends_with(".c"))
+    return "a bundle needs a source file whose name ends in '.c'";
+  if (!bundle::isPlainPath(sourceName))
+    return "CMake cannot build a file named '" + sourceName + "'; rename it";
+  if (!options.ImplicitPCHInclude.empty() || compiler.getLangOpts().Modules)
+    return "a bundle needs the text of its headers; build it without precompiled headers and modules";
+  if (!options.MacroIncludes.empty())
+    return "a bundle cannot keep '-imacros'; use '-include'";
+  return std::nullopt;
+}
+
+/// The user's flags that change what the source means, as both gcc and Clang spell them.
+void addLanguageFlags(const clang::CompilerInstance& compiler, bundle::Recipe& recipe) {
+  const clang::LangOptions& language = compiler.getLangOpts();
+  // A call declares variables in a `for`, which needs C99.
+  const char* year = language.C23 ? "2x" : language.C17 ? "17" : language.C11 ? "11" : "99";
+  recipe.sourceFlags.push_back(std::string(language.GNUMode ? "-std=gnu" : "-std=c") + year);
+  const std::initializer_list<std::pair<bool, const char*>> flags{
+      {language.GNUInline, "-fgnu89-inline"},
+      {!language.CharIsSigned, "-funsigned-char"},
+      {language.ShortEnums, "-fshort-enums"},
+      {language.isSignedOverflowDefined(), "-fwrapv"},
+      {language.MicrosoftExt, "-fms-extensions"},
+      {compiler.getCodeGenOpts().RelaxedAliasing && compiler.getCodeGenOpts().OptimizationLevel > 0,
+       "-fno-strict-aliasing"},
+      {language.POSIXThreads, "-pthread"},
+      {language.OpenMP != 0, "-fopenmp"},
+  };
+  for (const auto& [isSet, flag] : flags)
+    if (isSet)
+      recipe.sourceFlags.emplace_back(flag);
+  if (language.PackStruct != 0)
+    recipe.sourceFlags.push_back("-fpack-struct=" + std::to_string(language.PackStruct));
+  if (language.POSIXThreads)
+    recipe.linkFlags.emplace_back("-pthread");
+  if (language.OpenMP != 0)
+    recipe.linkFlags.emplace_back("-fopenmp");
+}
+
+class Bundler {
+public:
+  Bundler(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey, bundle::Recipe recipe)
+      : compiler_(compiler), recording_(recording), survey_(survey), recipe_(std::move(recipe)),
+        files_(compiler.getSourceManager(), recording, recipe_.sourceName, diagnostics_) {
+    for (const SurveyedNest& nest : survey.nests)
+      nests_.push_back(nest.translation.nest);
+    // Two files may take equal nests from one header.
+    prefix_ = symbolPrefixFor(nests_) + '_' + codegen::identifierFrom(fs::path(recipe_.sourceName).stem().string());
+  }
+
+  Diagnostics write(const std::string& folder) {
+    addLanguageFlags(compiler_, recipe_);
+    addHostCode();
+    if (!diagnostics_.empty())
+      return diagnostics_;
+    recipe_.unit = codegen::generate(nests_, {.symbolPrefix = prefix_, .sourceFolder = bundle::kernelFolder});
+    for (std::size_t number = 0; number < nests_.size(); ++number)
+      recipe_.unit.host += descriptorAccessor(recipe_.unit.descriptors[number], prefix_, number);
+    if (const std::optional<Error> error = bundle::writeFolder(bundle::assemble(recipe_), folder, inputs()))
+      return {{Message::BundleFailed, {}, {error->message}}};
+    return {};
+  }
+
+private:
+  void addHostCode() {
+    std::vector<Call> calls;
+    std::vector<clang::SourceRange> ranges;
+    for (std::size_t number = 0; number < nests_.size(); ++number) {
+      const SurveyedNest& nest = survey_.nests[number];
+      const Assumptions assumptions = assumptionsOf(compiler_.getASTContext(), nest.function, nest.loop);
+      calls.push_back({nests_[number].name,
+                       callText(nest.translation, nest.registerVariables, prefix_, number, assumptions.assertions)});
+      ranges.insert(ranges.end(), assumptions.ranges.begin(), assumptions.ranges.end());
+      ranges.emplace_back(recording_.directives[number].begin, recording_.directives[number].end);
+    }
+    clang::Preprocessor& preprocessor = compiler_.getPreprocessor();
+    const std::string guard = prefix_ + "_settings";
+    recipe_.host = insertCalls(preprocessor, recording_, calls, guard, files_, diagnostics_);
+    recipe_.host.merge(files_.texts());
+    const MacroUses uses = findMacroUses(preprocessor, recording_, files_, ranges);
+    recipe_.host[std::string(bundle::settingsHeader)] = settingsText(preprocessor, recording_, files_, uses, guard);
+    if (uses.tested.contains("NDEBUG")) // CMake's build types set it unasked.
+      recipe_.sourceFlags.emplace_back("-UNDEBUG");
+  }
+
+  std::vector<fs::path> inputs() const {
+    std::vector<fs::path> paths;
+    for (const clang::FileID id : recording_.files)
+      if (const clang::OptionalFileEntryRef file = compiler_.getSourceManager().getFileEntryRefForID(id))
+        paths.emplace_back(file->getName().str());
+    return paths;
+  }
+
+  clang::CompilerInstance& compiler_;
+  const Recording& recording_;
+  const Survey& survey_;
+  bundle::Recipe recipe_;
+  Diagnostics diagnostics_;
+  UserFiles files_;
+  std::vector<ir::Nest> nests_;
+  std::string prefix_;
+};
+
+} // namespace
+
+Diagnostics emitBundle(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey,
+                       const PluginOptions& options) {
+  const clang::SourceManager& sources = compiler.getSourceManager();
+  const clang::OptionalFileEntryRef source = sources.getFileEntryRefForID(sources.getMainFileID());
+  const std::string sourceName = source ? fs::path(source->getName().str()).filename() : "";
+  if (const std::optional<std::string> problem = problemWithInput(compiler, sourceName))
+    return {{Message::BundleFailed, {}, {*problem}}};
+  return Bundler(compiler, recording, survey, {.sourceName = sourceName, .runtimeFolder = options.bundleRuntime})
+      .write(options.output);
+}
+
+} // namespace mdh::frontend
