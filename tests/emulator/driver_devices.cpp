@@ -178,7 +178,7 @@ MDH_ENTRY_POINT Status cuCtxGetCurrent(Context** handle) {
 MDH_ENTRY_POINT Status cuCtxSynchronize() { return contextCall(__func__, nullptr, "", nothingToDo); }
 
 MDH_ENTRY_POINT Status cuThreadExchangeStreamCaptureMode(int* mode) {
-  thread_local int current = 0;
+  static thread_local int current = 0;
   return driverCall(__func__, [&] { return answer(mode, std::exchange(current, *mode)); });
 }
 MDH_ENTRY_POINT Status cuStreamCreate(Stream** stream, unsigned /*flags*/) {

@@ -9,7 +9,6 @@
 
 using DevicePointer = std::uint64_t;
 
-// NOLINTBEGIN(readability-identifier-naming): these are NVIDIA's names.
 extern "C" {
 int cuInit(unsigned);
 int cuDeviceGetCount(int*);
@@ -36,7 +35,6 @@ int nvrtcGetCUBIN(void*, char*);
 int nvrtcGetPTXSize(void*, std::size_t*);
 int nvrtcGetPTX(void*, char*);
 }
-// NOLINTEND(readability-identifier-naming)
 
 namespace mdh::emulator {
 

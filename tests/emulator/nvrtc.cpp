@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace mdh::emulator {
 namespace {
@@ -35,7 +34,7 @@ int fetch(const char* function, const Program* program, std::string Program::* p
     if (size != nullptr)
       *size = count;
     if (bytes != nullptr)
-      std::memcpy(bytes, (program->*part).c_str(), count);
+      std::copy_n((program->*part).c_str(), count, bytes);
     return success;
   });
 }
