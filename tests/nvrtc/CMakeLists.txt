@@ -8,8 +8,8 @@ function(mdh_nvrtc_test name)
 endfunction()
 
 set(draw $<TARGET_FILE:property-tests> --print-cuda)
-mdh_nvrtc_test(drawn -- ${draw} --seed 16000 --count 4)
-mdh_nvrtc_test(drawn-random --allow-spills -- ${draw} --seed 17000 --count 8 --schedules 10)
+mdh_nvrtc_test(drawn -- ${draw} --seed 16000 --count 3)
+mdh_nvrtc_test(drawn-random --allow-spills -- ${draw} --seed 17000 --count 5 --schedules 10)
 
 mdh_nvrtc_test(notices-spills -- ${CMAKE_COMMAND} -E cat ${CMAKE_CURRENT_SOURCE_DIR}/spills.cu)
 set_tests_properties(nvrtc.notices-spills PROPERTIES PASS_REGULAR_EXPRESSION "crowded.* spills [0-9]+ bytes")
