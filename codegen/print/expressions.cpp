@@ -244,9 +244,9 @@ ExpressionPrinter::Spelling ExpressionPrinter::vectorOperation(const Expr& expr)
   const Expr& first = expr.operand(0);
   switch (op) {
   case Op::Min:
-    return vectorSelect(infix(less(expr.operand(1), first)).text, expr.operand(1), first);
   case Op::Max:
-    return vectorSelect(infix(less(first, expr.operand(1))).text, expr.operand(1), first);
+    return {call(op == Op::Min ? "mdh_min_lanes" : "mdh_max_lanes",
+                 {typeName(expr.type()), typeName({maskFor(scalar), true})}, expr.operands())};
   case Op::Eq:
   case Op::Ne:
   case Op::Lt:

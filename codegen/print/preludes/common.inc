@@ -8,6 +8,10 @@ MDH_EXTREMES(double)
 #endif
 MDH_INLINE index_t mdh_min(index_t a, index_t b) { return b < a ? b : a; }
 MDH_INLINE index_t mdh_max(index_t a, index_t b) { return b > a ? b : a; }
+#ifndef mdh_min_lanes
+#define mdh_min_lanes(V, M, a, b) mdh_select(V, M, (b) < (a), b, a)
+#define mdh_max_lanes(V, M, a, b) mdh_select(V, M, (a) < (b), b, a)
+#endif
 
 #ifndef MDH_VECTOR_BYTES
 #define MDH_VECTOR_BYTES 32

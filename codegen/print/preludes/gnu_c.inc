@@ -10,7 +10,7 @@
 #define mdh_prefetch(element) __builtin_prefetch(&(element), 1)
 
 // Vectors have LANES elements. A mask has all bits set in the lanes that are true.
-#define MDH_VECTOR(T, name) typedef T name __attribute__((vector_size(sizeof(T) * LANES), aligned(1), may_alias))
+#define MDH_VECTOR(T, name) typedef T name __attribute__((vector_size(sizeof(T) * LANES), aligned(1)))
 #define mdh_lane(T, vector, lane) (vector)[lane]
 #define mdh_splat(V, x) ((x) - (V){0})
 #define mdh_convert(T, V, x) __builtin_convertvector(x, V)
@@ -23,12 +23,6 @@
 #define mdh_map1(V, f, a) ({ const V mdh_a = a; MDH_EACH_LANE(V, f(mdh_a[mdh_l])); })
 #define mdh_map2(V, f, a, b) \
   ({ const V mdh_a = a; const __auto_type mdh_b = b; MDH_EACH_LANE(V, f(mdh_a[mdh_l], mdh_b[mdh_l])); })
-#ifdef __clang__ // Only fma has three operands.
-#define mdh_map3(V, f, a, b, c) __builtin_elementwise_fma(a, b, c)
-#else
-#define mdh_map3(V, f, a, b, c) \
-  ({ const V mdh_a = a, mdh_b = b, mdh_c = c; MDH_EACH_LANE(V, f(mdh_a[mdh_l], mdh_b[mdh_l], mdh_c[mdh_l])); })
-#endif
 // Lanes from `count` on repeat the last real one.
 #define mdh_load_some(V, element, count) \
   ((count) == LANES ? mdh_load(V, element) : MDH_EACH_LANE(V, (&(element))[mdh_min(mdh_l, (count) - 1)]))
@@ -39,11 +33,56 @@
     T mdh_sink[LANES]; \
     MDH_UNROLL for (int mdh_l = 0; mdh_l < LANES; ++mdh_l) ((mask)[mdh_l] ? &(element) : mdh_sink)[mdh_l] = (x)[mdh_l]; \
   } while (0)
+#define mdh_all(mask) (!mdh_any(~(mask)))
 #ifdef __clang__
 #define mdh_any(mask) (__builtin_reduce_or(mask) < 0)
+#define mdh_map3(V, f, a, b, c) __builtin_elementwise_fma(a, b, c) // Only fma has three operands.
 #else
-#define mdh_any(mask) \
-  ({ const maskv mdh_m = mask; long mdh_bits = 0; \
-     MDH_UNROLL for (int mdh_l = 0; mdh_l < LANES; ++mdh_l) mdh_bits |= mdh_m[mdh_l]; mdh_bits < 0; })
+// gcc 12 does not find these instructions by itself. A vector of another width or type takes the portable way.
+#if defined(__AVX512BW__) && MDH_VECTOR_BYTES == 64
+#define MDH_NATIVE_BYTES 64
+#define MDH_NATIVE_EXTREME(op, suffix, a, b) __builtin_ia32_##op##suffix##512_mask(a, b, b, -1, 4)
+#define MDH_NATIVE_FMA(op, suffix, a, b, c) __builtin_ia32_##op##suffix##512_mask(a, b, c, -1, 4)
+#define MDH_NATIVE_SIGNS __builtin_ia32_cvtb2mask512
+#elif defined(__AVX2__) && defined(__FMA__)
+#define MDH_NATIVE_BYTES 32
+#define MDH_NATIVE_EXTREME(op, suffix, a, b) __builtin_ia32_##op##suffix##256(a, b)
+#define MDH_NATIVE_FMA(op, suffix, a, b, c) __builtin_ia32_##op##suffix##256(a, b, c)
+#define MDH_NATIVE_SIGNS __builtin_ia32_pmovmskb256
+#elif defined(__SSE2__)
+#define MDH_NATIVE_BYTES 16
+#define MDH_NATIVE_EXTREME(op, suffix, a, b) __builtin_ia32_##op##suffix(a, b)
+#define MDH_NATIVE_SIGNS __builtin_ia32_pmovmskb128
 #endif
-#define mdh_all(mask) (!mdh_any(~(mask)))
+#define MDH_ANY_LANE(m) \
+  ({ long mdh_bits = 0; MDH_UNROLL for (int mdh_l = 0; mdh_l < LANES; ++mdh_l) mdh_bits |= m[mdh_l]; mdh_bits < 0; })
+#ifdef MDH_NATIVE_BYTES
+typedef float mdh_ps __attribute__((vector_size(MDH_NATIVE_BYTES)));
+typedef double mdh_pd __attribute__((vector_size(MDH_NATIVE_BYTES)));
+typedef char mdh_pb __attribute__((vector_size(MDH_NATIVE_BYTES)));
+// The branch that is not chosen must compile too.
+#define MDH_AS(To, x) ((To)__builtin_choose_expr(sizeof(x) == sizeof(To), x, (To){0}))
+#define MDH_BY_TYPE(V, native, op, portable) \
+  _Generic((char(*)[sizeof(V)])0, default: portable, char(*)[MDH_NATIVE_BYTES]: _Generic(mdh_a[0], default: portable, \
+           float: ({ const mdh_ps mdh_n = native(op, ps); MDH_AS(V, mdh_n); }), \
+           double: ({ const mdh_pd mdh_n = native(op, pd); MDH_AS(V, mdh_n); })))
+#define MDH_EXTREME_OF(op, s) MDH_NATIVE_EXTREME(op, s, MDH_AS(mdh_##s, mdh_b), MDH_AS(mdh_##s, mdh_a))
+#define MDH_FMA_OF(op, s) MDH_NATIVE_FMA(op, s, MDH_AS(mdh_##s, mdh_a), MDH_AS(mdh_##s, mdh_b), MDH_AS(mdh_##s, mdh_c))
+#define mdh_min_lanes(V, M, a, b) \
+  MDH_WITH(V, a, b, (V){0}, MDH_BY_TYPE(V, MDH_EXTREME_OF, min, mdh_select(V, M, mdh_b < mdh_a, mdh_b, mdh_a)))
+#define mdh_max_lanes(V, M, a, b) \
+  MDH_WITH(V, a, b, (V){0}, MDH_BY_TYPE(V, MDH_EXTREME_OF, max, mdh_select(V, M, mdh_a < mdh_b, mdh_b, mdh_a)))
+#define mdh_any(mask) \
+  ({ const maskv mdh_m = mask; \
+     sizeof mdh_m == MDH_NATIVE_BYTES ? MDH_NATIVE_SIGNS(MDH_AS(mdh_pb, mdh_m)) != 0 : MDH_ANY_LANE(mdh_m); })
+#else
+#define mdh_any(mask) ({ const maskv mdh_m = mask; MDH_ANY_LANE(mdh_m); })
+#endif
+#define MDH_WITH(V, a, b, c, value) ({ MDH_UNUSED const V mdh_a = a, mdh_b = b, mdh_c = c; value; })
+#define MDH_LANE_FMA(V, f) MDH_EACH_LANE(V, f(mdh_a[mdh_l], mdh_b[mdh_l], mdh_c[mdh_l]))
+#ifdef MDH_NATIVE_FMA
+#define mdh_map3(V, f, a, b, c) MDH_WITH(V, a, b, c, MDH_BY_TYPE(V, MDH_FMA_OF, vfmadd, MDH_LANE_FMA(V, f)))
+#else
+#define mdh_map3(V, f, a, b, c) MDH_WITH(V, a, b, c, MDH_LANE_FMA(V, f))
+#endif
+#endif
