@@ -15,6 +15,14 @@ foreach(name matmul)
 endforeach()
 add_custom_target(examples DEPENDS ${programs})
 
+# The app's bundle is checked in, and so also shows that today's runtime still runs what an older mdhcc wrote.
+if(MDH_TESTS AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(app)
+  add_test(NAME examples.app COMMAND app)
+  set_tests_properties(examples.app PROPERTIES ENVIRONMENT "MDH_DEVICE=cpu;MDH_TRACE=/dev/stdout"
+                       PASS_REGULAR_EXPRESSION "\"fallback\":null.*the peak falls from 64 to 24")
+endif()
+
 if(MDH_TESTS)
   # The examples are not part of `all`, so a faulty compiler fails this test instead of the build.
   add_test(NAME examples.build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target examples)

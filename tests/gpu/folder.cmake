@@ -46,11 +46,8 @@ if(NOT PREBUILT)
   add_subdirectory(ir)
   add_subdirectory(codegen)
   add_subdirectory(tests/emulator)
-  set(sources accesses call compile main nest_builder problem process values)
-  list(TRANSFORM sources REPLACE ".+" "tests/property/\\0.cpp")
-  add_executable(property-tests ${sources})
-  target_link_libraries(property-tests PRIVATE mdh_codegen mdhrt ${CMAKE_DL_LIBS})
-  set_target_properties(property-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+  add_subdirectory(tests/property)
+  set_target_properties(property-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
 
 # One target, since make builds several one after the other.

@@ -3,6 +3,7 @@
 #include "codegen/print/text.h"
 
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <set>
@@ -26,6 +27,14 @@ std::string asComment(llvm::StringRef text) {
     comment += next;
   }
   return comment + " */";
+}
+
+/// Compilers check no indentation against a statement that comes from a macro.
+std::string throughMacro(llvm::StringRef code) {
+  std::string text = "#define __mdh_code";
+  for (const llvm::StringRef line : llvm::split(code.rtrim(), '\n'))
+    text.append(" \\\n  ").append(line);
+  return text + "\n__mdh_code\n#undef __mdh_code\n";
 }
 
 class CallInserter {
@@ -157,7 +166,7 @@ private:
         code += '\n';
     }
     addCalls(recording_.tokens.size());
-    return isFresh() ? code : code + '\n';
+    return code;
   }
 
   /// The code is already expanded, so no macro may touch it again.
@@ -174,7 +183,7 @@ private:
       before.append("#pragma push_macro(\"").append(macro).append("\")\n#undef ").append(macro) += '\n';
       after.append("#pragma pop_macro(\"").append(macro).append("\")\n");
     }
-    return before + code + after;
+    return before + throughMacro(code) + after;
   }
 
   std::string callFile(const std::vector<Site>& readings, const std::string& guard, const std::string& name) const {

@@ -45,11 +45,12 @@ static void check_convolution(int H, int C, int K) {
 }
 
 int main(void) {
-  const int large = sized(1664, 256);
+  const int large = sized(1664, 384);
   check_product(large, large, 24, 0, 0);
   check_product(large + 3, large + 29, 19, 3, 1);
   check_product(131, 77, 45, 5, 3);
   check_product(64, 64, 600, 4, 0);
+  check_product(40, 90, 2100, 0, 1);
   check_product(10, 203, 131, 0, 2);
   check_product(1, 1, 1, 0, 0);
   check_product(5, 7, 0, 1, 0);
@@ -59,6 +60,6 @@ int main(void) {
   show("gram", 67, 67, 35);
 
   check_convolution(9, 3, 37);
-  check_convolution(sized(141, 13), 4, sized(131, 20));
+  check_convolution(sized(141, 33), 3, 131);
   return 0;
 }

@@ -1,0 +1,5 @@
+void smooth(int n, const float* in, float* out) {
+#pragma mdh name(smooth)
+  for (int i = 1; i < n - 1; ++i)
+    out[i] = 0.25F * in[i - 1] + 0.5F * in[i] + 0.25F * in[i + 1];
+}

@@ -1,0 +1,10 @@
+# Links the bundle in BUNDLE, whose source holds main, with the runtime in LIBRARIES. Any warning is an error.
+cmake_minimum_required(VERSION 3.18)
+project(program C)
+add_compile_options(-Wall -Wextra -Werror)
+add_library(mdhrt SHARED IMPORTED)
+set_target_properties(mdhrt PROPERTIES IMPORTED_LOCATION ${LIBRARIES}/libmdhrt.so)
+add_subdirectory(${BUNDLE} bundle)
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int empty;\n")
+add_executable(program ${PROJECT_BINARY_DIR}/empty.c)
+target_link_libraries(program PRIVATE main)
