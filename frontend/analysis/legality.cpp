@@ -19,6 +19,16 @@ void addLengths(const Frame* innermost, const Setup& setup, std::vector<Expr>& l
   }
 }
 
+/// Whether only run time can tell if the access stays within its rows.
+bool hasRunTimeColumns(const Access& access, const Subscripts& subscripts) {
+  VarSet fixed;
+  for (const Frame* frame : pathTo(access.point.frame))
+    if (frame->var && asInteger(frame->begin) && asInteger(frame->end))
+      fixed.insert(frame->var);
+  return std::any_of(subscripts.begin() + 1, subscripts.end(),
+                     [&](const Polynomial& subscript) { return !subscript.withoutTermsUsing(fixed).asConstant(); });
+}
+
 } // namespace
 
 const For* findLoop(const Block& block, const Var& variable) {
@@ -56,7 +66,8 @@ void Legality::groupAccesses() {
       group.widths.push_back(sizeOf(access->buffer->element.scalar) / unit);
       positions.push_back(access->element * Polynomial(group.widths.back()));
     }
-    group.layout = delinearize(positions, *group.root, setup_);
+    group.rows = group.layout = delinearize(positions, *group.root, setup_);
+    splitConstantRows(group.rows, *group.root, {unit}, setup_);
   }
 }
 
@@ -72,7 +83,7 @@ VarSet Legality::loopsAbove(std::size_t level) const {
 }
 
 std::size_t Legality::check() {
-  for (const RootAccesses& root : roots_)
+  for (RootAccesses& root : roots_)
     checkTypes(root);
   const std::size_t wanted = directive_.slots ? directive_.slots->size() : program_.chain.size();
   for (std::size_t level = 0; level < wanted; ++level) {
@@ -87,14 +98,35 @@ std::size_t Legality::check() {
   return wanted;
 }
 
+/// `A[i][j]` with `j < n` touches the next row if `n` exceeds a constant row's length. A guard rules that out.
+std::optional<Conflict> Legality::findConflict(RootAccesses& root, std::size_t first, std::size_t second,
+                                               const Relation& relation, bool triesRows) {
+  const auto findIn = [&](const Layout& layout) {
+    const auto referenceTo = [&](std::size_t access) {
+      return Reference{root.accesses[access]->point.frame, &layout.subscripts[access], root.widths[access]};
+    };
+    return conflicts_.find(referenceTo(first), referenceTo(second), relation);
+  };
+  std::optional<Conflict> conflict = findIn(root.layout);
+  const auto isUnsettled = [&](std::size_t one) {
+    return hasRunTimeColumns(*root.accesses[one], root.rows.subscripts[one]);
+  };
+  if (!conflict || !triesRows || root.rows.strides.size() == root.layout.strides.size() ||
+      (!isUnsettled(first) && !isUnsettled(second)))
+    return conflict;
+  conflict = findIn(root.rows);
+  root.reliesOnRows = root.reliesOnRows || !conflict;
+  return conflict;
+}
+
 /// Kernels may assume that elements of different types are different memory.
-void Legality::checkTypes(const RootAccesses& root) {
+void Legality::checkTypes(RootAccesses& root) {
   for (std::size_t first = 0; first < root.accesses.size() && root.root->kind != Root::Kind::Private; ++first)
     for (std::size_t second = 0; second < root.accesses.size() && root.accesses[first]->writes; ++second) {
       const Site& written = program_.siteOf(root.accesses[first]->buffer);
       const Site& other = program_.siteOf(root.accesses[second]->buffer);
       if (root.accesses[first]->buffer->element != root.accesses[second]->buffer->element && mayAlias(written, other) &&
-          conflicts_.find(root.referenceTo(first), root.referenceTo(second), {}))
+          findConflict(root, first, second, {}))
         refuse(Message::MixedTypes, other.location, {other.text, written.text});
     }
 }
@@ -218,8 +250,10 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
       (allocation != accesses_.allocations.end() && isInLoop(allocation->second, loop)) ||
       areSeparated(root, earlier, later))
     return;
+  const bool isDeclaredUpdate =
+      isOneReduction(program_, earlier.update, later.update) && isNamed(*earlier.update, level);
   const std::optional<Conflict> conflict =
-      conflicts_.find(root.referenceTo(first), root.referenceTo(second), {loopsAbove(level), loop});
+      findConflict(root, first, second, {loopsAbove(level), loop}, !isDeclaredUpdate);
   if (!conflict)
     return;
   // A bare directive does not say for which inner loops `independent` vouches.
@@ -227,7 +261,7 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
   const bool isTrusted = directive_.independent && isDeclared && !conflict->isProven;
   if (isOneReduction(program_, earlier.update, later.update)) {
     const bool staysInPlace = forms_.isAffine(earlier.element) && !uses(earlier.element.toExpr(), loop);
-    if (!isTrusted || staysInPlace || isNamed(*earlier.update, level)) {
+    if (!isTrusted || staysInPlace || isDeclaredUpdate) {
       carry(*earlier.update, level);
       carry(*later.update, level);
     }
@@ -287,7 +321,7 @@ void Legality::checkTarget(const Reduction& reduction, std::size_t depth) {
   const Site& site = program_.siteOf(reduction.target.as<Load>()->buffer);
   if (site.root->kind == Root::Kind::Private)
     throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
-  const RootAccesses& root = *std::ranges::find(roots_, site.root, &RootAccesses::root);
+  RootAccesses& root = *std::ranges::find(roots_, site.root, &RootAccesses::root);
   const std::size_t outermost = *reduction.levels.begin();
   const auto isMember = [&](std::size_t access) {
     return contains(reduction.statements, root.accesses[access]->point.stmt) &&
@@ -300,13 +334,13 @@ void Legality::checkTarget(const Reduction& reduction, std::size_t depth) {
           areSeparated(root, *root.accesses[first], other))
         continue;
       Relation relation{loopsAbove(outermost)};
-      if (!isMember(second) && conflicts_.find(root.referenceTo(first), root.referenceTo(second), relation))
+      if (!isMember(second) && findConflict(root, first, second, relation))
         throw Obstacle(Message::RunningValueRead, target.location, {target.text, program_.chain[outermost].counter});
       for (std::size_t level = outermost + 1; level < depth && isMember(second); ++level) {
         relation.earlierIn = program_.chain[level].var;
         if (!uses(element, relation.earlierIn))
           continue;
-        if (conflicts_.find(root.referenceTo(first), root.referenceTo(second), relation))
+        if (findConflict(root, first, second, relation))
           throw Obstacle(Message::ScatteredUpdate, target.location, {target.text});
         relation.same.insert(relation.earlierIn);
       }

@@ -33,10 +33,8 @@ struct RootAccesses {
   std::vector<std::int64_t> widths;
   /// Accesses at different run-time offsets count as different buffers, whose overlap is checked at run time.
   bool isSplit = false;
-
-  Reference referenceTo(std::size_t position) const {
-    return {accesses[position]->point.frame, &layout.subscripts[position], widths[position]};
-  }
+  Layout rows = {};          ///< Taken apart by constant rows too.
+  bool reliesOnRows = false; ///< A run-time range must stay within such a row.
 };
 
 class Legality {
@@ -59,7 +57,9 @@ private:
   void checkOperators(std::size_t level) const;
   void checkVariable(const Var& variable, const For& loop, std::size_t level);
   void checkPair(RootAccesses& root, std::size_t first, std::size_t second, std::size_t level);
-  void checkTypes(const RootAccesses& root);
+  void checkTypes(RootAccesses& root);
+  std::optional<Conflict> findConflict(RootAccesses& root, std::size_t first, std::size_t second,
+                                       const Relation& relation, bool triesRows = true);
   void carry(const UpdateForm& update, std::size_t level);
   bool isNamed(const UpdateForm& update, std::size_t level) const;
   bool areSeparated(const RootAccesses& root, const Access& first, const Access& second) const;

@@ -6,6 +6,9 @@ namespace {
 /// Proving that two views may coincide compares all pairs of their accesses.
 constexpr std::size_t maxCoincidenceTests = 400;
 
+/// In a flat array a smaller constant factor is more likely a convolution's stride than a row's length.
+constexpr std::int64_t shortestGuessedRow = 8;
+
 Expr keyOf(const Buffer& site, const Polynomial& element) { return load(site, {element.toExpr()}); }
 Expr expressionOf(const Term& term) { return Polynomial(std::vector{term}).toExpr(); }
 
@@ -60,12 +63,9 @@ void ArgumentBuffers::shape(View& view) {
   std::vector<Polynomial> positions;
   for (const Access* access : view.accesses)
     positions.push_back(access->element - view.offset);
-  std::vector<std::int64_t> rows;
-  for (const std::int64_t bytes : view.root->rowBytes)
-    if (bytes % sizeOf(element.scalar) == 0)
-      rows.push_back(bytes / sizeOf(element.scalar));
   view.layout = delinearize(positions, *view.root, setup_);
-  splitConstantRows(view.layout, rows, setup_);
+  splitConstantRows(view.layout, *view.root, {sizeOf(element.scalar), shortestGuessedRow}, setup_);
+  dropUnusedAxes(view.layout);
   BufferNode description{view.root->name, element};
   description.offset = view.offset.isZero() ? Expr() : view.offset.toExpr();
   for (const Term& stride : view.layout.strides)
@@ -167,7 +167,8 @@ Footprint ArgumentBuffers::footprintOf(const Access& access, const Accesses& acc
 
 void ArgumentBuffers::guardStrides(Extents& extents) {
   for (const RootAccesses& root : legality_.writtenRoots()) {
-    if (root.layout.strides.size() == 1)
+    const Layout& layout = root.reliesOnRows ? root.rows : root.layout;
+    if (layout.strides.size() == 1)
       continue;
     std::vector<Polynomial> offsets;
     const auto offsetOf = [&](const Access* access) {
@@ -179,9 +180,9 @@ void ArgumentBuffers::guardStrides(Extents& extents) {
       std::vector<Extents::Use> uses;
       for (std::size_t position = 0; position < root.accesses.size(); ++position)
         if (offsetOf(root.accesses[position]) == offset)
-          uses.push_back({root.accesses[position]->point, &root.layout.subscripts[position], root.widths[position]});
+          uses.push_back({root.accesses[position]->point, &layout.subscripts[position], root.widths[position]});
       const std::string reason = "rows of '" + root.root->name + "' overlap";
-      const Expr areDistinct = extents.distinctness(*root.root, root.layout.strides, uses);
+      const Expr areDistinct = extents.distinctness(*root.root, layout.strides, uses);
       if (!areDistinct)
         refuse(Message::UncheckableGuard, program_.siteOf(root.accesses[0]->buffer).location, {reason});
       setup_.require(areDistinct, reason);

@@ -7,9 +7,6 @@
 namespace mdh::analysis {
 namespace {
 
-/// In a flat array a smaller constant factor is more likely a convolution's stride than a row's length.
-constexpr std::int64_t shortestGuessedRow = 8;
-
 bool isUniform(const Term& term, const Setup& setup) {
   return std::ranges::all_of(term.atoms, [&](const Expr& atom) { return setup.isUniform(atom); });
 }
@@ -90,26 +87,35 @@ void scaleStride(Layout& layout, std::size_t axis) {
   }
 }
 
-std::vector<std::int64_t> guessRows(const Layout& layout, const Setup& setup) {
+std::vector<std::int64_t> rowsOf(const Layout& layout, const Root& root, const RowSearch& search, const Setup& setup) {
   std::vector<std::int64_t> rows;
+  for (const std::int64_t bytes : root.rowBytes)
+    if (bytes % search.unitBytes == 0 && bytes > search.unitBytes)
+      addOnce(rows, bytes / search.unitBytes);
   for (const Subscripts& subscripts : layout.subscripts)
     for (const Term& term : subscripts.back().terms())
-      if (!isUniform(term, setup) && std::abs(term.coefficient) >= shortestGuessedRow)
-        rows.push_back(std::abs(term.coefficient));
+      if (root.rowBytes.empty() && !isUniform(term, setup) && std::abs(term.coefficient) >= search.shortestGuess)
+        addOnce(rows, std::abs(term.coefficient));
+  std::ranges::sort(rows, std::greater());
   return rows;
 }
 
 /// Removes the multiples of `row` from the subscript, and returns them in rows.
 Polynomial takeRows(Polynomial& subscript, std::int64_t row) {
-  // A constant goes to the nearest long row, so that a stencil's (+1, -1) stays so. A short row is rather a struct.
-  const std::int64_t rounding = row > shortestGuessedRow ? row / 2 : 0;
   std::vector<Term> taken;
+  std::int64_t constant = 0;
+  bool grows = false;
   for (const Term& term : subscript.terms()) {
     if (term.atoms.empty())
-      taken.push_back({(term.coefficient + (term.coefficient < 0 ? -rounding : rounding)) / row, {}});
+      constant = term.coefficient;
     else if (term.coefficient % row == 0)
       taken.push_back({term.coefficient / row, term.atoms});
+    else
+      grows = grows || term.coefficient > 0;
   }
+  // Where the rest grows, a column near the row's end is rather a stencil's -1 in the next row.
+  const std::int64_t shifted = constant + (grows ? row / 2 : 0);
+  taken.push_back({shifted / row - (shifted % row < 0 ? 1 : 0), {}});
   Polynomial rows(std::move(taken));
   subscript = subscript - rows * Polynomial(row);
   return rows;
@@ -139,20 +145,17 @@ Layout delinearize(const std::vector<Polynomial>& positions, const Root& root, c
   return layout;
 }
 
-void splitConstantRows(Layout& layout, std::vector<std::int64_t> rows, const Setup& setup) {
-  if (rows.empty())
-    rows = guessRows(layout, setup);
-  std::ranges::sort(rows, std::greater());
-  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  for (const std::int64_t row : rows) {
-    if (row <= 1)
-      continue;
+void splitConstantRows(Layout& layout, const Root& root, const RowSearch& search, const Setup& setup) {
+  for (const std::int64_t row : rowsOf(layout, root, search, setup)) {
     layout.strides.insert(layout.strides.end() - 1, Term{row, {}});
     for (Subscripts& subscripts : layout.subscripts) {
       Polynomial taken = takeRows(subscripts.back(), row);
       subscripts.insert(subscripts.end() - 1, std::move(taken));
     }
   }
+}
+
+void dropUnusedAxes(Layout& layout) {
   for (std::size_t axis = layout.strides.size(); axis-- > 0;) {
     if (!std::ranges::all_of(layout.subscripts, [&](const Subscripts& one) { return one[axis].isZero(); }))
       continue;

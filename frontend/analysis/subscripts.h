@@ -20,8 +20,14 @@ struct Layout {
 /// Takes positions in one root apart by the run-time values that multiply their varying parts.
 Layout delinearize(const std::vector<Polynomial>& positions, const Root& root, const Setup& setup);
 
-/// Takes the last subscript apart further by constant row sizes, and drops it if it is always zero.
-void splitConstantRows(Layout& layout, std::vector<std::int64_t> rows, const Setup& setup);
+struct RowSearch {
+  std::int64_t unitBytes = 1;     ///< Of the positions.
+  std::int64_t shortestGuess = 2; ///< Where the root's type has no rows, constant factors from this size on are rows.
+};
+
+/// Takes the last subscript apart further, by rows of constant size.
+void splitConstantRows(Layout& layout, const Root& root, const RowSearch& search, const Setup& setup);
+void dropUnusedAxes(Layout& layout);
 
 /// The uniform terms that are not constant: what shifts an access by a distance known only at run time.
 Polynomial runTimeOffsetOf(const Polynomial& position, const Setup& setup);

@@ -196,7 +196,16 @@ Value Translator::call(const clang::CallExpr& expr) {
   }
   if (!hasBody)
     refuse(Message::CallWithoutBody, expr.getExprLoc(), {callee->getNameAsString()});
-  return inlineCall(expr, *definition);
+  const bool isOutermost = activations_.size() == 1;
+  try {
+    return inlineCall(expr, *definition);
+  } catch (analysis::Refusal& refusal) {
+    if (isOutermost && activations_.size() > 1) {
+      refusal.diagnostics.push_back({Message::CalledFromNest, expr.getExprLoc(), {callee->getNameAsString()}});
+      activations_.resize(1);
+    }
+    throw;
+  }
 }
 
 } // namespace mdh::frontend

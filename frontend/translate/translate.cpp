@@ -3,6 +3,8 @@
 #include "frontend/analysis/queries.h"
 #include "frontend/translate/translator.h"
 
+#include <clang/Basic/SourceManager.h>
+
 #include <span>
 #include <utility>
 
@@ -159,10 +161,19 @@ std::optional<Translation> translate(clang::ASTContext& context, const clang::Fu
   try {
     return analysis::analyze(Translator(context, function, loop, directive).run(), directive);
   } catch (const analysis::Refusal& refusal) {
+    const clang::SourceManager& sources = context.getSourceManager();
+    const auto isWithin = [&](clang::SourceLocation location) {
+      return sources.isPointWithin(sources.getExpansionLoc(location), sources.getExpansionLoc(directive.location),
+                                   sources.getExpansionRange(loop.getEndLoc()).getEnd());
+    };
+    bool pointsAtNest = false;
     for (Diagnostic diagnostic : refusal.diagnostics) {
       diagnostic.location = diagnostic.location.isValid() ? diagnostic.location : loop.getBeginLoc();
+      pointsAtNest = pointsAtNest || isWithin(diagnostic.location);
       diagnostics.push_back(std::move(diagnostic));
     }
+    if (!pointsAtNest)
+      diagnostics.push_back({Message::InThisNest, loop.getBeginLoc()});
   } catch (const std::exception& error) {
     diagnostics.push_back({Message::DirectiveInternalError, directive.location, {error.what()}});
   }
