@@ -34,6 +34,12 @@ void Accesses::record(Access access) {
   if (all.size() == limits::accesses)
     refuse(Message::TooLarge, program_.siteOf(access.buffer).location,
            {std::to_string(limits::accesses), "memory accesses"});
+  for (const Polynomial::Term& term : access.element.terms()) {
+    auto product = static_cast<std::size_t>(term.coefficient);
+    for (const Expr& atom : term.atoms)
+      product *= atom.hash() | 1U;
+    access.hash += product;
+  }
   all.push_back(std::move(access));
 }
 
@@ -126,8 +132,8 @@ const Frame* Accesses::surestFrameOf(const Access& access) const {
   const Root* root = program_.siteOf(access.buffer).root;
   std::vector<const Frame*> touching;
   for (const Access& other : all)
-    if (program_.siteOf(other.buffer).root == root && other.buffer->element == access.buffer->element &&
-        other.element == access.element)
+    if (other.hash == access.hash && program_.siteOf(other.buffer).root == root &&
+        other.buffer->element == access.buffer->element && other.element == access.element)
       touching.push_back(other.point.frame);
   for (const Frame* frame : pathTo(access.point.frame))
     if (isSureIn(frame->parent, touching))

@@ -39,6 +39,7 @@ struct Access {
   Polynomial element;
   bool reads = false, writes = false;
   const UpdateForm* update = nullptr;
+  std::size_t hash = 0; ///< Equal for equal elements.
 };
 
 struct Definition {

@@ -251,8 +251,7 @@ private:
 
   void define(const Var& variable, const Var& first, const Expr& trips, const Expr& step, Block& body) {
     const Var current = makeVar(variable->name, variable->type);
-    if (variable->type != Scalar::Index)
-      program_.counterValues[current] = toIndex(first) + trips * step;
+    program_.counterValues[current] = toIndex(first) + trips * step;
     body.emplace_back(Let{current, valueAfter(first, trips, step)});
     body.emplace_back(Assign{variable, current});
   }

@@ -193,7 +193,11 @@ Value Translator::pointerArithmetic(const clang::BinaryOperator& expr) {
     refuse(Message::UnsupportedConstruct, expr.getExprLoc(),
            {"a comparison or difference of pointers into different arrays"});
   } else {
-    result = apply(expr.getOpcode(), lhs.place.offset, rhs.place.offset);
+    // In the largest unit that fits, a pointer that a loop steps is a plain counter.
+    std::int64_t unit = expr.getOpcode() == clang::BO_Sub ? 1 : 8;
+    while (!inUnits(lhs.place.offset, unit) || !inUnits(rhs.place.offset, unit))
+      unit /= 2;
+    result = apply(expr.getOpcode(), inUnits(lhs.place.offset, unit), inUnits(rhs.place.offset, unit));
     if (expr.getOpcode() == clang::BO_Sub)
       result = result / bytesOf(expr.getLHS()->getType()->getPointeeType(), expr.getExprLoc());
   }
@@ -273,7 +277,7 @@ Value Translator::statementExpression(const clang::StmtExpr& expr, bool isUsed) 
 
 Value Translator::evaluate(const clang::Expr* expr, bool isUsed) {
   expr = expr->IgnoreParens();
-  const Descent descent(*this, *expr);
+  const Descent descent(*this);
   const auto* reference = dyn_cast<clang::DeclRefExpr>(expr);
   const bool isFixed =
       reference != nullptr && expr->getType().isConstQualified() && !expr->getType().isVolatileQualified();

@@ -141,7 +141,7 @@ void Translator::clear(const Place& place, clang::QualType type) {
 }
 
 void Translator::initialize(const Place& place, clang::QualType type, const clang::Expr* initializer) {
-  const Descent descent(*this, *initializer);
+  const Descent descent(*this);
   const auto* list = dyn_cast<clang::InitListExpr>(initializer->IgnoreParens());
   if (llvm::isa<clang::ImplicitValueInitExpr>(initializer) || (list != nullptr && list->getNumInits() == 0)) {
     clear(place, type);

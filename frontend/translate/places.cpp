@@ -15,7 +15,10 @@ using llvm::dyn_cast;
 /// Each pointer in a chain such as `a->b->c` doubles the text that reads it safely.
 constexpr std::size_t maxPointerText = 4096;
 
-/// `offset / unit` if the form of the offset shows that nothing remains.
+bool isInMemory(const Object& object) { return object.root != nullptr && object.root->kind != Root::Kind::Private; }
+
+} // namespace
+
 ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit) {
   if (const std::optional<std::int64_t> bytes = ir::asInteger(offset))
     return *bytes % unit == 0 ? ir::indexConstant(*bytes / unit) : ir::Expr();
@@ -31,10 +34,6 @@ ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit) {
       return offset.operand(1 - side) * factor;
   return {};
 }
-
-bool isInMemory(const Object& object) { return object.root != nullptr && object.root->kind != Root::Kind::Private; }
-
-} // namespace
 
 Place Translator::partOf(Place whole, std::int64_t offset, const clang::FieldDecl* member) {
   whole.offset = whole.offset + ir::indexConstant(offset);
@@ -74,7 +73,7 @@ Place Translator::memberOf(const clang::MemberExpr& member) {
 
 Place Translator::lvalue(const clang::Expr* expr) {
   expr = expr->IgnoreParens();
-  const Descent descent(*this, *expr);
+  const Descent descent(*this);
   const auto* dereference = dyn_cast<clang::UnaryOperator>(expr);
   Place place;
   if (const auto* reference = dyn_cast<clang::DeclRefExpr>(expr)) {
@@ -250,7 +249,7 @@ void Translator::write(const Place& place, clang::QualType type, const Value& va
     const Place to = frozen(place);
     const Place from = frozen(value.place);
     for (const Leaf& leaf : leavesOf(type, place.source->getExprLoc())) {
-      const Descent descent(*this, *place.source);
+      const Descent descent(*this);
       write(partOf(to, leaf.offset, leaf.member), leaf.type, read(partOf(from, leaf.offset, leaf.member), leaf.type));
     }
   }

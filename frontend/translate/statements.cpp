@@ -121,17 +121,18 @@ void Translator::loop(const clang::Stmt& stmt, const clang::Expr* test, const cl
   JumpTarget end{ir::makeLabel("loop")};
   JumpTarget next{ir::makeLabel("iteration")};
   analysis::SourceLoop source{stmt.getBeginLoc(), {}, ir::boolConstant(true), {}, {}, end.label};
-  Activation& activation = activations_.back();
-  const auto outer =
-      std::pair(std::exchange(activation.breakTarget, &end), std::exchange(activation.continueTarget, &next));
-  source.body = analysis::scoped(next.label, collect([&] { statement(body); }));
-  std::tie(activation.breakTarget, activation.continueTarget) = outer;
+  // The header goes first, so that a message about a changed counter finds the body's assignment last.
   if (test != nullptr)
     source.test = collect([&] { source.condition = condition(test); });
   if (step != nullptr)
     source.step = collect([&] { evaluate(step, false); });
   if (analysis::mayExit(source.test) || analysis::mayExit(source.step))
     refuse(Message::UnsupportedConstruct, stmt.getBeginLoc(), {"a jump in a loop's header"});
+  Activation& activation = activations_.back();
+  const auto outer =
+      std::pair(std::exchange(activation.breakTarget, &end), std::exchange(activation.continueTarget, &next));
+  source.body = analysis::scoped(next.label, collect([&] { statement(body); }));
+  std::tie(activation.breakTarget, activation.continueTarget) = outer;
   --loopDepth_;
 
   if (llvm::isa<clang::DoStmt>(stmt)) {
@@ -175,7 +176,7 @@ void Translator::jump(const clang::Stmt& stmt) {
 void Translator::statement(const clang::Stmt* stmt) {
   if (stmt == nullptr || llvm::isa<clang::NullStmt>(stmt))
     return;
-  const Descent descent(*this, *stmt);
+  const Descent descent(*this);
   if (const auto* expr = dyn_cast<clang::Expr>(stmt)) {
     evaluate(expr, false);
   } else if (const auto* compound = dyn_cast<clang::CompoundStmt>(stmt)) {

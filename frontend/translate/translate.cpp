@@ -32,12 +32,12 @@ void findLoops(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& loops) 
 
 } // namespace
 
-Translator::Descent::Descent(Translator& translator, const clang::Stmt& node) : translator_(translator) {
+Translator::Descent::Descent(Translator& translator) : translator_(translator) {
   if (++translator.nesting_ > analysis::limits::nesting)
     refuse(Message::TooLarge, translator.loop_.getBeginLoc(),
            {std::to_string(analysis::limits::nesting), "levels of nested statements and expressions"});
   if (++translator.nodes_ > analysis::limits::inlinedNodes)
-    refuse(Message::TooLarge, node.getBeginLoc(),
+    refuse(Message::TooLarge, translator.loop_.getBeginLoc(),
            {std::to_string(analysis::limits::inlinedNodes), "operations, with its calls inlined"});
 }
 

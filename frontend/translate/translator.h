@@ -58,6 +58,9 @@ struct Value {
   Place place = {};
 };
 
+/// `offset / unit` if the form of the offset shows that nothing remains.
+ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit);
+
 class Translator {
 public:
   Translator(clang::ASTContext& context, const clang::FunctionDecl& function, const clang::ForStmt& loop,
@@ -70,7 +73,7 @@ private:
   /// Counts one level of nesting and one node against the limits.
   class Descent {
   public:
-    Descent(Translator& translator, const clang::Stmt& node);
+    explicit Descent(Translator& translator);
     Descent(const Descent&) = delete;
     Descent& operator=(const Descent&) = delete;
     ~Descent() { --translator_.nesting_; }
