@@ -3,6 +3,8 @@
 #include "frontend/analysis/queries.h"
 #include "frontend/translate/translator.h"
 
+#include <clang/Basic/SourceManager.h>
+
 #include <span>
 #include <utility>
 
@@ -30,12 +32,12 @@ void findLoops(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& loops) 
 
 } // namespace
 
-Translator::Descent::Descent(Translator& translator, const clang::Stmt& node) : translator_(translator) {
+Translator::Descent::Descent(Translator& translator) : translator_(translator) {
   if (++translator.nesting_ > analysis::limits::nesting)
     refuse(Message::TooLarge, translator.loop_.getBeginLoc(),
            {std::to_string(analysis::limits::nesting), "levels of nested statements and expressions"});
   if (++translator.nodes_ > analysis::limits::inlinedNodes)
-    refuse(Message::TooLarge, node.getBeginLoc(),
+    refuse(Message::TooLarge, translator.loop_.getBeginLoc(),
            {std::to_string(analysis::limits::inlinedNodes), "operations, with its calls inlined"});
 }
 
@@ -159,10 +161,19 @@ std::optional<Translation> translate(clang::ASTContext& context, const clang::Fu
   try {
     return analysis::analyze(Translator(context, function, loop, directive).run(), directive);
   } catch (const analysis::Refusal& refusal) {
+    const clang::SourceManager& sources = context.getSourceManager();
+    const auto isWithin = [&](clang::SourceLocation location) {
+      return sources.isPointWithin(sources.getExpansionLoc(location), sources.getExpansionLoc(directive.location),
+                                   sources.getExpansionRange(loop.getEndLoc()).getEnd());
+    };
+    bool pointsAtNest = false;
     for (Diagnostic diagnostic : refusal.diagnostics) {
       diagnostic.location = diagnostic.location.isValid() ? diagnostic.location : loop.getBeginLoc();
+      pointsAtNest = pointsAtNest || isWithin(diagnostic.location);
       diagnostics.push_back(std::move(diagnostic));
     }
+    if (!pointsAtNest)
+      diagnostics.push_back({Message::InThisNest, loop.getBeginLoc()});
   } catch (const std::exception& error) {
     diagnostics.push_back({Message::DirectiveInternalError, directive.location, {error.what()}});
   }
