@@ -128,10 +128,8 @@ private:
     const bool isPlain = profile_.accumulators == 1 && profile_.operations <= 2 && laneBytesOf(form_) == 4 &&
                          form_.body.operands.size() == 2 && form_.constraints.empty();
     if (isPlain) {
-      // The positions on fused axes need registers of their own.
-      const bool isFused = shape.rows.size() > 1 || shape.columns.size() > 1 || profile_.reduced.size() > 1;
-      const ProductTile large =
-          isFused ? ProductTile{"large_tiles", 4, 2, 8, 8, 8, 8} : ProductTile{"large_tiles", 4, 1, 8, 16, 16, 4, 2};
+      // Tiles of 8 x 16 registers gain 2% more, but spill for most layouts.
+      const ProductTile large{"large_tiles", 4, 2, 8, 8, 8, 8};
       const Expr tiles = points(shape.batch) * (rows / number(large.rows())) * (columns / number(large.columns()));
       all.push_back(product(shape, large));
       all.back().when =
