@@ -52,7 +52,7 @@ int main(void) {
   }
   check_matrix(3, sized(70001, 9001), 0);
   check_matrix(sized(5003, 301), 67, 5);
-  check_matrix(sized(20011, 3001), 7, 1);
+  check_matrix(sized(20011, 8209), 7, 1);
   check_matrix(64, 256, 0);
   return 0;
 }
