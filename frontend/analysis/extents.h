@@ -35,7 +35,7 @@ public:
   /// Like `exact`, but ignores conditions on data where that saves reading it.
   std::optional<Extent> hull(const Point& point, const Polynomial& index);
   Expr mayReach(const Frame* frame);
-  bool hasPlainLoops(const Frame* frame) const; ///< Whether no loop's bounds depend on data.
+  bool hasPlainLoops(const Frame* innermost) const; ///< Whether no loop's bounds depend on data.
 
   struct Use {
     Point point;
@@ -52,7 +52,7 @@ private:
   struct Item;
 
   Expr expand(const Expr& expr, int depth = 0) const;
-  std::optional<std::vector<Item>> itemsOf(const Frame* frame, bool ignoresData) const;
+  std::optional<std::vector<Item>> itemsOf(const Frame* innermost, bool ignoresData) const;
   void addCondition(const Expr& condition, std::vector<Item>& items) const;
   bool tighten(const Polynomial& constraint, std::vector<Item>& items) const;
   Extent fromItems(const std::vector<Item>& items, const Polynomial& index);
