@@ -97,6 +97,14 @@ struct OverlapCheck {
   bool mayCoincide = false;
 };
 
+/// An `Argument` buffer for which the host passes a table of pointers to rows, as in `float **A`. The runtime replaces
+/// the table by an array in which those rows lie `pitch * unit` bytes apart, and that is all that the homs see.
+struct RowBuffer {
+  Buffer buffer;
+  Var pitch; ///< A parameter, which the runtime sets.
+  std::int64_t unit = 1;
+};
+
 /// What one directive does. An expression is *uniform* if it reads no memory and uses only parameters and variables
 /// that `setup` declares at its top level.
 struct Nest {
@@ -113,6 +121,10 @@ struct Nest {
   std::vector<Hom> homs = {}; ///< Run in order.
   /// Runs on the host after the homs, for what sequential C leaves in counters. It needs no footprints.
   Block epilogue = {};
+  std::vector<RowBuffer> rowBuffers = {};
+  /// Runs on the host even before `setup`, and tells the runtime with `Touch` which part of each row is in use;
+  /// `Overwrite` promises that the whole part is written. Here `A[r, c]` of a row buffer follows the table's pointer r.
+  Block survey = {};
 };
 
 } // namespace mdh::ir

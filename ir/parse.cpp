@@ -67,6 +67,10 @@ public:
       result.buffers.push_back(buffer(lexer_.take().spelling == "argument" ? Memory::Argument : Memory::Temporary));
     result.setup = section("setup");
     setupVariables_.clear();
+    while (lexer_.accept("rows"))
+      result.rowBuffers.push_back(rowBuffer());
+    if (lexer_.accept("survey"))
+      result.survey = closedBlock();
     while (std::ranges::count(syntax::footprintUses, lexer_.peek().spelling) != 0)
       result.footprints.push_back(footprint());
     while (lexer_.accept("disjoint"))
@@ -144,6 +148,19 @@ private:
   Element element(const Token& name) {
     const auto accessed = parts_.lookUp<Buffer>(name, "a buffer");
     return {accessed, parts_.subscripts(name, accessed)};
+  }
+
+  RowBuffer rowBuffer() {
+    const auto rows = parts_.use<Buffer>("a buffer");
+    lexer_.expect("pitch");
+    const auto pitch = parts_.use<Var>("a parameter");
+    lexer_.expect("by");
+    return {rows, pitch, asInteger(index()).value_or(0)};
+  }
+
+  Stmt touch() {
+    lexer_.expect("(");
+    return Effect{Effect::Kind::Touch, parts_.expressions(")")};
   }
 
   Footprint footprint() {
@@ -364,6 +381,8 @@ private:
       return update();
     if (lexer_.accept("require"))
       return guard();
+    if (lexer_.accept("touch"))
+      return touch();
     if (lexer_.accept("note"))
       return Comment{string()};
     return assignment();

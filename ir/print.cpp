@@ -34,6 +34,11 @@ public:
     if (!nest.setup.empty())
       out_ << '\n';
     section("setup", nest.setup);
+    for (const RowBuffer& rows : nest.rowBuffers)
+      line() << "rows " << names_.of(rows.buffer) << " pitch " << names_.of(rows.pitch) << " by " << rows.unit << '\n';
+    const std::size_t scope = names_.enterScope();
+    section("survey", nest.survey);
+    names_.leaveScope(scope);
     if (!nest.footprints.empty() || !nest.overlapChecks.empty())
       out_ << '\n';
     for (const Footprint& footprint : nest.footprints)
@@ -218,7 +223,8 @@ private:
   }
 
   void write(const Effect& effect) {
-    static constexpr std::array<const char*, 5> effects{"barrier", "set_lane", "vector_store", "copy_run", "prefetch"};
+    static constexpr std::array<const char*, 6> effects{"barrier",  "set_lane", "vector_store",
+                                                        "copy_run", "prefetch", "touch"};
     out_ << effects.at(static_cast<std::size_t>(effect.kind)) << '(' << spell(effect.operands) << ')';
   }
 

@@ -76,7 +76,7 @@ struct Require {
   std::string reason;
 };
 
-/// Statements that only lowering creates. The verifier refuses them in a nest.
+/// But for `Touch`, only lowering creates these, and the verifier refuses them in a nest.
 struct Effect {
   enum class Kind : std::uint8_t {
     Barrier,     ///< ([true]): among the items of a group, for local memory [and global memory].
@@ -84,6 +84,7 @@ struct Effect {
     VectorStore, ///< (first element as a `Load`, vector, [mask])
     CopyRun,     ///< (destination as a `Load`, source as a `Load`, elements): one aligned wide access.
     Prefetch,    ///< (element as a `Load`): the address may lie outside the buffer.
+    Touch,       ///< (first element as a `Load`, elements, `Footprint::Use`): only in `Nest::survey`.
   };
   Kind kind;
   std::vector<Expr> operands = {};

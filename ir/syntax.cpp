@@ -43,9 +43,9 @@ bool continuesWord(char character) {
 
 bool isReserved(std::string_view word) {
   // Only words that could start a statement or an expression. The others are known by their place.
-  constexpr std::array<std::string_view, 19> reserved{
-      "bitcast", "else",    "exit",   "false",   "for",   "if",   "inf",    "let", "loop", "nan",
-      "note",    "private", "reduce", "require", "scope", "true", "update", "var", "with"};
+  constexpr std::array<std::string_view, 20> reserved{
+      "bitcast", "else",    "exit",   "false",   "for",   "if",    "inf",  "let",    "loop", "nan",
+      "note",    "private", "reduce", "require", "scope", "touch", "true", "update", "var",  "with"};
   return std::ranges::find(reserved, word) != reserved.end();
 }
 

@@ -10,7 +10,7 @@
 namespace mdh::ir {
 namespace {
 
-enum class Part : std::uint8_t { Head, Setup, Init, Body, Finish, Epilogue };
+enum class Part : std::uint8_t { Head, Survey, Setup, Init, Body, Finish, Epilogue };
 
 bool combines(Combine op, Scalar scalar) {
   if (op == Combine::All || op == Combine::Any)
@@ -53,6 +53,7 @@ public:
       expect(buffer->memory == Memory::Argument || buffer->memory == Memory::Temporary, "'", buffer->name,
              "' must be an argument or a temporary");
     }
+    checkSurvey(nest);
     enter(Part::Setup, "the setup");
     checkOpen(nest.setup);
     assignable_.clear();
@@ -147,7 +148,7 @@ private:
 
   void checkAccess(const Buffer& buffer) {
     checkVisible(buffer);
-    const bool onHost = part_ == Part::Setup || part_ == Part::Epilogue;
+    const bool onHost = part_ == Part::Survey || part_ == Part::Setup || part_ == Part::Epilogue;
     expect(!onHost || buffer->memory != Memory::Temporary, "the host cannot reach the temporary '", buffer->name, "'");
     if (part_ == Part::Setup && buffer->memory == Memory::Argument)
       checkLayout(buffer); // Its strides must be known by now.
@@ -197,6 +198,26 @@ private:
     expect(bool(type), type ? "" : type.error().message);
     for (const Expr& subscript : subscripts)
       check(subscript, Scalar::Index);
+  }
+
+  void checkSurvey(const Nest& nest) {
+    enter(Part::Survey, "the survey");
+    for (const auto& [buffer, pitch, unit] : nest.rowBuffers) {
+      checkArgument(buffer);
+      check(pitch, Scalar::Index);
+      expect(unit > 0, "the pitch of '", buffer->name, "' needs a positive constant as its unit");
+      rowBuffers_.insert(buffer);
+    }
+    checkClosed(nest.survey, shown_.size());
+  }
+
+  void checkTouch(const std::vector<Expr>& operands) {
+    const Load* first = operands.size() == 3 ? operands[0].as<Load>() : nullptr;
+    expect(first != nullptr && rowBuffers_.contains(first->buffer) && first->buffer->rank() == 2,
+           "a touch takes an element of a row buffer, a count and a use");
+    check(operands[0], operands[0].type());
+    check(operands[1], Scalar::Index);
+    check(operands[2], Scalar::Index);
   }
 
   void check(const Footprint& footprint) {
@@ -353,7 +374,11 @@ private:
   void checkStatement(const Let& let) { define(let.var, let.value); }
   void checkStatement(const Loop& loop) { checkClosed(loop.body, shown_.size()); }
   void checkStatement(const Exit& exit) const { checkVisible(exit.label); }
-  void checkStatement(const Effect& /*effect*/) const { expect(false, "an effect belongs in a lowered kernel"); }
+  void checkStatement(const Effect& effect) {
+    expect(effect.kind == Effect::Kind::Touch, "an effect belongs in a lowered kernel");
+    expect(part_ == Part::Survey, "a touch belongs in the survey");
+    checkTouch(effect.operands);
+  }
   void checkStatement(const Comment& /*comment*/) const {}
 
   void checkStatement(const Declare& declare) {
@@ -421,7 +446,7 @@ private:
   }
 
   void checkStatement(const Require& require) {
-    expect(part_ == Part::Setup, "a guard belongs in the setup");
+    expect(part_ == Part::Setup || part_ == Part::Survey, "a guard belongs in the setup");
     check(require.condition, Scalar::Bool);
   }
 
@@ -431,6 +456,7 @@ private:
   std::unordered_set<const void*> declared_, visible_;
   std::vector<const void*> shown_; ///< What became visible, in order.
   VarSet assignable_;
+  std::unordered_set<Buffer> rowBuffers_;
 };
 
 } // namespace

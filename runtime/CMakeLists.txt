@@ -25,6 +25,8 @@ add_library(mdhrt_core STATIC
   overlap.cpp
   region.cpp
   region_union.cpp
+  row_pointers.cpp
+  row_table.cpp
   runtime.cpp
   settings.cpp
   support.cpp

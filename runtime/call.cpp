@@ -6,10 +6,11 @@ namespace mdh::runtime {
 namespace {
 
 const mdh_nest* checked(const mdh_nest& nest) {
-  // No struct has grown yet. Once one does, these must become the sizes that it first had.
-  if (nest.size < sizeof(mdh_nest) || nest.buffer_size < sizeof(mdh_buffer) || nest.access_size < sizeof(mdh_access) ||
-      nest.overlap_check_size < sizeof(mdh_overlap_check) || nest.kernel_size < sizeof(mdh_kernel) ||
-      nest.footprint_size < sizeof(mdh_footprint) || nest.launch_size < sizeof(mdh_launch)) [[unlikely]]
+  // These are the sizes that the structs first had.
+  if (nest.size < offsetof(mdh_nest, row_buffer_size) || nest.buffer_size < sizeof(mdh_buffer) ||
+      nest.access_size < sizeof(mdh_access) || nest.overlap_check_size < sizeof(mdh_overlap_check) ||
+      nest.kernel_size < sizeof(mdh_kernel) || nest.footprint_size < sizeof(mdh_footprint) ||
+      nest.launch_size < sizeof(mdh_launch)) [[unlikely]]
     throw Error("a nest's descriptor does not fit version 1 of the runtime's ABI; rebuild the program with the mdhcc "
                 "that belongs to this runtime");
   return &nest;

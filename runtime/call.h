@@ -74,6 +74,11 @@ public:
   /// Picks the launches for a device. Returns false if no schedule fits it.
   bool choose(const mdh_device_facts& facts);
   void runEpilogue() const;
+  /// Before `prepare`: puts the buffer's row r at `origin + r * pitch`.
+  void placeRows(const mdh_row_buffer& rows, void* origin, int64_t pitch) {
+    values_.data()[buffers()[rows.buffer].value].pointer = origin;
+    values_.data()[rows.pitch].i64 = pitch / rows.unit;
+  }
 
   [[nodiscard]] const mdh_nest& nest() const { return nest_; }
   [[nodiscard]] NestState& state() const;
@@ -87,6 +92,11 @@ public:
 
   [[nodiscard]] Records<const mdh_buffer> buffers() const {
     return {nest_.buffers, nest_.buffer_count, nest_.buffer_size};
+  }
+  [[nodiscard]] Records<const mdh_row_buffer> rowBuffers() const {
+    if (nest_.size < offsetof(mdh_nest, survey) + sizeof nest_.survey)
+      return {nullptr, 0, 0};
+    return {nest_.row_buffers, nest_.row_buffer_count, nest_.row_buffer_size};
   }
   [[nodiscard]] Records<const mdh_access> accesses() const {
     return {nest_.accesses, nest_.access_count, nest_.access_size};

@@ -4,8 +4,10 @@
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/floating_point.h"
 #include "runtime/opencl/opencl_device.h"
+#include "runtime/row_pointers.h"
 
 #include <cstring>
+#include <optional>
 
 namespace mdh::runtime {
 namespace {
@@ -39,7 +41,8 @@ std::unique_ptr<Device> findFastestGpu(const Settings& settings) {
   return cuda;
 }
 
-Runtime::Runtime(const Settings& settings) : cpu_(settings) {
+Runtime::Runtime(const Settings& settings)
+    : cpu_(settings), mayUseCpu_(settings.device.kind == DeviceKind::Cpu || settings.device.kind == DeviceKind::Auto) {
   switch (settings.device.kind) {
   case DeviceKind::Sequential:
     break;
@@ -76,19 +79,28 @@ bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* argu
 Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t start) {
   const DefaultFloatingPoint modes;
   Call call(nest, arguments);
+  std::optional<RowPointers> rows;
+  if (call.rowBuffers().size() != 0) [[unlikely]]
+    if (const char* reason = rows.emplace(call).place(mayUseCpu_))
+      return {.reason = reason};
   if (const char* reason = call.prepare())
+    return {.reason = reason};
+  if (const char* reason = rows ? rows->checkFootprints() : nullptr)
     return {.reason = reason};
   if (const Fallback fallback = checkOverlaps(call))
     return fallback;
   Report report;
   report.timed = trace_ != nullptr;
   try {
-    if (const char* reason = device_->run(call, report))
+    Device& device = rows && rows->needCpu() ? cpu_ : *device_;
+    if (const char* reason = device.run(call, report))
       return {.reason = reason};
   } catch (const Error& error) {
     throw Error(std::string(nest.location) + ": " + error.what() +
                 "\nSet MDH_DEVICE to another device; mdh-devices lists them.");
   }
+  if (rows)
+    rows->writeBack();
   call.runEpilogue();
   if (trace_)
     traceRun(call, report, start);

@@ -28,6 +28,7 @@ private:
   CpuDevice cpu_;
   std::unique_ptr<Device> other_;
   Device* device_ = nullptr; ///< Null for `seq`.
+  bool mayUseCpu_;
   std::unique_ptr<Trace> trace_;
 };
 

@@ -34,7 +34,7 @@ public:
     const std::string& symbol = program_.symbol;
     out_.verbatim("static const char " + symbol + "_ir[] =" + multiLineLiteral(ir::print(nest_)) + ";\n");
     out_.line("static void* " + symbol + "_state;");
-    const std::vector<std::pair<std::string, std::string>> fields{
+    std::vector<std::pair<std::string, std::string>> fields{
         {"size", "sizeof(mdh_nest)"},
         {"buffer_size", "sizeof(mdh_buffer)"},
         {"access_size", "sizeof(mdh_access)"},
@@ -64,6 +64,11 @@ public:
         {"epilogue", nest_.epilogue.empty() ? "0" : symbol + "_epilogue"},
         {"state", '&' + symbol + "_state"},
     };
+    if (!nest_.rowBuffers.empty())
+      fields.insert(fields.end(), {{"row_buffer_size", "sizeof(mdh_row_buffer)"},
+                                   {"row_buffer_count", std::to_string(nest_.rowBuffers.size())},
+                                   {"row_buffers", array("mdh_row_buffer", "row_buffers", rowBuffers())},
+                                   {"survey", symbol + "_survey"}});
     out_.open("MDH_HIDDEN const mdh_nest " + symbol + " =");
     for (const auto& [field, value] : fields)
       out_.line(std::string(".").append(field).append(" = ").append(value) + ',');
@@ -89,6 +94,13 @@ private:
       elements.push_back(
           braced({stringLiteral(buffer->name), std::to_string(sizeOf(buffer->element.scalar)),
                   std::to_string(program_.slotOf(buffer)), buffer->memory == Memory::Argument ? "0" : "1"}));
+    return elements;
+  }
+
+  std::vector<std::string> rowBuffers() const {
+    std::vector<std::string> elements;
+    for (const auto& [buffer, pitch, unit] : nest_.rowBuffers)
+      elements.push_back(braced({positionOf(buffer), std::to_string(program_.slotOf(pitch)), std::to_string(unit)}));
     return elements;
   }
 
@@ -153,6 +165,18 @@ void printEpilogue(const Program& program, Text& out) {
   function.finish("static void " + program.symbol + "_epilogue(const mdh_value* values)", out);
 }
 
+void printSurvey(const Program& program, Text& out) {
+  HostFunction function(program, program.nest.parameters);
+  for (const RowBuffer& rows : program.nest.rowBuffers)
+    function.followRowPointers(rows.buffer);
+  function.print(program.nest.survey);
+  function.body.line("return 0;");
+  function.finish("static const char* " + program.symbol +
+                      "_survey(MDH_UNUSED const mdh_value* values, MDH_UNUSED mdh_touch* touch_row, "
+                      "MDH_UNUSED void* survey_state)",
+                  out);
+}
+
 void printFileAsString(const std::string& symbol, const std::string& path, Text& out) {
   const std::string assembly = ".pushsection .rodata\n.globl " + symbol + "\n.hidden " + symbol + '\n' + symbol +
                                ":\n.incbin " + stringLiteral(path) + "\n.byte 0\n.popsection\n";
@@ -180,6 +204,8 @@ std::map<std::string, std::string> printHost(const Program& program, const std::
 
   out.line();
   out.comment(program.nest.location + "  " + program.nest.name);
+  if (!program.nest.rowBuffers.empty())
+    printSurvey(program, out);
   printPrepare(program, out);
   printChoose(program, entries, out);
   if (!program.nest.epilogue.empty())

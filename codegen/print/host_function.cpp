@@ -4,7 +4,8 @@ namespace mdh::codegen {
 
 HostFunction::HostFunction(const Program& program, std::vector<Var> known)
     : program_(program), known_(std::move(known)), expressions_(gnuC(), names), statements_(names, expressions_, body) {
-  for (const char* fixed : {"values", "footprints", "work", "device", "launches", "launched"})
+  for (const char* fixed :
+       {"values", "footprints", "work", "device", "launches", "launched", "touch_row", "survey_state"})
     names.freshMacro(fixed);
   for (const Buffer& buffer : program.nest.buffers)
     if (buffer->memory == ir::Memory::Argument)
@@ -17,13 +18,18 @@ std::string HostFunction::slotOf(const Var& variable) const {
   return "values[" + std::to_string(program_.slotOf(variable)) + "]." + std::string(memberFor(variable->type.scalar));
 }
 
+void HostFunction::followRowPointers(const Buffer& buffer) {
+  tables_.insert(buffer);
+  expressions_.declareAsArray(buffer);
+}
+
 void HostFunction::finish(std::string_view head, Text& out) {
   out.line();
   out.open(head);
   for (const Buffer& buffer : program_.nest.buffers)
     if (names.wasUsed(buffer.get()))
-      out.line(expressions_.typeName(buffer->element) + "* const " + addressOf(buffer) + " = values[" +
-               std::to_string(program_.slotOf(buffer)) + "].pointer;");
+      out.line(expressions_.typeName(buffer->element) + (tables_.contains(buffer) ? "* const* const " : "* const ") +
+               addressOf(buffer) + " = values[" + std::to_string(program_.slotOf(buffer)) + "].pointer;");
   for (const Var& variable : known_)
     if (names.wasUsed(variable.get()))
       out.line("const " + expressions_.typeName(variable->type) + ' ' + print(variable) + " = " + slotOf(variable) +

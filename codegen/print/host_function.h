@@ -15,6 +15,8 @@ public:
   void print(const Block& block) { statements_.print(block); }
   std::string slotOf(const Var& variable) const;
   std::string addressOf(const Buffer& buffer) { return names.use(buffer.get(), buffer->name); }
+  /// Makes the buffer a table of pointers to rows.
+  void followRowPointers(const Buffer& buffer);
   /// Writes the function, with declarations of just the values that it used.
   void finish(std::string_view head, Text& out);
 
@@ -24,6 +26,7 @@ public:
 private:
   const Program& program_;
   std::vector<Var> known_;
+  std::unordered_set<Buffer> tables_;
   ExpressionPrinter expressions_;
   StatementPrinter statements_;
 };

@@ -128,6 +128,15 @@ void StatementPrinter::effect(const Effect& stmt) {
   case Effect::Kind::Prefetch:
     call("mdh_prefetch", {});
     break;
+  case Effect::Kind::Touch: {
+    const Buffer& table = operands[0].as<Load>()->buffer;
+    const Expr size = indexConstant(sizeOf(table->element.scalar));
+    std::vector<std::string> arguments{"survey_state", names_.use(table.get(), table->name)};
+    for (const Expr& part : {operands[0].operand(0), operands[0].operand(1) * size, operands[1] * size, operands[2]})
+      arguments.push_back(expressions_.print(part));
+    out_.line("touch_row(" + join(arguments) + ");");
+    break;
+  }
   }
 }
 

@@ -1,5 +1,7 @@
 // The analysis from end to end.
 #include "frontend/analysis/homs.h"
+#include "frontend/analysis/private_copies.h"
+#include "frontend/analysis/rows.h"
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
 
@@ -43,14 +45,26 @@ void checkHeldPointers(const Program& program) {
         refuse(Message::MixedTypes, site.storeLocation, {root.name, site.text});
 }
 
+/// An array that the nest only reads needs no copies.
+void checkPrivateSections(Program& program, const Setup& setup) {
+  const BufferSet stored = storedIn(program.body);
+  std::erase_if(program.privates, [&](const Bounds& section) {
+    return std::ranges::none_of(stored, [&](const Buffer& site) { return program.siteOf(site).root == section.root; });
+  });
+  for (const Bounds& section : program.privates)
+    if (!setup.isUniform(section.first) || !setup.isUniform(section.size))
+      refuse(Message::PrivateSectionVaries, section.location, {section.root->name});
+}
+
 /// The most dimensions that the nest can be expressed with. The loops below them run in order, in the scalar function.
 Distribution distributeDeepest(const Program& program, const Updates& updates, Legality& legality,
-                               const ArgumentBuffers& buffers, Setup& setup, const IndexForms& forms,
+                               ArgumentBuffers& buffers, Setup& setup, const IndexForms& forms,
                                ArgumentBuffers::Execution& execution) {
   for (;; --execution.depth) {
     try {
       const std::vector<Reduction> reductions = legality.reductionsAt(execution.depth);
       Distribution distribution = distribute(program, execution.depth, updates, reductions, buffers, setup, forms);
+      execution.sections = makePrivateCopies(program, buffers, setup, distribution.homs);
       for (const Reduction& reduction : reductions)
         for (const Stmt* stmt : reduction.statements)
           execution.reductions.emplace(stmt, updates.at(stmt));
@@ -110,6 +124,8 @@ void addBuffers(const Block& code, Nest& nest) {
 frontend::HostInterface bindArguments(const Program& program, const Setup& setup, ArgumentBuffers& buffers,
                                       Nest& nest) {
   Block code = codeOf(nest);
+  nest.survey = buffers.forHost(nest.survey);
+  append(code, nest.survey);
   addBuffers(code, nest);
   for (const Footprint& footprint : nest.footprints)
     addOnce(nest.buffers, footprint.buffer);
@@ -124,6 +140,11 @@ frontend::HostInterface bindArguments(const Program& program, const Setup& setup
   nest.setup = buffers.forHost(withoutDeadCode(setup.block(), used));
   addBuffers(nest.setup, nest);
   used.merge(readIn(nest.setup));
+  for (const Buffer& buffer : nest.buffers)
+    if (const Root* root = buffers.rootOf(buffer); root != nullptr && root->pitch) {
+      nest.rowBuffers.push_back({buffer, root->pitch, root->pitchUnit});
+      used.insert(root->pitch);
+    }
 
   frontend::HostInterface host;
   for (const Parameter& parameter : program.parameters) {
@@ -149,9 +170,11 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   checkHeldPointers(program);
   normalize(program, setup, forms);
   removeDeadCode(program);
+  Block guarded = program.body; // The guards may read rows that nothing else does.
   hoistGuards(program, setup, forms, execution.inspected);
   nest.epilogue = extractEpilogue(program);
   removeDeadCode(program);
+  checkPrivateSections(program, setup);
   VarSet outer;
   for (const OuterVariable& variable : program.outerVariables)
     outer.insert(variable.var);
@@ -167,6 +190,9 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   const Block code = codeOf(nest);
   execution.homes = loadedIn(code);
   execution.homes.merge(storedIn(code));
+  std::swap(program.body, guarded); // Statements keep their addresses.
+  nest.survey = surveyRows(program, setup, forms, buffers, execution);
+  std::swap(program.body, guarded);
   buffers.protect(execution, nest);
 
   frontend::HostInterface host = bindArguments(program, setup, buffers, nest);

@@ -31,7 +31,7 @@ private:
       return store->buffer->memory != Memory::Private || buffers_.contains(store->buffer);
     if (const auto* exit = stmt.as<Exit>())
       return labels_.contains(exit->label);
-    return stmt.as<Update>() != nullptr || stmt.as<Require>() != nullptr;
+    return stmt.as<Update>() != nullptr || stmt.as<Require>() != nullptr || stmt.as<Effect>() != nullptr;
   }
 
   void keep(const Stmt& stmt) {

@@ -288,11 +288,8 @@ void Extents::addGroup(const std::vector<Item>& items, const Polynomial& index, 
     extent.steps.push_back({count, slope->toExpr()});
 }
 
-/// Runs the part of the program that decides the index, for the control flow that items cannot express.
-std::optional<Extent> Extents::bySlicing(const Point& point, const Polynomial& index) {
-  const Var lowest = makeVar("lowest", Scalar::Index);
-  const Var highest = makeVar("highest", Scalar::Index);
-  Block probe = recordExtremes(lowest, highest, index.toExpr());
+/// The part of the program that leads to `probe` at the point, for the control flow that items cannot express.
+std::optional<Block> Extents::sliceFor(const Point& point, Block probe, const VarSet& results) {
   for (const Frame* frame = point.frame; frame != point.frameOfStmt; frame = frame->parent)
     probe = {If{frame->condition, std::move(probe)}};
   const std::function<std::optional<Block>(const Stmt&)> withoutEffects = [&](const Stmt& stmt) {
@@ -307,15 +304,25 @@ std::optional<Extent> Extents::bySlicing(const Point& point, const Polynomial& i
           mapParts(stmt, std::identity(), [&](const Block& inner) { return replaceStmts(inner, withoutEffects); }));
     return std::optional(result);
   };
-  const Block slice = withoutDeadCode(replaceStmts(program_.body, withoutEffects), {lowest, highest});
+  Block slice = withoutDeadCode(replaceStmts(program_.body, withoutEffects), results);
   const BufferSet loaded = loadedIn(slice);
   if (std::ranges::any_of(loaded,
                           [&](const Buffer& one) { return one->memory != Memory::Private && unstable_.contains(one); }))
     return std::nullopt;
   inspected_.insert(loaded.begin(), loaded.end());
+  return slice;
+}
+
+std::optional<Extent> Extents::bySlicing(const Point& point, const Polynomial& index) {
+  const Var lowest = makeVar("lowest", Scalar::Index);
+  const Var highest = makeVar("highest", Scalar::Index);
+  const std::optional<Block> slice =
+      sliceFor(point, recordExtremes(lowest, highest, index.toExpr()), {lowest, highest});
+  if (!slice)
+    return std::nullopt;
   const Var low = setup_.declare("lowest", indexConstant(std::numeric_limits<std::int64_t>::max()));
   const Var high = setup_.declare("highest", indexConstant(std::numeric_limits<std::int64_t>::min()));
-  setup_.run({If{boolConstant(true), renewed(substitute(slice, {{lowest, low}, {highest, high}}))}});
+  setup_.run({If{boolConstant(true), renewed(substitute(*slice, {{lowest, low}, {highest, high}}))}});
   Extent extent{boolConstant(true), indexConstant(0)};
   addRange(extent, setup_, low, high, indexConstant(1));
   return extent;
@@ -338,6 +345,38 @@ std::optional<Extent> Extents::hull(const Point& point, const Polynomial& index)
   if (!items || !expanded || !isSpeculatable(expanded) || anyVariable(expanded, isDropped))
     return exact(point.frame, point, index);
   return fromItems(*items, Polynomial(expanded));
+}
+
+std::optional<Block> Extents::byRows(const Frame* frame, const Point& point, const Expr& row, const Expr& column,
+                                     const RowReport& report) {
+  const std::optional<std::vector<Item>> items = itemsOf(frame, false);
+  const Expr wholeRow = expand(row);
+  const Expr wholeColumn = expand(column);
+  if (!items || !wholeRow || !wholeColumn) {
+    const std::optional<Block> slice = sliceFor(point, report(row, {boolConstant(true), column}), {});
+    return slice ? std::optional(renewed(*slice)) : std::nullopt;
+  }
+  // The loops that decide the row are run. A bound that reads memory needs all that comes before it too.
+  std::vector<Item> outer;
+  std::vector<Item> inner;
+  bool needsRest = false;
+  for (auto item = items->rbegin(); item != items->rend(); ++item) {
+    const auto boundsUseIt = [&](const Item& later) {
+      return uses(later.begin, item->var) || uses(later.end, item->var);
+    };
+    const bool isOuter =
+        needsRest || (item->var && (uses(wholeRow, item->var) || std::ranges::any_of(outer, boundsUseIt)));
+    needsRest = needsRest || (isOuter && !(isSpeculatable(item->begin) && isSpeculatable(item->end)));
+    std::vector<Item>& side = isOuter ? outer : inner;
+    side.insert(side.begin(), *item);
+  }
+  Setup perRow = setup_.nested();
+  const Extent columns = Extents(*this, perRow).fromItems(inner, Polynomial(wholeColumn));
+  Block body = perRow.block();
+  body.emplace_back(If{columns.when, report(wholeRow, columns)});
+  Block code = renewed(nest(outer, std::move(body)));
+  inspected_.merge(loadedIn(code));
+  return code;
 }
 
 Expr Extents::mayReach(const Frame* frame) {

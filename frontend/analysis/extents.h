@@ -34,6 +34,11 @@ public:
   std::optional<Extent> exact(const Frame* frame, const Point& point, const Polynomial& index);
   /// Like `exact`, but ignores conditions on data where that saves reading it.
   std::optional<Extent> hull(const Point& point, const Polynomial& index);
+  /// Host code that runs `report` for each value of `row`, with the extent of `column` in that row. A row may be
+  /// reported several times. None where `exact` gives none.
+  using RowReport = std::function<Block(const Expr& row, const Extent& columns)>;
+  std::optional<Block> byRows(const Frame* frame, const Point& point, const Expr& row, const Expr& column,
+                              const RowReport& report);
   Expr mayReach(const Frame* frame);
   bool hasPlainLoops(const Frame* frame) const; ///< Whether no loop's bounds depend on data.
 
@@ -51,6 +56,9 @@ public:
 private:
   struct Item;
 
+  Extents(const Extents& outer, Setup& setup)
+      : program_(outer.program_), accesses_(outer.accesses_), setup_(setup), forms_(outer.forms_) {}
+
   Expr expand(const Expr& expr, int depth = 0) const;
   std::optional<std::vector<Item>> itemsOf(const Frame* frame, bool ignoresData) const;
   void addCondition(const Expr& condition, std::vector<Item>& items) const;
@@ -58,6 +66,7 @@ private:
   Extent fromItems(const std::vector<Item>& items, const Polynomial& index);
   void addGroup(const std::vector<Item>& items, const Polynomial& index, bool isPure, Extent& extent);
   void inspect(std::vector<Item> items, const Polynomial& index, Extent& extent);
+  std::optional<Block> sliceFor(const Point& point, Block probe, const VarSet& results);
   std::optional<Extent> bySlicing(const Point& point, const Polynomial& index);
   Expr spanOf(const std::vector<Use>& uses, std::size_t axis, const std::string& name);
   static Block search(std::span<const Item> items, const Polynomial& index, const Block& record);

@@ -66,6 +66,10 @@ private:
       for (const Stmt* stmt : reduction.statements) {
         resultOf[stmt] = variable;
         result.writesOnlyChanges = result.writesOnlyChanges || updates.at(stmt).writesOnlyChanges;
+        result.lastTieWins = updates.at(stmt).lastTieWins;
+        for (const Assign& follower : updates.at(stmt).followers)
+          result.followers.push_back(
+              std::ranges::find(program_.outerVariables, follower.var, &OuterVariable::var)->home);
       }
       results_.emplace(variable, std::move(result));
     }
@@ -73,7 +77,10 @@ private:
       if (!resultOf.contains(&stmt))
         return std::nullopt;
       const UpdateForm& update = updates.at(&stmt);
-      Block marked{Update{resultOf.at(&stmt), update.term}};
+      Update combined{resultOf.at(&stmt), update.term};
+      for (const Assign& follower : update.followers)
+        combined.followers.push_back(follower.value);
+      Block marked{std::move(combined)};
       return update.guard ? Block{If{update.guard, std::move(marked)}} : marked;
     });
   }
@@ -277,7 +284,7 @@ private:
   std::optional<Hom> fuse(std::size_t level, const Parts& parts, const Domain& domain) {
     const std::vector<Var> results = resultsIn(parts.loop.body);
     const auto startsHere = [&](const Var& one) {
-      return results_.at(one).level == level && !results_.at(one).keepsLastValue;
+      return results_.at(one).level == level && !results_.at(one).keepsLastValue && results_.at(one).followers.empty();
     };
     if (results.empty() || !std::ranges::all_of(results, startsHere) || !resultsIn(parts.before).empty() ||
         !resultsIn(parts.after).empty() || !isPerfect(level + 1, parts.loop.body))

@@ -22,11 +22,40 @@ bool isAlwaysUpdated(const Hom& hom, const Var& result) {
       hom.body, [&](const Stmt& stmt) { return stmt.as<Update>() != nullptr && stmt.as<Update>()->result == result; });
 }
 
-/// The update with the highest position in iteration order wins, and its value follows it.
-void addLastValue(Hom& hom, const Var& variable, const Carried& result) {
+Expr positionInIterationOrder(const Hom& hom) {
   Expr position = zeroOf(Scalar::I64);
   for (const Dimension& dimension : hom.dimensions)
     position = position * cast(Scalar::I64, dimension.extent) + cast(Scalar::I64, dimension.index);
+  return position;
+}
+
+/// Positions settle ties, negated where the last one wins. The start value stands before all positions.
+void addFollowed(Hom& hom, const Var& variable, const Carried& result) {
+  const Expr position = positionInIterationOrder(hom);
+  hom.body = replaceStmts(hom.body, [&](const Stmt& stmt) -> std::optional<Block> {
+    if (stmt.as<Update>() == nullptr || stmt.as<Update>()->result != variable)
+      return std::nullopt;
+    Update update = *stmt.as<Update>();
+    update.followers.insert(update.followers.begin(), result.lastTieWins ? unary(Op::Neg, position) : position);
+    return Block{std::move(update)};
+  });
+  const Var tie = makeVar("tie", Scalar::I64);
+  const Expr start = intConstant(Scalar::I64, result.lastTieWins ? 1 : -1);
+  Accumulator& accumulator =
+      hom.results.emplace_back(Accumulator{.var = variable, .op = result.op, .followers = {tie}});
+  append(hom.init, {Assign{variable, result.target}, Assign{tie, start}});
+  Block stores{Store{result.target.as<Load>()->buffer, result.target.operands(), variable}};
+  for (const Buffer& home : result.followers) {
+    const Var value = accumulator.followers.emplace_back(makeVar(home->name, home->element));
+    hom.init.emplace_back(Assign{value, zeroOf(value->type.scalar)});
+    stores.emplace_back(Store{home, {}, value});
+  }
+  hom.finish.emplace_back(If{notEqual(tie, start), std::move(stores)});
+}
+
+/// The update with the highest position in iteration order wins, and its value follows it.
+void addLastValue(Hom& hom, const Var& variable, const Carried& result) {
+  const Expr position = positionInIterationOrder(hom);
   hom.body = replaceStmts(hom.body, [&](const Stmt& stmt) -> std::optional<Block> {
     if (const auto* update = stmt.as<Update>(); update != nullptr && update->result == variable)
       return Block{Update{variable, position, {zeroOf(Scalar::I32), update->followers[0]}}};
@@ -64,6 +93,8 @@ Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& re
   for (const Var& variable : resultsIn(block)) {
     if (results.at(variable).keepsLastValue)
       addLastValue(hom, variable, results.at(variable));
+    else if (!results.at(variable).followers.empty())
+      addFollowed(hom, variable, results.at(variable));
     else
       addAccumulator(hom, variable, results.at(variable), setup);
   }

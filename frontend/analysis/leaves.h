@@ -16,6 +16,8 @@ struct Carried {
   bool ownsTarget = false;      ///< The target is a temporary or a copy, which may be written at any time.
   Expr startsAsTruthValue = {}; ///< Uniform. `&&` turns a 5 into 1, but only if it runs at least once.
   bool keepsLastValue = false;  ///< No reduction of the user's: the target takes the last update's first follower.
+  std::vector<Buffer> followers = {}; ///< The variables that take the winning update's followers.
+  bool lastTieWins = false;
 };
 using Results = std::unordered_map<Var, Carried>;
 

@@ -82,10 +82,29 @@ VarSet Legality::loopsAbove(std::size_t level) const {
   return loops;
 }
 
+/// The clause speaks of the loops with slots that hold all accesses; on a bare directive, of the outermost loop.
+std::size_t Legality::findPrivateLevels(RootAccesses& root) const {
+  const auto holdsAll = [&](std::size_t level) {
+    return std::ranges::all_of(accesses_.all, [&](const Access& access) {
+      return program_.siteOf(access.buffer).root != root.root ||
+             isInLoop(access.point.frame, program_.chain[level].var);
+    });
+  };
+  while (root.privateLevels < (directive_.slots ? directive_.slots->size() : 1) && holdsAll(root.privateLevels))
+    ++root.privateLevels;
+  if (root.privateLevels == 0)
+    refuse(Message::UnsupportedShape, program_.privateSectionOf(root.root)->location, {root.root->name});
+  return root.privateLevels;
+}
+
 std::size_t Legality::check() {
-  for (RootAccesses& root : roots_)
+  std::size_t deepest = program_.chain.size();
+  for (RootAccesses& root : roots_) {
     checkTypes(root);
-  const std::size_t wanted = directive_.slots ? directive_.slots->size() : program_.chain.size();
+    if (program_.privateSectionOf(root.root) != nullptr)
+      deepest = std::min(deepest, findPrivateLevels(root));
+  }
+  const std::size_t wanted = directive_.slots ? directive_.slots->size() : deepest;
   for (std::size_t level = 0; level < wanted; ++level) {
     try {
       checkLevel(level);
@@ -95,7 +114,7 @@ std::size_t Legality::check() {
       return level;
     }
   }
-  return wanted;
+  return std::min(wanted, deepest);
 }
 
 /// `A[i][j]` with `j < n` touches the next row if `n` exceeds a constant row's length. A guard rules that out.
@@ -245,7 +264,7 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
   const Access& later = *root.accesses[second];
   const Var& loop = program_.chain[level].var;
   const auto allocation = accesses_.allocations.find(earlier.buffer);
-  if ((!earlier.writes && !later.writes) || !isInLoop(earlier.point.frame, loop) ||
+  if (level < root.privateLevels || (!earlier.writes && !later.writes) || !isInLoop(earlier.point.frame, loop) ||
       !isInLoop(later.point.frame, loop) ||
       (allocation != accesses_.allocations.end() && isInLoop(allocation->second, loop)) ||
       areSeparated(root, earlier, later))
@@ -308,6 +327,32 @@ void Legality::reportDependence(const Access& first, const Access& second, const
                   {hasExample ? "then iteration " + to : "then a later one", verbOf(second), later.text}}});
 }
 
+/// Followers travel with one update, through the whole nest, and end in variables of the user's.
+void Legality::checkFollowers(const Reduction& reduction, std::size_t depth) const {
+  const auto hasFollowers = [&](const Stmt* stmt) { return !updates_.at(stmt).followers.empty(); };
+  if (std::ranges::none_of(reduction.statements, hasFollowers))
+    return;
+  const Stmt* only = reduction.statements[0];
+  const UpdateForm& update = updates_.at(only);
+  const Block others =
+      replaceStmts(findLoop(program_.body, program_.chain[*reduction.levels.begin()].var)->body,
+                   [&](const Stmt& stmt) { return &stmt == only ? std::optional(Block()) : std::nullopt; });
+  const auto isFree = [&](const Assign& follower) {
+    return !mentions(others, follower.var) && std::ranges::find(program_.outerVariables, follower.var,
+                                                                &OuterVariable::var) != program_.outerVariables.end();
+  };
+  // Among the updates of one point, only the first can win a tie.
+  const VarSet dimensions = loopsAbove(depth);
+  const bool repeats = std::ranges::any_of(pathTo(accesses_.frameOf(only)), [&](const Frame* frame) {
+    return frame->kind == Frame::Kind::Repeated || (frame->var && !dimensions.contains(frame->var));
+  });
+  if (reduction.statements.size() != 1 || !reduction.levels.contains(0) ||
+      !std::ranges::all_of(update.followers, isFree) || (update.lastTieWins && repeats)) {
+    const TargetFacts target = factsOf(program_, reduction.target);
+    throw Obstacle(Message::UnsupportedFollowers, target.location, {target.text});
+  }
+}
+
 /// An accumulator needs an element of its own for each point of the concatenated dimensions.
 void Legality::checkTarget(const Reduction& reduction, std::size_t depth) {
   const TargetFacts target = factsOf(program_, reduction.target);
@@ -364,6 +409,7 @@ std::vector<Reduction> Legality::reductionsAt(std::size_t depth) {
         throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
       reduction.statements.push_back(&stmt);
     });
+    checkFollowers(reduction, depth);
     if (reduction.target.as<Load>() != nullptr)
       checkTarget(reduction, depth);
     result.push_back(std::move(reduction));

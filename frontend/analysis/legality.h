@@ -33,8 +33,9 @@ struct RootAccesses {
   std::vector<std::int64_t> widths;
   /// Accesses at different run-time offsets count as different buffers, whose overlap is checked at run time.
   bool isSplit = false;
-  Layout rows = {};          ///< Taken apart by constant rows too.
-  bool reliesOnRows = false; ///< A run-time range must stay within such a row.
+  Layout rows = {};              ///< Taken apart by constant rows too.
+  bool reliesOnRows = false;     ///< A run-time range must stay within such a row.
+  std::size_t privateLevels = 0; ///< How many loops give each of their iterations a copy.
 };
 
 class Legality {
@@ -53,6 +54,7 @@ public:
 
 private:
   void groupAccesses();
+  std::size_t findPrivateLevels(RootAccesses& root) const;
   void checkLevel(std::size_t level);
   void checkOperators(std::size_t level) const;
   void checkVariable(const Var& variable, const For& loop, std::size_t level);
@@ -67,6 +69,7 @@ private:
   [[noreturn]] void reportDependence(const Access& first, const Access& second, const Conflict& conflict,
                                      std::size_t level) const;
   std::string describeIteration(const Substitution& values, std::size_t level) const;
+  void checkFollowers(const Reduction& reduction, std::size_t depth) const;
   void checkTarget(const Reduction& reduction, std::size_t depth);
   VarSet loopsAbove(std::size_t level) const;
 

@@ -118,7 +118,7 @@ Buffer ArgumentBuffers::flatBuffer(const Root* root, Scalar element) {
 Block ArgumentBuffers::forHost(const Block& block) {
   const Replacement flatten = [&](const Expr& node) -> Expr {
     const auto* access = node.as<Load>();
-    if (access == nullptr || access->buffer->memory != Memory::Argument)
+    if (access == nullptr || access->buffer->memory != Memory::Argument || !program_.sites.contains(access->buffer))
       return {};
     return load(flatBuffer(program_.siteOf(access->buffer).root, node.type().scalar),
                 {rewrite(node.operand(0), flatten)});
@@ -165,10 +165,25 @@ Footprint ArgumentBuffers::footprintOf(const Access& access, const Accesses& acc
   return within(indexConstant(0), site.root->bytes);
 }
 
+/// Where the extent depends on what the nest computes, the clause is taken on trust.
+void ArgumentBuffers::guardSection(const Access& access, const Bounds& section, Extents& extents) {
+  const std::optional<Extent> extent = extents.exact(access.point.frame, access.point, access.element);
+  if (!extent)
+    return;
+  const Expr size = indexConstant(sizeOf(access.buffer->element.scalar));
+  const Expr first = section.first / size;
+  const Expr isWithin = both(lessEqual(first, extent->lowest()), less(extent->highest(), first + section.size / size));
+  setup_.require(either(negation(extent->when), isWithin),
+                 "an access to '" + section.root->name + "' leaves its private section");
+}
+
 void ArgumentBuffers::guardStrides(Extents& extents) {
   for (const RootAccesses& root : legality_.writtenRoots()) {
     const Layout& layout = root.reliesOnRows ? root.rows : root.layout;
-    if (layout.strides.size() == 1)
+    // The runtime keeps rows behind pointers apart, and knows their lengths better.
+    const bool hasOnlyItsPitch = root.root->pitch && layout.strides.size() == 2 &&
+                                 layout.strides[0].atoms == std::vector<Expr>{root.root->pitch};
+    if (layout.strides.size() == 1 || hasOnlyItsPitch)
       continue;
     std::vector<Polynomial> offsets;
     const auto offsetOf = [&](const Access* access) {
@@ -196,9 +211,14 @@ void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
   Extents extents(program_, accesses, setup_, forms_, depth_);
   Extents ofRoots(program_, legality_.accesses(), setup_, forms_, depth_);
   guardStrides(ofRoots);
-  for (const Access& access : accesses.all)
-    if (access.buffer->memory == Memory::Argument)
+  for (const Access& access : accesses.all) {
+    if (const Bounds* section = program_.privateSectionOf(program_.siteOf(access.buffer).root))
+      guardSection(access, *section, extents);
+    else if (access.buffer->memory == Memory::Argument)
       addFootprint(footprintOf(access, accesses, extents), nest);
+  }
+  for (const Footprint& section : execution.sections)
+    addFootprint(section, nest);
   for (View& view : views_)
     view.isPinned =
         execution.displaced.contains(view.buffer) || std::ranges::any_of(view.accesses, [&](const Access* one) {

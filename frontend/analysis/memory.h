@@ -15,15 +15,18 @@ public:
   Block withViews(const Block& block) const;
   /// The same for code in `setup`, which reads through flat buffers of its own: a view's strides may not be known yet.
   Block forHost(const Block& block);
+  Buffer flatBuffer(const Root* root, Scalar element);
+  void adopt(const Root* root, const Buffer& buffer) { others_.emplace_back(root, buffer); }
   const Root* rootOf(const Buffer& buffer) const; ///< Null unless it is one of these.
 
   /// What the homs do differently from the sequential program.
   struct Execution {
     std::size_t depth = 0;
     Updates reductions;
-    BufferSet homes;     ///< The outer variables that the homs access.
-    BufferSet inspected; ///< Sites that `setup` reads.
-    BufferSet displaced; ///< Views whose loads are no longer in program order with the stores.
+    BufferSet homes;                 ///< The outer variables that the homs access.
+    BufferSet inspected;             ///< Sites that `setup` reads.
+    BufferSet displaced;             ///< Views whose loads are no longer in program order with the stores.
+    std::vector<Footprint> sections; ///< The private ones, which the homs copy whole.
   };
   /// Gives the nest its footprints and overlap checks, and `setup` the guards on strides.
   void protect(const Execution& execution, Nest& nest);
@@ -40,7 +43,7 @@ private:
 
   void shape(View& view);
   View* viewOf(const Buffer& buffer);
-  Buffer flatBuffer(const Root* root, Scalar element);
+  void guardSection(const Access& access, const Bounds& section, Extents& extents);
   Footprint footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const;
   void guardStrides(Extents& extents);
   void watch(const Root* root, Footprint footprint, Nest& nest);

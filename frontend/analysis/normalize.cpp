@@ -37,10 +37,11 @@ public:
     out_ = &body;
     for (const OuterVariable& outer : program_.outerVariables)
       values_[outer.var] = outer.initial;
-    for (Bounds& bounds : program_.bounds) {
-      bounds.first = forms_.normalize(value(bounds.first));
-      bounds.size = forms_.normalize(value(bounds.size));
-    }
+    for (std::vector<Bounds>* sections : {&program_.bounds, &program_.privates})
+      for (Bounds& bounds : *sections) {
+        bounds.first = forms_.normalize(value(bounds.first));
+        bounds.size = forms_.normalize(value(bounds.size));
+      }
     program_.body = block(program_.body);
   }
 
@@ -73,7 +74,7 @@ private:
     if (node.as<Load>() == nullptr)
       return !isSpeculatable(node);
     const Site& site = program_.siteOf(node.as<Load>()->buffer);
-    return site.root->kind != Root::Kind::Private &&
+    return site.root->kind != Root::Kind::Private && !site.root->pitch &&
            std::ranges::none_of(stored_, [&](const Buffer& other) { return mayAlias(site, program_.siteOf(other)); });
   }
 

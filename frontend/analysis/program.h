@@ -12,6 +12,7 @@
 #include "ir/polynomial.h"
 #include "ir/walk.h"
 
+#include <algorithm>
 #include <deque>
 #include <exception>
 #include <optional>
@@ -65,6 +66,9 @@ struct Root {
   /// Where the pointer is stored, if the nest might overwrite it there.
   const Root* holder = nullptr;
   std::int64_t offsetInHolder = 0;
+  /// Present for the rows behind a table of pointers, whose address is the table's. See `ir::RowBuffer`.
+  Var pitch = {};
+  std::int64_t pitchUnit = 1;
 };
 
 struct Site {
@@ -111,10 +115,11 @@ struct Parameter {
   std::string expression;
 };
 
-/// What a `bounds` clause promises, in bytes.
+/// The section of a clause, in bytes.
 struct Bounds {
   const Root* root = nullptr;
-  Expr first, size;
+  Expr first = {}, size = {};
+  Location location = {};
 };
 
 struct Program {
@@ -122,7 +127,7 @@ struct Program {
   std::vector<ChainLoop> chain;
   std::vector<Parameter> parameters;
   std::vector<OuterVariable> outerVariables;
-  std::vector<Bounds> bounds;
+  std::vector<Bounds> bounds, privates;
   std::deque<Root> roots;
   std::unordered_map<Buffer, Site> sites;
   std::unordered_map<Var, AssignedVariable> assigned;
@@ -131,6 +136,10 @@ struct Program {
   bool signedOverflowWraps = false;
 
   const Site& siteOf(const Buffer& buffer) const { return sites.at(buffer); }
+  const Bounds* privateSectionOf(const Root* root) const {
+    const auto found = std::ranges::find(privates, root, &Bounds::root);
+    return found == privates.end() ? nullptr : &*found;
+  }
 };
 
 /// Throws a `Refusal` if the directive does not fit the program.

@@ -9,6 +9,12 @@ Setup::Setup(const Program& program) {
     uniform_.insert(parameter.var);
 }
 
+Setup Setup::nested() const {
+  Setup inner = *this;
+  inner.block_.clear();
+  return inner;
+}
+
 bool Setup::isUniform(const Expr& expr) const {
   return !anyVariable(expr, [&](const Var& variable) { return !isUniform(variable); }) && isSpeculatable(expr);
 }

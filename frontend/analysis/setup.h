@@ -20,6 +20,7 @@ public:
   void require(const Expr& condition, const std::string& reason);
 
   const Block& block() const { return block_; }
+  Setup nested() const; ///< For code that runs later, and sees these values.
 
   /// A load that the nest would repeat and that `setup` performs instead. The nest must not write the element.
   struct HoistedLoad {

@@ -81,6 +81,10 @@ bool fitsType(const Expr& term, Scalar type) {
   return preservesValues(bare.type().scalar, type);
 }
 
+bool holdsOnTie(const Expr& comparison) {
+  return comparison.is(Op::Not) ? !holdsOnTie(comparison.operand(0)) : comparison.is(Op::Le);
+}
+
 class Matcher {
 public:
   Matcher(const Program& program, Expr target) : program_(program), target_(std::move(target)) {}
@@ -114,6 +118,7 @@ public:
     if (form) {
       form->guard = sides ? sides->first : Expr();
       form->writesOnlyChanges = true;
+      form->lastTieWins = holdsOnTie(sides ? sides->second : condition);
     }
     return form;
   }
@@ -197,12 +202,57 @@ std::optional<std::pair<Expr, Expr>> assignmentOf(const Stmt& stmt) {
   return std::nullopt;
 }
 
+/// The block as assignments to different variables, none of which reads another's result. Empty if it is no such list.
+std::vector<Assign> simultaneousAssignments(const Block& block) {
+  Substitution lets;
+  VarSet assigned;
+  std::vector<Assign> assignments;
+  for (const Stmt& stmt : block) {
+    const auto* assign = stmt.as<Assign>();
+    if (const auto* let = stmt.as<Let>()) {
+      const Expr value = substitute(let->value, lets);
+      lets[let->var] = value;
+    } else if (assign != nullptr && assigned.insert(assign->var).second) {
+      assignments.push_back({assign->var, substitute(assign->value, lets)});
+    } else {
+      return {};
+    }
+  }
+  const auto readsAssigned = [&](const Assign& one) { return usesAny(one.value, assigned); };
+  return std::ranges::any_of(assignments, readsAssigned) ? std::vector<Assign>() : assignments;
+}
+
+/// `if (e < x) { x = e; at = i; }`.
+std::optional<UpdateForm> matchFollowed(const Program& program, const If& branch) {
+  const std::vector<Assign> assignments = simultaneousAssignments(branch.then);
+  for (const Assign& leader : assignments) {
+    std::optional<UpdateForm> form = Matcher(program, leader.var).matchBranch(branch.condition, leader.value);
+    if (!form || leader.var->type == Scalar::Index)
+      continue;
+    const Expr term = withoutWidening(form->term);
+    const Replacement withoutTerm = [&](const Expr& node) {
+      return node == term ? Expr(makeVar("term", node.type())) : Expr();
+    };
+    for (const Assign& other : assignments) {
+      if (&other == &leader)
+        continue;
+      if (uses(branch.condition, other.var) || !isSpeculatable(rewrite(other.value, withoutTerm)))
+        return std::nullopt;
+      form->followers.push_back(other);
+    }
+    return form;
+  }
+  return std::nullopt;
+}
+
 std::optional<UpdateForm> match(const Program& program, const Stmt& stmt) {
   if (const auto assignment = assignmentOf(stmt))
     return Matcher(program, assignment->first).matchValue(assignment->second);
   const auto* branch = stmt.as<If>();
-  if (branch == nullptr || branch->then.size() != 1 || !branch->otherwise.empty())
+  if (branch == nullptr || !branch->otherwise.empty())
     return std::nullopt;
+  if (branch->then.size() != 1)
+    return matchFollowed(program, *branch);
   const auto assignment = assignmentOf(branch->then[0]);
   if (!assignment)
     return std::nullopt;

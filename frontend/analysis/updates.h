@@ -17,6 +17,9 @@ struct UpdateForm {
   Expr guard = {};                ///< The `a` of `if (a && e < x) x = e`.
   bool writesOnlyChanges = false; ///< It is spelled with `if`.
   Conversion conversion = Conversion::Exact;
+  /// The `at = i` of `if (e < x) { x = e; at = i; }`. Their values may be computed whenever the term is.
+  std::vector<Assign> followers = {};
+  bool lastTieWins = false;
 };
 
 /// By the address of the statement in the program's body.

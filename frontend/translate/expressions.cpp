@@ -29,6 +29,8 @@ ir::Expr apply(clang::BinaryOperatorKind kind, const ir::Expr& lhs, const ir::Ex
 ir::Expr isNonNull(const Place& pointer) {
   if (pointer.object == nullptr)
     return ir::boolConstant(false);
+  if (pointer.row)
+    return ir::cast(Scalar::Bool, ir::load(pointer.object->table, {pointer.row}));
   const analysis::Root* root = pointer.object->root;
   return root != nullptr && root->isNonNull ? root->isNonNull : ir::boolConstant(true);
 }
@@ -193,6 +195,8 @@ Value Translator::pointerArithmetic(const clang::BinaryOperator& expr) {
     refuse(Message::UnsupportedConstruct, expr.getExprLoc(),
            {"a comparison or difference of pointers into different arrays"});
   } else {
+    if (lhs.place.row && lhs.place.row != rhs.place.row)
+      emit(ir::Require{ir::equal(lhs.place.row, rhs.place.row), "pointers into different rows are compared"});
     // In the largest unit that fits, a pointer that a loop steps is a plain counter.
     std::int64_t unit = expr.getOpcode() == clang::BO_Sub ? 1 : 8;
     while (!inUnits(lhs.place.offset, unit) || !inUnits(rhs.place.offset, unit))

@@ -115,8 +115,11 @@ Place Translator::createLocal(const std::string& name, clang::QualType type, con
                       ? 1
                       : std::min<std::int64_t>(8, context_.getTypeAlignInChars(pointee).getQuantity());
       cell.offset = ir::makeVar(name + leaf.suffix, Scalar::Index);
-      program_.assigned[cell.offset].location = location;
-      emit(ir::Declare{cell.offset, ir::indexConstant(0)});
+      cell.row = ir::makeVar(name + leaf.suffix + "_row", Scalar::Index);
+      for (const ir::Var& part : {cell.offset, cell.row}) {
+        program_.assigned[part].location = location;
+        emit(ir::Declare{part, ir::indexConstant(0)});
+      }
       continue;
     }
     const Scalar scalar = scalarOf(leaf.type, location);

@@ -50,6 +50,8 @@ Place Translator::advanced(Place pointer, const ir::Expr& elements, clang::QualT
 
 /// The same place, whatever later statements do to the variables and memory that its offset reads.
 Place Translator::frozen(Place place) {
+  if (place.row)
+    place.row = snapshot(place.row, place.object->name + "_row");
   for (std::int64_t unit = 8; place.object != nullptr; unit /= 2)
     if (const ir::Expr units = inUnits(place.offset, unit)) {
       place.offset = snapshot(units, place.object->name + "_at") * ir::indexConstant(unit);
@@ -129,7 +131,10 @@ ir::Var Translator::variableAt(const Place& place, Scalar type) const {
 std::pair<ir::Buffer, ir::Expr> Translator::elementAt(const Place& place, clang::QualType type) {
   const clang::SourceLocation location = place.source->getBeginLoc();
   const Scalar scalar = scalarOf(type, location);
-  const ir::Expr subscript = inUnits(place.offset, ir::sizeOf(scalar));
+  const Root& root = *place.object->root;
+  const ir::Expr offset =
+      place.row ? place.row * root.pitch * ir::indexConstant(root.pitchUnit) + place.offset : place.offset;
+  const ir::Expr subscript = inUnits(offset, ir::sizeOf(scalar));
   if (!subscript)
     refuse(Message::MisalignedAccess, location, {textOf(place.source)});
   if (!isInMemory(*place.object)) {
@@ -147,11 +152,34 @@ std::pair<ir::Buffer, ir::Expr> Translator::elementAt(const Place& place, clang:
   return {site, subscript};
 }
 
+/// `A[i]` of a `float **A`: all such rows are one array, whose pitch the runtime provides.
+Place Translator::readRowPointer(const Place& place, clang::QualType type) {
+  Object& holder = *place.object;
+  const clang::QualType element = type->getPointeeType();
+  if (element->isIncompleteType() || element->isFunctionType() || type->isVariablyModifiedType())
+    refuse(Message::PointerFromMemory, place.source->getBeginLoc(), {textOf(place.source)});
+  const auto [table, position] = elementAt(place, context_.getUIntPtrType());
+  Object*& rows = holder.rows[{place.member, element.getCanonicalType().getTypePtr()}];
+  if (rows == nullptr) {
+    const std::string name =
+        place.member != nullptr ? holder.name + "_" + place.member->getNameAsString() : holder.name;
+    Root& root = program_.roots.emplace_back(Root{Root::Kind::Pointee, name, holder.root->address});
+    describeRows(root, element, {});
+    root.pitch = addParameter(name + "_stride", Scalar::Index, "0");
+    root.pitchUnit = std::max<std::int64_t>(1, context_.getTypeSizeInChars(element).getQuantity());
+    root.rowSizes.emplace_back(root.pitch);
+    rows = &objects_.emplace_back(Object{.name = name, .root = &root, .isOuter = true, .table = table});
+  }
+  return {.object = rows, .offset = ir::indexConstant(0), .row = position};
+}
+
 Place Translator::readPointer(const Place& place, clang::QualType type) {
   Object& holder = *place.object;
   const std::string text = textOf(place.source);
-  if (isInMemory(holder) && (!ir::asInteger(place.offset) || holder.root->address.expression.size() > maxPointerText))
+  if (place.row || (isInMemory(holder) && holder.root->address.expression.size() > maxPointerText))
     refuse(Message::PointerFromMemory, place.source->getBeginLoc(), {text});
+  if (isInMemory(holder) && !ir::asInteger(place.offset))
+    return readRowPointer(place, type);
   const std::int64_t offset = fixedOffsetOf(place);
   if (isInMemory(holder) && !holder.pointers.contains(offset)) {
     if (type->isVariablyModifiedType())
@@ -172,6 +200,8 @@ Place Translator::readPointer(const Place& place, clang::QualType type) {
   Place target = *cell->second.target;
   if (cell->second.offset && target.object != nullptr && target.object->root != nullptr)
     target.offset = cell->second.offset * ir::indexConstant(cell->second.unit);
+  if (cell->second.row && target.row)
+    target.row = cell->second.row;
   return target;
 }
 
@@ -236,7 +266,11 @@ void Translator::writePointer(const Place& place, const Place& target) {
   const ir::Expr units = inUnits(target.offset, cell.unit);
   if (!units)
     refuse(Message::MisalignedAccess, location, {place.object->name});
+  const bool changesRow = target.row && target.row != ir::Expr(cell.row);
+  const ir::Expr row = changesRow ? snapshot(target.row, cell.row->name) : ir::Expr();
   emit(ir::Assign{cell.offset, units});
+  if (changesRow)
+    emit(ir::Assign{cell.row, row});
 }
 
 void Translator::write(const Place& place, clang::QualType type, const Value& value) {

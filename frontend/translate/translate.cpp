@@ -96,25 +96,31 @@ void Translator::readSlots() {
     }
 }
 
+analysis::Bounds Translator::readSection(const Section& section) {
+  const clang::QualType type = section.pointer->getType();
+  const clang::QualType element =
+      type->isArrayType() ? context_.getAsArrayType(type)->getElementType() : type->getPointeeType();
+  analysis::Bounds bounds{.location = section.location};
+  const ir::Block effects = collect([&] {
+    const Place start = type->isArrayType() ? lvalue(section.pointer) : evaluate(section.pointer).place;
+    const ir::Expr size = bytesOf(element, section.location);
+    bounds.root = start.object != nullptr && !start.row ? start.object->root : nullptr;
+    bounds.first = advanced(start, number(section.first), element).offset;
+    bounds.size = ir::cast(ir::Scalar::Index, number(section.count)) * size;
+  });
+  if (!effects.empty() || bounds.root == nullptr)
+    refuse(Message::UnsupportedConstruct, section.location, {"this section"});
+  return bounds;
+}
+
 void Translator::readClauses() {
-  if (!directive_.privates.empty())
-    refuse(Message::NotYetSupported, directive_.privates[0].location,
-           {"the clause 'private'", "declare the array inside the loop, with a constant size"});
-  for (const Section& section : directive_.bounds) {
-    const clang::QualType type = section.pointer->getType();
-    const clang::QualType element =
-        type->isArrayType() ? context_.getAsArrayType(type)->getElementType() : type->getPointeeType();
-    analysis::Bounds bounds;
-    const ir::Block effects = collect([&] {
-      const Place start = type->isArrayType() ? lvalue(section.pointer) : evaluate(section.pointer).place;
-      const ir::Expr size = bytesOf(element, section.location);
-      bounds.root = start.object != nullptr ? start.object->root : nullptr;
-      bounds.first = advanced(start, number(section.first), element).offset;
-      bounds.size = ir::cast(ir::Scalar::Index, number(section.count)) * size;
-    });
-    if (!effects.empty() || bounds.root == nullptr)
-      refuse(Message::UnsupportedConstruct, section.location, {"this section"});
-    program_.bounds.push_back(std::move(bounds));
+  for (const Section& section : directive_.bounds)
+    program_.bounds.push_back(readSection(section));
+  for (const Section& section : directive_.privates) {
+    analysis::Bounds scratch = readSection(section);
+    if (program_.privateSectionOf(scratch.root) != nullptr)
+      refuse(Message::PrivateTwice, section.location, {scratch.root->name});
+    program_.privates.push_back(std::move(scratch));
   }
 }
 

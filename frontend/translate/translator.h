@@ -25,6 +25,7 @@ struct Place {
   bool isPunned = false; ///< It was reached through a cast or a union, so its members say nothing about overlap.
   const clang::Expr* source = nullptr;
   std::vector<const SlotEntry*> entries = {};
+  ir::Expr row = {}; ///< In an object of rows: the position of the pointer from which the offset counts.
 };
 
 /// A pointer that is stored in an object.
@@ -32,6 +33,7 @@ struct PointerCell {
   std::optional<Place> target = {}; ///< Known from the first assignment on.
   ir::Var offset = {};              ///< In units; absent if the pointer is never changed.
   std::int64_t unit = 1;
+  ir::Var row = {}; ///< Present like `offset`.
 };
 
 /// A scalar or a pointer within a type.
@@ -50,6 +52,9 @@ struct Object {
   std::map<ir::Scalar, ir::Buffer> privateBuffers = {};
   std::map<std::int64_t, PointerCell> pointers = {};
   bool isOuter = false;
+  /// What the pointers in this object point at, if the nest picks them by subscript; by member and type.
+  std::map<std::pair<const void*, const void*>, Object*> rows = {};
+  ir::Buffer table = {}; ///< For such rows: their pointers, as numbers.
 };
 
 /// A number, or else the place of a struct or of what a pointer points at.
@@ -98,6 +103,7 @@ private:
 
   // translate.cpp
   void readSlots();
+  analysis::Bounds readSection(const Section& section);
   void readClauses();
   void findChain();
   void emit(ir::Stmt stmt) { out_->push_back(std::move(stmt)); }
@@ -134,6 +140,7 @@ private:
   std::pair<ir::Buffer, ir::Expr> elementAt(const Place& place, clang::QualType type);
   ir::Var variableAt(const Place& place, ir::Scalar type) const;
   Value read(const Place& place, clang::QualType type);
+  Place readRowPointer(const Place& place, clang::QualType type);
   Place readPointer(const Place& place, clang::QualType type);
   void write(const Place& place, clang::QualType type, const Value& value);
   void writeScalar(const Place& place, clang::QualType type, const ir::Expr& value);

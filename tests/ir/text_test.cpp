@@ -107,6 +107,25 @@ TEST(Text, RoundTrips) {
   EXPECT_FALSE(verify(*nest));
 }
 
+TEST(Text, RoundTripsRowBuffers) {
+  const std::string text = R"(nest "" at "" {
+  parameter pitch: index
+  argument rows: f32 strides (pitch, 1)
+  rows rows pitch pitch by 4
+  survey {
+    touch(rows[2, 0], 7, 1)
+  }
+}
+)";
+  const Result<Nest> nest = parseNest(text);
+  ASSERT_TRUE(nest) << nest.error().message;
+  EXPECT_EQ(print(*nest), text);
+  EXPECT_FALSE(verify(*nest));
+  Nest plain = *nest;
+  plain.rowBuffers.clear();
+  EXPECT_TRUE(verify(plain));
+}
+
 TEST(Text, KeepsAnyNames) {
   Nest nest;
   for (const char* name :

@@ -66,6 +66,17 @@ typedef struct mdh_overlap_check {
   int waiver;
 } mdh_overlap_check;
 
+/* An argument buffer whose address is that of a table of pointers to rows. Before `prepare` the runtime replaces the
+ * address by that of an array which holds the rows at equal distances, and sets `pitch` to that distance. */
+typedef struct mdh_row_buffer {
+  unsigned buffer;
+  unsigned pitch; /* Its position in the values. */
+  long long unit; /* Of the pitch, in bytes. */
+} mdh_row_buffer;
+
+/* Reports an access to `bytes` bytes, from `first` on, behind one of a table's pointers. */
+typedef void mdh_touch(void* state, const void* table, long long row, long long first, long long bytes, long long use);
+
 enum { MDH_API_CPU = 0, MDH_API_OPENCL = 1, MDH_API_CUDA = 2 };
 enum { MDH_ISA_BASELINE = 0, MDH_ISA_AVX2 = 1, MDH_ISA_AVX512 = 2, MDH_ISA_COUNT = 3 };
 
@@ -145,6 +156,11 @@ typedef struct mdh_nest {
   /* Runs on the host once the results are there. May be null. */
   void (*epilogue)(const mdh_value* values);
   void** state; /* One pointer that starts as null, for the runtime's own use. */
+  /* The first descriptors ended here. */
+  unsigned row_buffer_size, row_buffer_count;
+  const mdh_row_buffer* row_buffers;
+  /* Reports all accesses to the row buffers. Returns the reason why a guard fails, or null. */
+  const char* (*survey)(const mdh_value* arguments, mdh_touch* touch, void* state);
 } mdh_nest;
 
 /* Room for the runtime's notes while the original loop runs. It needs no first contents. */

@@ -1,0 +1,37 @@
+// Turns a call's tables of row pointers into arrays with a pitch, which is all that kernels and devices know.
+//
+// The nest's own guards see only those arrays. So what a copy would hide from them is checked here, on the real
+// addresses: rows that overlap each other, the tables, or another buffer.
+#pragma once
+
+#include "runtime/row_table.h"
+
+namespace mdh::runtime {
+
+class RowPointers : Pinned {
+public:
+  explicit RowPointers(Call& call) : call_(call) {}
+
+  /// Comes before `prepare`. With `mayUseCpu`, rows may stay where no other device could take them.
+  /// Returns the reason why the original loop must run, or null.
+  const char* place(bool mayUseCpu);
+  /// Likewise, after `prepare`.
+  [[nodiscard]] const char* checkFootprints() const;
+  [[nodiscard]] bool needCpu() const { return std::ranges::any_of(tables_, &RowTable::hasGaps); }
+  void writeBack() const;
+
+private:
+  static void touch(void* state, const void* table, long long row, long long first, long long bytes, long long use);
+  /// Buffers with one table share its array, so the nest's guards see how they overlap.
+  RowTable& tableAt(const void* pointers);
+  const char* survey();
+  const char* layOut(bool mayUseCpu);
+  [[nodiscard]] bool meetsClaim(const Region& region, bool written) const;
+
+  Call& call_;
+  std::deque<RowTable> tables_;
+  std::vector<Claim> claims_; ///< Of all rows, by address; only if some are copied.
+  bool lacksMemory_ = false;
+};
+
+} // namespace mdh::runtime

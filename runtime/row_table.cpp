@@ -1,0 +1,148 @@
+#include "runtime/row_table.h"
+
+#include "runtime/transfer_plan.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace mdh::runtime {
+namespace {
+
+constexpr int64_t pointerSize = sizeof(void*);
+
+/// A copy may be this much larger than the rows that it holds, since each is as long there as the longest.
+constexpr double mostPaddingFactor = 64;
+constexpr double freePaddingBytes = 256 << 20;
+
+std::byte* bytesAt(int64_t address) { return static_cast<std::byte*>(hostPointer(address)); }
+
+} // namespace
+
+template <class Visit> void RowTable::forEachRow(Visit visit) const {
+  int64_t index = firstIndex_;
+  for (const Row& row : rows_) {
+    if (!row.touched.empty())
+      visit(index, row);
+    ++index;
+  }
+}
+
+int64_t RowTable::addressOf(int64_t index) const {
+  intptr_t address = 0;
+  std::memcpy(&address, pointers_ + (index * pointerSize), sizeof address);
+  return address;
+}
+
+void RowTable::addUnit(int64_t unit) { unit_ = std::lcm(unit_, unit); }
+
+void RowTable::touch(int64_t index, Span columns, int64_t use) {
+  if (rows_.empty())
+    firstIndex_ = index;
+  for (; index < firstIndex_; --firstIndex_)
+    rows_.emplace_front();
+  const auto position = static_cast<size_t>(index - firstIndex_);
+  if (position >= rows_.size())
+    rows_.resize(position + 1);
+  Row& row = rows_[position];
+  row.touched.include(columns);
+  if (use == MDH_READ)
+    return;
+  const bool continues = row.written.empty() || (columns.begin <= row.written.end && row.written.begin <= columns.end);
+  row.isWrittenWhole = row.isWrittenWhole && continues && use == MDH_OVERWRITE;
+  row.written.include(columns);
+}
+
+bool RowTable::placeWhereTheyLie(bool allowsGaps) {
+  const Span columns = rows_.front().touched;
+  const int64_t first = addressOf(firstIndex_);
+  const int64_t steps = std::ssize(rows_) - 1;
+  pitch_ = steps > 0 ? (addressOf(firstIndex_ + steps) - first) / steps : (columns.size() + unit_ - 1) / unit_ * unit_;
+  const bool areApart = std::abs(pitch_) >= columns.size();
+  bool isArray = pitch_ % unit_ == 0;
+  int64_t count = 0;
+  forEachRow([&](int64_t index, const Row& row) {
+    isArray = isArray && addressOf(index) - first == (index - firstIndex_) * pitch_ &&
+              row.touched.begin == columns.begin && row.touched.end == columns.end && (areApart || row.written.empty());
+    ++count;
+  });
+  const bool hasGaps = steps > 0 && (count <= steps || std::abs(pitch_) > columns.size());
+  int64_t skipped = 0;
+  if (!isArray || (hasGaps && !allowsGaps) || __builtin_mul_overflow(firstIndex_, pitch_, &skipped) ||
+      std::abs(skipped) > first)
+    return false;
+  origin_ = first - skipped;
+  hasGaps_ = hasGaps;
+  return true;
+}
+
+const char* RowTable::gather() {
+  Span columns = Span::none();
+  double touched = 0;
+  forEachRow([&](int64_t, const Row& row) {
+    columns.include(row.touched);
+    touched += static_cast<double>(row.touched.size());
+  });
+  columns.begin -= ((columns.begin % unit_) + unit_) % unit_;
+  pitch_ = (columns.size() + unit_ - 1) / unit_ * unit_;
+  if (static_cast<double>(pitch_) * static_cast<double>(rows_.size()) >
+      freePaddingBytes + (mostPaddingFactor * touched))
+    return "rows behind pointers differ too much in length to be copied into one array";
+  // Unlike `new`, calloc leaves the pages of the padding untouched.
+  copy_.reset(std::calloc(rows_.size(), static_cast<size_t>(pitch_))); // NOLINT(cppcoreguidelines-no-malloc)
+  if (!copy_)
+    throw std::bad_alloc();
+  origin_ = reinterpret_cast<intptr_t>(copy_.get()) - (firstIndex_ * pitch_) - columns.begin;
+  forEachRow([&](int64_t index, const Row& row) {
+    const int64_t start = origin_ + (index * pitch_);
+    std::memcpy(bytesAt(start + row.touched.begin), bytesAt(addressOf(index) + row.touched.begin),
+                static_cast<size_t>(row.touched.size()));
+    if (!row.isWrittenWhole)
+      oldValues_.insert(oldValues_.end(), bytesAt(start + row.written.begin), bytesAt(start + row.written.end));
+  });
+  return nullptr;
+}
+
+void RowTable::scatter() const {
+  const std::byte* old = oldValues_.data();
+  forEachRow([&](int64_t index, const Row& row) {
+    if (row.written.empty())
+      return;
+    const std::byte* from = bytesAt(origin_ + (index * pitch_) + row.written.begin);
+    std::byte* to = bytesAt(addressOf(index) + row.written.begin);
+    if (row.isWrittenWhole) {
+      std::memcpy(to, from, static_cast<size_t>(row.written.size()));
+      return;
+    }
+    // Another thread may own the bytes between the stores.
+    for (int64_t at = 0; at < row.written.size(); ++at, ++old)
+      if (from[at] != *old)
+        to[at] = from[at];
+  });
+}
+
+void RowTable::addClaims(std::vector<Claim>& claims) const {
+  forEachRow([&](int64_t index, const Row& row) {
+    const int64_t start = addressOf(index);
+    const auto claim = [&](int64_t begin, int64_t end, bool written) {
+      if (begin < end)
+        claims.push_back({.span = {.begin = start + begin, .end = start + end}, .written = written});
+    };
+    const Span written = row.written.empty() ? Span{.begin = row.touched.end, .end = row.touched.end} : row.written;
+    claim(row.touched.begin, written.begin, false);
+    claim(written.begin, written.end, true);
+    claim(written.end, row.touched.end, false);
+  });
+}
+
+Region RowTable::pointerRegion() const {
+  int64_t step = 0;
+  forEachRow([&](int64_t index, const Row&) { step = std::gcd(step, index - firstIndex_); });
+  Region region;
+  region.base = reinterpret_cast<intptr_t>(pointers_) + (firstIndex_ * pointerSize);
+  region.width = pointerSize;
+  if (step != 0)
+    region.addStep({.count = ((std::ssize(rows_) - 1) / step) + 1, .stride = step * pointerSize});
+  return region;
+}
+
+} // namespace mdh::runtime
