@@ -5,6 +5,7 @@
 #include <mlir/Analysis/Presburger/IntegerRelation.h>
 
 #include <map>
+#include <numeric>
 
 namespace mdh::analysis {
 namespace {
@@ -152,8 +153,17 @@ private:
       if (relation_.earlierIn && one == other && determinesIteration(one))
         return false;
       equalities_.push_back(difference(other, one));
+      if (!hasIntegerSolution(equalities_.back()))
+        return false;
     }
     return true;
+  }
+
+  static bool hasIntegerSolution(const Row& equality) {
+    std::int64_t divisor = 0;
+    for (const auto& [unknown, coefficient] : equality.coefficients)
+      divisor = std::gcd(divisor, coefficient);
+    return divisor == 0 ? equality.constant == 0 : equality.constant % divisor == 0;
   }
 
   /// The common case, which needs no solver: a subscript that changes with the loop and with nothing else.

@@ -95,9 +95,21 @@ private:
                                 [&](const Stmt& other) { return &other != &stmt && mentions({other}, variable); });
   }
 
-  static std::optional<Header> compare(const Expr& condition, const Induction& counter) {
-    if (!condition.is(Op::Lt) && !condition.is(Op::Le) && !condition.is(Op::Ne))
+  /// `i + 1 < n` is `i < n - 1`, in a type in which that cannot overflow.
+  static Expr withCounterAlone(const Expr& condition, const Induction& counter) {
+    const Expr& side = condition.operand(0);
+    if (!counter.cannotWrap || side.type() != Scalar::I32 || (!side.is(Op::Add) && !side.is(Op::Sub)) ||
+        side.operand(0) != Expr(counter.variable))
+      return condition;
+    const Expr bound =
+        binary(side.is(Op::Add) ? Op::Sub : Op::Add, toIndex(condition.operand(1)), toIndex(side.operand(1)));
+    return withOperands(condition, {toIndex(counter.variable), bound});
+  }
+
+  static std::optional<Header> compare(const Expr& test, const Induction& counter) {
+    if (!test.is(Op::Lt) && !test.is(Op::Le) && !test.is(Op::Ne))
       return std::nullopt;
+    const Expr condition = withCounterAlone(test, counter);
     const Scalar type = condition.operand(0).type().scalar;
     if (!isInteger(type) || sizeOf(type) < sizeOf(counter.variable->type.scalar))
       return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 namespace mdh::analysis {
 
@@ -118,15 +119,15 @@ Expr Extents::expand(const Expr& expr, int depth) const {
 bool Extents::tighten(const Polynomial& constraint, std::vector<Item>& items) const {
   if (!forms_.isAffine(constraint))
     return false;
-  for (auto loop = items.rbegin(); loop != items.rend(); ++loop) {
-    const std::optional<Polynomial> slope = loop->var ? constraint.coefficientOf(loop->var) : Polynomial();
+  for (Item& loop : std::views::reverse(items)) {
+    const std::optional<Polynomial> slope = loop.var ? constraint.coefficientOf(loop.var) : Polynomial();
     if (!slope || slope->isZero())
       continue;
-    const Expr rest = constraint.withoutTermsUsing({loop->var}).toExpr();
+    const Expr rest = constraint.withoutTermsUsing({loop.var}).toExpr();
     if (slope->asConstant() == 1)
-      loop->begin = maxOf(loop->begin, normalForm(unary(Op::Neg, rest)));
+      loop.begin = maxOf(loop.begin, normalForm(unary(Op::Neg, rest)));
     else if (slope->asConstant() == -1)
-      loop->end = minOf(loop->end, rest + indexConstant(1));
+      loop.end = minOf(loop.end, rest + indexConstant(1));
     return slope->asConstant() == 1 || slope->asConstant() == -1;
   }
   return false;
@@ -167,11 +168,11 @@ std::optional<std::vector<Extents::Item>> Extents::itemsOf(const Frame* innermos
 }
 
 Block Extents::nest(std::span<const Item> items, Block body) {
-  for (auto item = items.rbegin(); item != items.rend(); ++item) {
-    if (item->var)
-      body = {For{item->var, item->begin, item->end, indexConstant(1), std::move(body)}};
+  for (const Item& item : std::views::reverse(items)) {
+    if (item.var)
+      body = {For{item.var, item.begin, item.end, indexConstant(1), std::move(body)}};
     else
-      body = {If{item->condition, std::move(body)}};
+      body = {If{item.condition, std::move(body)}};
   }
   return body;
 }
@@ -179,8 +180,8 @@ Block Extents::nest(std::span<const Item> items, Block body) {
 /// Runs `record` at least at the points where the index is lowest and highest.
 Block Extents::search(std::span<const Item> items, const Polynomial& index, const Block& record) {
   const Expr value = index.toExpr();
-  const auto last =
-      std::find_if(items.rbegin(), items.rend(), [&](const Item& item) { return item.var && uses(value, item.var); });
+  const auto last = std::ranges::find_if(items.rbegin(), items.rend(),
+                                         [&](const Item& item) { return item.var && uses(value, item.var); });
   const std::size_t varying = items.rend() - last;
   const Label found = makeLabel("found");
   Block once = record;

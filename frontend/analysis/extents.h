@@ -40,7 +40,7 @@ public:
   std::optional<Block> byRows(const Frame* frame, const Point& point, const Expr& row, const Expr& column,
                               const RowReport& report);
   Expr mayReach(const Frame* frame);
-  bool hasPlainLoops(const Frame* frame) const; ///< Whether no loop's bounds depend on data.
+  bool hasPlainLoops(const Frame* innermost) const; ///< Whether no loop's bounds depend on data.
 
   struct Use {
     Point point;
@@ -60,7 +60,7 @@ private:
       : program_(outer.program_), accesses_(outer.accesses_), setup_(setup), forms_(outer.forms_) {}
 
   Expr expand(const Expr& expr, int depth = 0) const;
-  std::optional<std::vector<Item>> itemsOf(const Frame* frame, bool ignoresData) const;
+  std::optional<std::vector<Item>> itemsOf(const Frame* innermost, bool ignoresData) const;
   void addCondition(const Expr& condition, std::vector<Item>& items) const;
   bool tighten(const Polynomial& constraint, std::vector<Item>& items) const;
   Extent fromItems(const std::vector<Item>& items, const Polynomial& index);

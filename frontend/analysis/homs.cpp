@@ -267,7 +267,7 @@ private:
     const Element target = *result.target;
     const auto isSame = [](const Expr& one, const Expr& other) { return Polynomial(one) == Polynomial(other); };
     const std::vector storage{storageOf(target.buffer)};
-    const auto last = std::find_if(hom.init.rbegin(), hom.init.rend(), [&](const Stmt& stmt) {
+    const auto last = std::ranges::find_if(hom.init.rbegin(), hom.init.rend(), [&](const Stmt& stmt) {
       return readsAny({stmt}, storage) || contains(writtenBy({stmt}), storage[0]);
     });
     const Store* store = last == hom.init.rend() ? nullptr : last->as<Store>();

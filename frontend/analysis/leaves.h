@@ -26,7 +26,7 @@ std::vector<Var> resultsIn(const Block& block);
 
 /// One hom for each set of reduced dimensions. An accumulator whose target is a variable is left for the caller to
 /// start and to finish. If there are several homs, the loads of all but the last run before the stores.
-std::vector<Hom> homsFor(const Block& block, const Domain& domain, const Results& results, Setup& setup);
+std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results, Setup& setup);
 
 /// A copy whose variables are its own, with `loops` substituted and its subscripts in normal form.
 Hom finalized(const Hom& hom, const Substitution& loops);

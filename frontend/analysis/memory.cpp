@@ -236,7 +236,7 @@ void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
 }
 
 /// What the host reads in advance needs a footprint only if a write through another root may reach it.
-void ArgumentBuffers::watch(const Root* root, Footprint footprint, Nest& nest) {
+void ArgumentBuffers::watch(const Root* root, Footprint footprint, Nest& nest) const {
   const bool mayChange = std::ranges::any_of(nest.footprints, [&](const Footprint& other) {
     return other.use != Footprint::Use::Read && mayOverlap(*root, *rootOf(other.buffer));
   });

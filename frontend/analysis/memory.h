@@ -46,7 +46,7 @@ private:
   void guardSection(const Access& access, const Bounds& section, Extents& extents);
   Footprint footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const;
   void guardStrides(Extents& extents);
-  void watch(const Root* root, Footprint footprint, Nest& nest);
+  void watch(const Root* root, Footprint footprint, Nest& nest) const;
   void watchHostReads(Nest& nest);
   void checkOverlaps(Nest& nest);
   static bool mayOverlap(const Root& first, const Root& second);

@@ -1,6 +1,7 @@
 #include "frontend/analysis/queries.h"
 #include "frontend/analysis/simplify.h"
 
+#include <ranges>
 #include <utility>
 
 namespace mdh::analysis {
@@ -144,8 +145,8 @@ private:
     Expr result = forms_.normalize(value(expr), &assumptions);
     for (const Expr& assumption : assumptions) {
       Block guard{Require{assumption, "a subscript or a bound wraps around"}};
-      for (auto condition = selected_.rbegin(); condition != selected_.rend(); ++condition)
-        guard = {If{*condition, std::move(guard)}};
+      for (const Expr& condition : std::views::reverse(selected_))
+        guard = {If{condition, std::move(guard)}};
       append(*out_, std::move(guard));
     }
     return result;

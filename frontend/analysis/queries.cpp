@@ -6,7 +6,8 @@ namespace mdh::analysis {
 namespace {
 
 bool spend(const Expr& expr, int& nodes) {
-  return --nodes >= 0 && std::ranges::all_of(expr.operands(), [&](const Expr& part) { return spend(part, nodes); });
+  --nodes;
+  return nodes >= 0 && std::ranges::all_of(expr.operands(), [&](const Expr& part) { return spend(part, nodes); });
 }
 
 bool exitsPast(const Stmt& stmt, std::vector<Label>& inside) {

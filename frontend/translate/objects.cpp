@@ -242,7 +242,7 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
 
 /// An lvalue for the variable that is valid before the nest. A callee may use a global that a local hides there.
 std::optional<std::string> Translator::hostNameOf(const clang::VarDecl& variable) const {
-  const std::string name = variable.getNameAsString();
+  std::string name = variable.getNameAsString();
   const bool comesFirst = context_.getSourceManager().isBeforeInTranslationUnit(
       (activations_.size() == 1 ? variable : *variable.getFirstDecl()).getLocation(), loop_.getBeginLoc());
   if (comesFirst && (activations_.size() == 1 ||

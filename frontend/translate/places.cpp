@@ -113,7 +113,7 @@ void Translator::checkAccess(const Place& place, clang::QualType type) const {
     refuse(Message::VolatileAccess, place.source->getExprLoc(), {textOf(place.source)});
 }
 
-std::int64_t Translator::fixedOffsetOf(const Place& place) const {
+std::int64_t Translator::fixedOffsetOf(const Place& place) {
   const std::optional<std::int64_t> offset = ir::asInteger(place.offset);
   if (!offset)
     refuse(Message::UnsupportedConstruct, place.source->getExprLoc(),

@@ -136,7 +136,7 @@ private:
   Place advanced(Place pointer, const ir::Expr& elements, clang::QualType elementType) const;
   static Place partOf(Place whole, std::int64_t offset, const clang::FieldDecl* member);
   Place frozen(Place place);
-  std::int64_t fixedOffsetOf(const Place& place) const;
+  static std::int64_t fixedOffsetOf(const Place& place);
   std::pair<ir::Buffer, ir::Expr> elementAt(const Place& place, clang::QualType type);
   ir::Var variableAt(const Place& place, ir::Scalar type) const;
   Value read(const Place& place, clang::QualType type);

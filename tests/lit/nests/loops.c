@@ -40,7 +40,7 @@ static void run(int m, int n, int step) {
     sum += k;
 
 #pragma mdh(++)
-  for (shared = 0; shared < n; ++shared)
+  for (shared = 0; shared + 1 < n; ++shared)
     out[2][shared] ^= in[3][shared];
 
 #pragma mdh(, + : row)

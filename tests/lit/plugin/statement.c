@@ -26,7 +26,7 @@ static int danglingElse(int n, int *counter) {
 #pragma mdh (+:sum)
     for (i = 0; i < n; ++i) sum += x[i];
   else
-    i = 7, sum = -1;
+    (void)(i = 7), sum = -1;
   *counter = i;
   return sum;
 }
