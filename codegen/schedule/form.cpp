@@ -13,6 +13,14 @@ namespace {
 
 using namespace ir;
 
+/// By their bits: a product may turn 0.0 into -0.0, and a NaN that stays is no change.
+Expr differ(const Expr& one, const Expr& other) {
+  if (!isFloat(one.type().scalar))
+    return notEqual(one, other);
+  const Scalar bits = integerOfSize(sizeOf(one.type().scalar), true);
+  return notEqual(bitcast(bits, one), bitcast(bits, other));
+}
+
 /// How a user's result is carried while it is incomplete. Signed sums are unsigned, since their parts may wrap.
 /// `&&` and `||` have a third state, "no term yet", in which a start value such as 5 must stay 5.
 class Carrier {
@@ -79,7 +87,7 @@ private:
     Block update;
     const Expr start = named(update, buffer->name + "_start", load(buffer, subscripts));
     const Expr value = named(update, buffer->name + "_end", joined(start));
-    const Expr changes = result_.writesOnlyChanges ? notEqual(value, start) : boolConstant(true);
+    const Expr changes = result_.writesOnlyChanges ? differ(value, start) : boolConstant(true);
     append(update, branch(changes, {Store{buffer, subscripts, value}}));
     if (isReadLater)
       update.emplace_back(Declare{result_.var, value});
