@@ -311,7 +311,11 @@ bool ArgumentBuffers::mayCoincide(const View& written, const View& other) {
     }
     isWithinWritten = isWithinWritten && isRepeat;
   }
-  return isWithinWritten || layout.strides.size() == 1 || guardJointRows(written, accesses, layout, sameStrides);
+  if (isWithinWritten || layout.strides.size() == 1)
+    return true;
+  // The guard is tested for separate arrays too, so it must not ask more than that the written rows are distinct.
+  const auto isAlsoWritten = [&](const Polynomial& one) { return contains(std::span(positions).first(own), one); };
+  return std::ranges::all_of(positions, isAlsoWritten) && guardJointRows(written, accesses, layout, sameStrides);
 }
 
 bool ArgumentBuffers::isCarried(const Reference& one, const Reference& other) const {

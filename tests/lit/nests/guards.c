@@ -24,6 +24,13 @@ static void constantRows(int n, int* x) {
       x[i * 8 + j] = x[i * 8 + j] / 2 + j;
 }
 
+static void turn(int m, int n, int* to, const int* from) {
+#pragma mdh(, )
+  for (int i = 0; i < m; ++i)
+    for (int j = 0; j < n; ++j)
+      to[(m - 1 - i) * n + (n - 1 - j)] = from[i * n + j];
+}
+
 static void countDown(int* x) {
 #pragma mdh
   for (int i = 0; i < limit; ++i)
@@ -52,7 +59,7 @@ static void wrapSubscript(int* x, unsigned offset) {
 
 int main(void) {
   fillInts(a, 4 * N, 1, 99);
-  // CHECK-COUNT-10: "fallback":null
+  // CHECK-COUNT-11: "fallback":null
   SHOWN(shift(N, a, N));
   SHOWN(shift(N, a, 0));
   SHOWN(rows(9, a, 9));
@@ -63,7 +70,9 @@ int main(void) {
   SHOWN(scale(9, a, a + 9));
   SHOWN(wrap(3, 250));
   SHOWN(wrapSubscript(a, 2));
-  // CHECK-COUNT-7: "fallback":"
+  SHOWN(turn(5, 7, a, a + N));
+  // CHECK-COUNT-8: "fallback":"
+  SHOWN(turn(5, 7, a, a));
   SHOWN(shift(N, a + 1, -1));
   SHOWN(rows(9, a, 8));
   SHOWN(constantRows(9, grid[0]));
