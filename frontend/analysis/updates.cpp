@@ -32,6 +32,10 @@ std::optional<Operation> extremeOf(const Expr& condition, const Expr& ifTrue, co
   return std::nullopt;
 }
 
+bool calls(const Expr& expr, std::string_view name) {
+  return expr.as<Call>() != nullptr && expr.as<Call>()->function->name == name;
+}
+
 std::optional<Operation> operationOf(const Expr& expr) {
   if (const auto sides = logicalOperands(expr, Op::And))
     return Operation{Combine::All, sides->first, sides->second};
@@ -39,11 +43,10 @@ std::optional<Operation> operationOf(const Expr& expr) {
     return Operation{Combine::Any, sides->first, sides->second};
   if (expr.is(Op::Select))
     return extremeOf(expr.operand(0), expr.operand(1), expr.operand(2));
-  if (const auto* called = expr.as<Call>(); called != nullptr && expr.operands().size() == 2) {
-    const std::string_view name = called->function->name;
-    if (name == "fmin" || name == "fmax")
-      return Operation{name == "fmin" ? Combine::MinNumber : Combine::MaxNumber, expr.operand(0), expr.operand(1)};
-  }
+  if (calls(expr, "fmin") || calls(expr, "fmax"))
+    return Operation{calls(expr, "fmin") ? Combine::MinNumber : Combine::MaxNumber, expr.operand(0), expr.operand(1)};
+  if (calls(expr, "fma")) // Re-associated, a sum may round any of its products.
+    return Operation{Combine::Add, expr.operand(0) * expr.operand(1), expr.operand(2)};
   constexpr std::pair<Op, Combine> plain[] = {{Op::Add, Combine::Add}, {Op::Sub, Combine::Add}, {Op::Mul, Combine::Mul},
                                               {Op::Min, Combine::Min}, {Op::Max, Combine::Max}, {Op::And, Combine::And},
                                               {Op::Or, Combine::Or},   {Op::Xor, Combine::Xor}};
@@ -76,6 +79,8 @@ bool fitsType(const Expr& term, Scalar type) {
   if (bare.as<Constant>() != nullptr)
     return cast(bare.type().scalar, cast(type, bare)) == bare &&
            (isFloat(bare.type().scalar) || isFloat(type) || asInteger(cast(type, bare)) == asInteger(bare));
+  if (calls(bare, "fabs") || (bare.is(Op::Neg) && isFloat(bare.type().scalar)))
+    return isFloat(type) && fitsType(bare.operand(0), type);
   if (const std::optional<Operation> inner = operationOf(bare); inner && isExtreme(inner->op))
     return fitsType(inner->lhs, type) && fitsType(inner->rhs, type);
   return preservesValues(bare.type().scalar, type);
@@ -156,7 +161,8 @@ private:
     const Scalar wide = term.type().scalar;
     if (wide == type || isLogical(op))
       return Conversion::Exact;
-    if (isExtreme(op) && preservesValues(type, wide) && fitsType(term, type))
+    // A sum or product of two floats is the same whether or not it is first rounded to double (Figueroa 1995).
+    if ((isExtreme(op) || isFloat(type)) && preservesValues(type, wide) && fitsType(term, type))
       return Conversion::Exact;
     if (!isExtreme(op) && isInteger(type) && isInteger(wide) && sizeOf(wide) >= sizeOf(type))
       return Conversion::Exact;

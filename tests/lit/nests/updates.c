@@ -1,5 +1,5 @@
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-8: "fallback":null
+// CHECK-COUNT-10: "fallback":null
 #include "Inputs/data.h"
 
 #include <math.h>
@@ -58,7 +58,16 @@ static void run(int m, int n) {
   for (int i = 0; i < m; ++i)
     for (int j = 0; j < n; ++j)
       rounded[i] += x[i][j] / 7.0;
-  printf("%d\n", low);
+  // C computes these in double, which changes nothing.
+  float length = 0, largest = 0, dot = 1;
+#pragma mdh(+ : length; max : largest; + : dot)
+  for (int j = 0; j < n; ++j) {
+    const float value = x[0][j];
+    length += fabs(value);
+    largest = fmax(largest, fabs(value));
+    dot = fmaf(value, x[1][j], dot);
+  }
+  printf("%d %.9g %.9g %.9g\n", low, length, largest, dot);
   SHOW(sums);
   SHOW(flags);
   SHOW(rounded);
