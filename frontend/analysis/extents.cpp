@@ -361,15 +361,15 @@ std::optional<Block> Extents::byRows(const Frame* frame, const Point& point, con
   std::vector<Item> outer;
   std::vector<Item> inner;
   bool needsRest = false;
-  for (auto item = items->rbegin(); item != items->rend(); ++item) {
+  for (const Item& item : std::views::reverse(*items)) {
     const auto boundsUseIt = [&](const Item& later) {
-      return uses(later.begin, item->var) || uses(later.end, item->var);
+      return uses(later.begin, item.var) || uses(later.end, item.var);
     };
     const bool isOuter =
-        needsRest || (item->var && (uses(wholeRow, item->var) || std::ranges::any_of(outer, boundsUseIt)));
-    needsRest = needsRest || (isOuter && !(isSpeculatable(item->begin) && isSpeculatable(item->end)));
+        needsRest || (item.var && (uses(wholeRow, item.var) || std::ranges::any_of(outer, boundsUseIt)));
+    needsRest = needsRest || (isOuter && !(isSpeculatable(item.begin) && isSpeculatable(item.end)));
     std::vector<Item>& side = isOuter ? outer : inner;
-    side.insert(side.begin(), *item);
+    side.insert(side.begin(), item);
   }
   Setup perRow = setup_.nested();
   const Extent columns = Extents(*this, perRow).fromItems(inner, Polynomial(wholeColumn));
