@@ -161,8 +161,8 @@ private:
     const Scalar wide = term.type().scalar;
     if (wide == type || isLogical(op))
       return Conversion::Exact;
-    // A sum or product of two floats is the same whether or not it is first rounded to double (Figueroa 1995).
-    if ((isExtreme(op) || isFloat(type)) && preservesValues(type, wide) && fitsType(term, type))
+    // Rounding a wider term errs no more than re-associating a floating-point sum or product does.
+    if (preservesValues(type, wide) && (isExtreme(op) ? fitsType(term, type) : isFloat(type)))
       return Conversion::Exact;
     if (!isExtreme(op) && isInteger(type) && isInteger(wide) && sizeOf(wide) >= sizeOf(type))
       return Conversion::Exact;

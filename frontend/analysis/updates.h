@@ -8,7 +8,7 @@ namespace mdh::analysis {
 struct UpdateForm {
   enum class Conversion : std::uint8_t {
     Exact,
-    Rounds,    ///< Each step rounds a wider floating-point result. The steps can only run in order.
+    Rounds,    ///< Each step rounds, as `fmax` of a double does in a float. They can only run in order.
     Truncates, ///< Each step loses a fraction or high bits in a way that depends on the order.
   };
   Expr target; ///< A variable or a load.

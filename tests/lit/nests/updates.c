@@ -53,21 +53,23 @@ static void run(int m, int n) {
     for (int j = 0; j < n; ++j)
       if (x[i][j] > 97)
         flags[i] = flags[i] && j > 3;
-  // Rounding after each step keeps the inner loop in order.
+  // The terms are doubles.
 #pragma mdh(, + : rounded[i])
   for (int i = 0; i < m; ++i)
     for (int j = 0; j < n; ++j)
-      rounded[i] += x[i][j] / 7.0;
+      rounded[i] += x[i][j] / 8.0;
   // C computes these in double, which changes nothing.
-  float length = 0, largest = 0, dot = 1;
-#pragma mdh(+ : length; max : largest; + : dot)
+  float length = 0, largest = 0, dot = 1, halves = 1, scale = 3;
+#pragma mdh(+ : length; max : largest; + : dot; + : halves; * : scale)
   for (int j = 0; j < n; ++j) {
     const float value = x[0][j];
     length += fabs(value);
     largest = fmax(largest, fabs(value));
     dot = fmaf(value, x[1][j], dot);
+    halves += 0.5 * value;
+    scale *= j % 2 ? 0.5 : 2.0;
   }
-  printf("%d %.9g %.9g %.9g\n", low, length, largest, dot);
+  printf("%d %.9g %.9g %.9g %.9g %.9g\n", low, length, largest, dot, halves, scale);
   SHOW(sums);
   SHOW(flags);
   SHOW(rounded);

@@ -20,9 +20,10 @@ int reductions(int n, int* a, const float* real, const double* wide) {
   for (int i = 0; i < n; ++i)
     if (a[i] > narrow)
       narrow = a[i]; // expected-error {{converts the result to a narrower type}}
-#pragma mdh(+ : rounded)
+#pragma mdh(max : rounded)
   for (int i = 0; i < n; ++i)
-    rounded += wide[i]; // expected-error {{rounds a wider result}}
+    if (wide[i] > rounded)
+      rounded = wide[i]; // expected-error {{rounds a wider result}}
 #pragma mdh
   for (int i = 0; i < n; ++i) {
     sum += a[i];
