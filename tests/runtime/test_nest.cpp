@@ -173,7 +173,11 @@ mdh_nest& TestNest::descriptor() {
                  .prepare = prepareCall,
                  .choose = chooseLaunches,
                  .epilogue = [](const mdh_value* values) { nestIn(values).epilogue(); },
-                 .state = &state_};
+                 .state = &state_,
+                 .row_buffer_size = 0,
+                 .row_buffer_count = 0,
+                 .row_buffers = nullptr,
+                 .survey = nullptr};
   return descriptor_;
 }
 
