@@ -25,7 +25,7 @@ struct HostInterface {
     std::string variable;
   };
   struct Argument {
-    std::string expression = {};  ///< A parameter's value or a buffer's address; empty for the address of a copy.
+    std::string expression = {}; ///< A parameter's value or a buffer's address; empty for the address of a copy.
     std::optional<Copy> copy = {};
   };
   std::vector<Argument> arguments; ///< The nest's parameters, then its `Argument` buffers.

@@ -8,7 +8,7 @@ namespace mdh::analysis {
 struct UpdateForm {
   enum class Conversion : std::uint8_t {
     Exact,
-    Rounds,    ///< Each step rounds a wider floating-point result. The steps can only run in order.
+    Rounds,    ///< Each step rounds, as `fmax` of a double does in a float. They can only run in order.
     Truncates, ///< Each step loses a fraction or high bits in a way that depends on the order.
   };
   Expr target; ///< A variable or a load.
@@ -17,6 +17,9 @@ struct UpdateForm {
   Expr guard = {};                ///< The `a` of `if (a && e < x) x = e`.
   bool writesOnlyChanges = false; ///< It is spelled with `if`.
   Conversion conversion = Conversion::Exact;
+  /// The `at = i` of `if (e < x) { x = e; at = i; }`. Their values may be computed whenever the term is.
+  std::vector<Assign> followers = {};
+  bool lastTieWins = false;
 };
 
 /// By the address of the statement in the program's body.
