@@ -4,6 +4,7 @@ project(mdh VERSION 0.1.0 LANGUAGES C CXX)
 option(MDH_FRONTEND "Build the Clang plugin and mdhcc, which need LLVM" ON)
 option(MDH_TESTS "Build the tests" OFF)
 option(MDH_WERROR "Treat warnings as errors" OFF)
+option(MDH_FUZZ "Build the libFuzzer targets" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,6 +1,9 @@
 # The programs in these two need only a compiler, so they can be built on any machine.
 add_subdirectory(emulator)
 add_subdirectory(property)
+if(MDH_FUZZ)
+  add_subdirectory(fuzz)
+endif()
 if(NOT MDH_TESTS)
   return()
 endif()
