@@ -138,7 +138,8 @@ private:
     } else if (word == "--emit" || word.starts_with("--emit=")) {
       request_.forPlugin.push_back(word == "--emit" ? "emit=" : word.substr(2));
       request_.emits = true;
-    } else if (word.starts_with("--tuning=") || word.starts_with("--bundle-runtime=")) {
+    } else if (word.starts_with("--tuning=") || word.starts_with("--bundle-runtime=") ||
+               word.starts_with("--kernel-opt=")) {
       request_.forPlugin.push_back(word.substr(2));
     } else {
       return false;

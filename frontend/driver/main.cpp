@@ -22,6 +22,7 @@ It takes every option of Clang (see --help-hidden), and these:
                            cpu       their CPU kernels
   --emit=bundle -o DIR   Write the file, its kernels and the runtime as a CMake project that needs no LLVM
   --bundle-runtime=PATH  Leave the runtime out of the bundle, and use the one at PATH, seen from DIR
+  --kernel-opt=N         Compile the CPU kernels at -ON, not -O2; 0 builds several times faster
   -Rmdh                  Give each nest's form, category, guards and schedule in a remark
   --help                 Print this text
   --version              Print the versions of mdhcc and Clang

@@ -52,6 +52,8 @@ Result<Emitter> findEmitter(const std::string& name) {
 std::optional<Error> checkBundleOptions(const PluginOptions& options) {
   if (options.emitsBundle && (options.output == "-" || options.output.empty()))
     return Error{"'--emit=bundle' writes a folder; name it with '-o'"};
+  if (options.emitsBundle && !options.kernelOptimization.empty())
+    return Error{"'--kernel-opt' does not apply to a bundle, whose CMakeLists.txt holds the kernels' flags; remove it"};
   if (!options.emitsBundle && !options.bundleRuntime.empty())
     return Error{"'--bundle-runtime' needs '--emit=bundle'"};
   if (options.bundleRuntime.starts_with('/') || !bundle::isPlainPath(options.bundleRuntime))
@@ -72,6 +74,10 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
       options.output = value;
     } else if (argument.starts_with("bundle-runtime=")) {
       options.bundleRuntime = value;
+    } else if (argument.starts_with("kernel-opt=")) {
+      if (value.size() != 1 || value < "0" || value > "3")
+        return Error{"'--kernel-opt=" + value + "' names no level of optimisation; choose one of 0, 1, 2, 3"};
+      options.kernelOptimization = "-O" + value;
     } else if (argument == "emit=bundle") {
       options.emit = nullptr;
       options.emitsBundle = true;
@@ -85,7 +91,7 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
       return Error{"'--tuning=" + value + "' is not supported yet; remove it to build with the default schedules"};
     } else {
       return Error{"unknown option '-fplugin-arg-mdh-" + argument +
-                   "'; the plugin takes remarks, emit=KIND, output=FILE and bundle-runtime=DIR"};
+                   "'; the plugin takes remarks, emit=KIND, output=FILE, bundle-runtime=DIR and kernel-opt=N"};
     }
   }
   if (const std::optional<Error> error = checkBundleOptions(options))

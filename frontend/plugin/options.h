@@ -16,8 +16,9 @@ struct PluginOptions {
   bool remarks = false;
   Emitter emit = nullptr;
   bool emitsBundle = false;
-  std::string output = "-";  ///< Where `emit` writes, or the bundle's folder.
-  std::string bundleRuntime; ///< The runtime's source, seen from the bundle; empty for a copy in it.
+  std::string kernelOptimization; ///< Such as "-O0"; empty for the code generator's choice.
+  std::string output = "-";       ///< Where `emit` writes, or the bundle's folder.
+  std::string bundleRuntime;      ///< The runtime's source, seen from the bundle; empty for a copy in it.
 };
 
 /// Each argument is the X of a `-fplugin-arg-mdh-X`.

@@ -125,7 +125,10 @@ private:
   }
 
   void addKernels(clang::ASTContext& context) {
-    Result<std::string> assembly = compileKernels(nests_, symbolPrefix_, targetFlags(compiler_));
+    std::vector<std::string> flags = targetFlags(compiler_);
+    if (!options_.kernelOptimization.empty())
+      flags.push_back(options_.kernelOptimization);
+    Result<std::string> assembly = compileKernels(nests_, symbolPrefix_, flags);
     if (!assembly) {
       report(engine_, {Message::DirectiveKernelsFailed, directives_.front(), {assembly.error().message}});
       return;
