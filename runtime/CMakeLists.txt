@@ -31,7 +31,13 @@ add_library(mdhrt_core STATIC
   settings.cpp
   support.cpp
   trace.cpp
-  transfer_plan.cpp)
+  transfer_plan.cpp
+  verify/functions.cpp
+  verify/number.cpp
+  verify/replay.cpp
+  verify/shadow.cpp
+  verify/spelling.cpp
+  verify/verification.cpp)
 target_include_directories(mdhrt_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/.. include)
 target_compile_options(mdhrt_core PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(mdhrt_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

@@ -62,6 +62,7 @@ private:
 struct NestState {
   std::atomic<double> missedSeconds{0}; ///< What `auto` thinks that a GPU would have saved so far.
   std::atomic<bool> keptOnCpu{false};   ///< The GPU of `auto` has refused or failed this nest.
+  std::atomic<bool> warnedOfNoReplay{false};
 };
 
 class Call : Pinned {
@@ -79,6 +80,7 @@ public:
     values_.data()[buffers()[rows.buffer].value].pointer = origin;
     values_.data()[rows.pitch].i64 = pitch / rows.unit;
   }
+  void moveBuffer(const mdh_buffer& buffer, void* address) { values_.data()[buffer.value].pointer = address; }
 
   [[nodiscard]] const mdh_nest& nest() const { return nest_; }
   [[nodiscard]] NestState& state() const;

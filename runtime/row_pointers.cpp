@@ -120,6 +120,18 @@ const char* RowPointers::checkFootprints() const {
   return nullptr;
 }
 
+int64_t RowPointers::sourceOf(int64_t address) const {
+  for (const RowTable& table : tables_)
+    if (const std::optional<int64_t> source = table.sourceOf(address))
+      return *source;
+  return address;
+}
+
+int64_t RowPointers::firstColumnAt(int64_t origin) const {
+  const auto table = std::ranges::find(tables_, origin, &RowTable::origin);
+  return table != tables_.end() && table->isUsed() ? table->columns().begin : 0;
+}
+
 void RowPointers::writeBack() const {
   for (const RowTable& table : tables_)
     if (table.isGathered())

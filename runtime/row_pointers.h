@@ -19,6 +19,10 @@ public:
   [[nodiscard]] const char* checkFootprints() const;
   [[nodiscard]] bool needCpu() const { return std::ranges::any_of(tables_, &RowTable::hasGaps); }
   void writeBack() const;
+  /// The user's address for one that the kernels see.
+  [[nodiscard]] int64_t sourceOf(int64_t address) const;
+  /// The lowest byte touched in any row of the array that starts at `origin`.
+  [[nodiscard]] int64_t firstColumnAt(int64_t origin) const;
 
 private:
   static void touch(void* state, const void* table, long long row, long long first, long long bytes, long long use);

@@ -75,13 +75,16 @@ bool RowTable::placeWhereTheyLie(bool allowsGaps) {
   return true;
 }
 
+Span RowTable::columns() const {
+  Span all = Span::none();
+  forEachRow([&](int64_t, const Row& row) { all.include(row.touched); });
+  return all;
+}
+
 const char* RowTable::gather() {
-  Span columns = Span::none();
+  Span columns = this->columns();
   double touched = 0;
-  forEachRow([&](int64_t, const Row& row) {
-    columns.include(row.touched);
-    touched += static_cast<double>(row.touched.size());
-  });
+  forEachRow([&](int64_t, const Row& row) { touched += static_cast<double>(row.touched.size()); });
   columns.begin -= ((columns.begin % unit_) + unit_) % unit_;
   pitch_ = (columns.size() + unit_ - 1) / unit_ * unit_;
   if (static_cast<double>(pitch_) * static_cast<double>(rows_.size()) >
@@ -118,6 +121,17 @@ void RowTable::scatter() const {
       if (from[at] != *old)
         to[at] = from[at];
   });
+}
+
+std::optional<int64_t> RowTable::sourceOf(int64_t address) const {
+  const int64_t offset = address - reinterpret_cast<intptr_t>(copy_.get());
+  if (!copy_ || offset < 0 || offset / pitch_ >= std::ssize(rows_))
+    return std::nullopt;
+  const int64_t index = firstIndex_ + (offset / pitch_);
+  const int64_t column = address - (origin_ + (index * pitch_));
+  if (!rows_[static_cast<size_t>(offset / pitch_)].touched.meets({.begin = column, .end = column + 1}))
+    return std::nullopt;
+  return addressOf(index) + column;
 }
 
 void RowTable::addClaims(std::vector<Claim>& claims) const {

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <deque>
+#include <optional>
 #include <vector>
 
 namespace mdh::runtime {
@@ -36,6 +37,10 @@ public:
   [[nodiscard]] int64_t pitch() const { return pitch_; }
   [[nodiscard]] bool hasGaps() const { return hasGaps_; }
   [[nodiscard]] bool isGathered() const { return copy_ != nullptr; }
+  /// The bytes that any row has in use.
+  [[nodiscard]] Span columns() const;
+  /// Where a byte of the gathered array came from. Gives nothing for any other address.
+  [[nodiscard]] std::optional<int64_t> sourceOf(int64_t address) const;
   /// Adds the touched part of each row.
   void addClaims(std::vector<Claim>& claims) const;
   /// Holds the pointers that were followed.

@@ -5,6 +5,7 @@
 #include "runtime/floating_point.h"
 #include "runtime/opencl/opencl_device.h"
 #include "runtime/row_pointers.h"
+#include "runtime/verify/verification.h"
 
 #include <cstring>
 #include <optional>
@@ -12,11 +13,12 @@
 namespace mdh::runtime {
 namespace {
 
-/// What `end` needs to trace the original loop.
+/// What `end` needs to trace the original loop, or to compare its results.
 struct Notes {
   const mdh_nest* nest;
   Fallback fallback;
   int64_t start;
+  Verification* verification; ///< Owned.
 };
 static_assert(sizeof(Notes) <= sizeof(mdh_call) && std::is_trivially_copyable_v<Notes>);
 
@@ -27,6 +29,25 @@ template <class Find> std::unique_ptr<Device> gpuOrWarning(Find find) {
   } catch (const Error& error) {
     warn(std::string("skipping a GPU driver: ") + error.what());
     return nullptr;
+  }
+}
+
+inline Fallback checkGuards(Call& call, RowPointers* rows, bool mayUseCpu) {
+  if (const char* reason = rows != nullptr ? rows->place(mayUseCpu) : nullptr)
+    return {.reason = reason};
+  if (const char* reason = call.prepare())
+    return {.reason = reason};
+  if (const char* reason = rows != nullptr ? rows->checkFootprints() : nullptr)
+    return {.reason = reason};
+  return checkOverlaps(call);
+}
+
+inline const char* runOn(Device& device, Call& call, Report& report) {
+  try {
+    return device.run(call, report);
+  } catch (const Error& error) {
+    throw Error(std::string(call.nest().location) + ": " + error.what() +
+                "\nSet MDH_DEVICE to another device; mdh-devices lists them.");
   }
 }
 
@@ -42,7 +63,8 @@ std::unique_ptr<Device> findFastestGpu(const Settings& settings) {
 }
 
 Runtime::Runtime(const Settings& settings)
-    : cpu_(settings), mayUseCpu_(settings.device.kind == DeviceKind::Cpu || settings.device.kind == DeviceKind::Auto) {
+    : cpu_(settings), mayUseCpu_(settings.device.kind == DeviceKind::Cpu || settings.device.kind == DeviceKind::Auto),
+      verifies_(settings.verify) {
   switch (settings.device.kind) {
   case DeviceKind::Sequential:
     break;
@@ -66,10 +88,11 @@ Runtime::Runtime(const Settings& settings)
 }
 
 bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments) {
-  Notes own{.nest = &nest, .fallback = {}, .start = trace_ ? nowInNanoseconds() : 0};
+  Notes own{.nest = &nest, .fallback = {}, .start = trace_ ? nowInNanoseconds() : 0, .verification = nullptr};
   if (device_ != nullptr) {
-    own.fallback = run(nest, arguments, own.start);
-    if (!own.fallback)
+    own.fallback =
+        verifies_ ? runVerified(nest, arguments, own.start, own.verification) : run(nest, arguments, own.start);
+    if (!own.fallback && own.verification == nullptr)
       return true;
   }
   std::memcpy(&notes, &own, sizeof own);
@@ -81,29 +104,45 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
   Call call(nest, arguments);
   std::optional<RowPointers> rows;
   if (call.rowBuffers().size() != 0) [[unlikely]]
-    if (const char* reason = rows.emplace(call).place(mayUseCpu_))
-      return {.reason = reason};
-  if (const char* reason = call.prepare())
-    return {.reason = reason};
-  if (const char* reason = rows ? rows->checkFootprints() : nullptr)
-    return {.reason = reason};
-  if (const Fallback fallback = checkOverlaps(call))
+    rows.emplace(call);
+  if (const Fallback fallback = checkGuards(call, rows ? &*rows : nullptr, mayUseCpu_))
     return fallback;
   Report report;
   report.timed = trace_ != nullptr;
-  try {
-    Device& device = rows && rows->needCpu() ? cpu_ : *device_;
-    if (const char* reason = device.run(call, report))
-      return {.reason = reason};
-  } catch (const Error& error) {
-    throw Error(std::string(nest.location) + ": " + error.what() +
-                "\nSet MDH_DEVICE to another device; mdh-devices lists them.");
-  }
+  if (const char* reason = runOn(rows && rows->needCpu() ? cpu_ : *device_, call, report))
+    return {.reason = reason};
   if (rows)
     rows->writeBack();
   call.runEpilogue();
   if (trace_)
     traceRun(call, report, start);
+  return {};
+}
+
+Fallback Runtime::runVerified(const mdh_nest& nest, const mdh_value* arguments, int64_t start,
+                              Verification*& verification) {
+  if (!Verification::isPossible(nest)) {
+    if (!Call(nest, arguments).state().warnedOfNoReplay.exchange(true))
+      warn(std::string(nest.location) + ": MDH_VERIFY=1 cannot check this nest, which another version of mdhcc "
+                                        "generated; generate it again with the one that belongs to this runtime");
+    return run(nest, arguments, start);
+  }
+  const DefaultFloatingPoint modes;
+  auto pending = std::make_unique<Verification>(nest, arguments);
+  Call& call = pending->call();
+  // Rows with gaps between them are gathered, since their footprints could not be copied.
+  if (const Fallback fallback = checkGuards(call, pending->rows(), false))
+    return fallback;
+  if (const char* reason = pending->moveToCopies())
+    return {.reason = reason};
+  Report report;
+  report.timed = trace_ != nullptr;
+  if (const char* reason = runOn(*device_, call, report))
+    return {.reason = reason};
+  pending->runEpilogue(report.device);
+  if (trace_)
+    traceRun(call, report, start);
+  verification = pending.release();
   return {};
 }
 
@@ -118,11 +157,17 @@ void Runtime::traceRun(const Call& call, const Report& report, int64_t start) co
 }
 
 void Runtime::end(const mdh_call& notes) const {
-  if (!trace_)
+  if (!trace_ && !verifies_)
     return;
   const DefaultFloatingPoint modes;
   Notes own{};
   std::memcpy(static_cast<void*>(&own), &notes, sizeof own);
+  if (const std::unique_ptr<Verification> verification{own.verification}) {
+    verification->compare();
+    return;
+  }
+  if (!trace_)
+    return;
   TraceLine line;
   line.seconds = secondsSince(own.start);
   line.nests = {own.nest->location};

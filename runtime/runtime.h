@@ -7,6 +7,8 @@
 
 namespace mdh::runtime {
 
+class Verification;
+
 /// Loads the drivers. Null if they offer no usable GPU. One that CUDA can use is not looked for under OpenCL.
 std::unique_ptr<Device> findFastestGpu(const Settings& settings);
 
@@ -23,12 +25,16 @@ public:
 
 private:
   Fallback run(const mdh_nest& nest, const mdh_value* arguments, int64_t start);
+  /// Runs the kernels on copies. Without a fallback, `verification` awaits the original loop, or is null if the nest
+  /// cannot be verified and has simply run.
+  Fallback runVerified(const mdh_nest& nest, const mdh_value* arguments, int64_t start, Verification*& verification);
   void traceRun(const Call& call, const Report& report, int64_t start) const;
 
   CpuDevice cpu_;
   std::unique_ptr<Device> other_;
   Device* device_ = nullptr; ///< Null for `seq`.
   bool mayUseCpu_;
+  bool verifies_;
   std::unique_ptr<Trace> trace_;
 };
 

@@ -107,8 +107,8 @@ Settings readSettings(const Environment& environment) {
     settings.vectorBytes = 16 << oneOf(variable, {"16", "32", "64"});
   if (const Variable variable = get("MDH_AS_GPU"))
     settings.asGpu = oneOf(variable, {"0", "1"}) == 1;
-  if (const Variable variable = get("MDH_VERIFY"); variable && oneOf(variable, {"0", "1"}) == 1)
-    variable.refuse("is not supported; unset it, and compare with a run under MDH_DEVICE=seq");
+  if (const Variable variable = get("MDH_VERIFY"))
+    settings.verify = oneOf(variable, {"0", "1"}) == 1;
   if (const Variable variable = get("MDH_DEVICE_MEMORY"))
     settings.deviceMemory = numberIn(variable, 1, mostBytes);
   if (const Variable variable = get("MDH_TRACE"))

@@ -26,6 +26,7 @@ struct Settings {
   int highestIsa = MDH_ISA_COUNT - 1;
   int vectorBytes = 0; ///< Zero: the device's own.
   bool asGpu = false;
+  bool verify = false;
   int64_t deviceMemory = std::numeric_limits<int64_t>::max();
   std::string traceFile;      ///< Absolute, or empty for no trace.
   std::string cacheDirectory; ///< Absolute, or empty for no cache.

@@ -1,6 +1,7 @@
 #include "codegen/print/host.h"
 
 #include "codegen/print/host_function.h"
+#include "codegen/print/host_replay.h"
 #include "ir/text.h"
 #include "ir/walk.h"
 
@@ -62,6 +63,7 @@ public:
         {"prepare", symbol + "_prepare"},
         {"choose", symbol + "_choose"},
         {"epilogue", nest_.epilogue.empty() ? "0" : symbol + "_epilogue"},
+        {"replay", '&' + replay()},
         {"state", '&' + symbol + "_state"},
     };
     if (!nest_.rowBuffers.empty())
@@ -102,6 +104,45 @@ private:
     for (const auto& [buffer, pitch, unit] : nest_.rowBuffers)
       elements.push_back(braced({positionOf(buffer), std::to_string(program_.slotOf(pitch)), std::to_string(unit)}));
     return elements;
+  }
+
+  std::vector<std::string> shapes() {
+    std::unordered_set<Buffer> setByEpilogue;
+    forEachStmt(nest_.epilogue, [&](const Stmt& stmt) {
+      if (const auto* store = stmt.as<Store>(); store != nullptr && store->subscripts.empty())
+        setByEpilogue.insert(store->buffer);
+    });
+    std::vector<std::string> elements;
+    for (const Buffer& buffer : nest_.buffers) {
+      std::vector<std::string> parts;
+      if (buffer->memory == Memory::Argument && buffer->rank() != 0)
+        parts.push_back(braced({"0", "0", std::to_string(sizeOf(buffer->element.scalar)), "-1", "0"}));
+      elements.push_back(braced({stringLiteral(buffer->name), "0", abiNameOf(buffer->element.scalar),
+                                 setByEpilogue.contains(buffer) ? "1" : "0", std::to_string(parts.size()),
+                                 array("mdh_part", "parts_" + positionOf(buffer), parts)}));
+    }
+    return elements;
+  }
+
+  std::string replay() {
+    const Replay replay = replayOf(program_);
+    std::vector<std::string> functions;
+    for (const std::string_view function : replay.functions)
+      functions.push_back(stringLiteral(function));
+    const std::string code = program_.symbol + "_instructions";
+    out_.comment("The nest once more, for MDH_VERIFY.");
+    out_.open("static const mdh_instruction " + code + "[] =");
+    for (const auto& [op, type, result, first, second, detail] : replay.instructions)
+      out_.line(braced({"MDH_OP_" + std::string(op), abiNameOf(type), detail, std::to_string(result),
+                        std::to_string(first), std::to_string(second)}) +
+                ',');
+    out_.close("};");
+    const std::string fields = braced(
+        {std::string("MDH_REPLAY_VERSION"), std::to_string(replay.instructions.size()),
+         std::to_string(replay.registerCount), std::to_string(replay.arrayCount), std::to_string(functions.size()),
+         code, array("char* const", "functions", functions), array("mdh_shape", "shapes", shapes())});
+    out_.line("static const mdh_replay " + program_.symbol + "_replay = " + fields + ';');
+    return program_.symbol + "_replay";
   }
 
   std::vector<std::string> accesses() const {

@@ -56,7 +56,7 @@ TEST(Settings, NamesABadValueAndTheCure) {
                                                       {"MDH_ISA", "sse", "baseline, avx2, avx512"},
                                                       {"MDH_VECTOR_BYTES", "8", "16, 32, 64"},
                                                       {"MDH_AS_GPU", "yes", "0, 1"},
-                                                      {"MDH_VERIFY", "1", "not supported"},
+                                                      {"MDH_VERIFY", "yes", "0, 1"},
                                                       {"MDH_DEVICE_MEMORY", "1G", "whole number"}};
   for (const auto& entry : cases) {
     const std::string error = errorOf([&] { settingsOf({{entry[0], entry[1]}}); });

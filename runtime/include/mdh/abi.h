@@ -131,6 +131,67 @@ enum {
   MDH_NEEDS_EXACT_FLOAT_DIVISION = 4 /* Correctly rounded single-precision division and square root. */
 };
 
+/* For MDH_VERIFY a nest also comes as sequential code for a register machine, the replay. The runtime runs it to learn
+ * which elements the nest writes, and how far rounding may move each. Registers start as zero. */
+enum { MDH_BOOL, MDH_I8, MDH_U8, MDH_I16, MDH_U16, MDH_I32, MDH_U32, MDH_I64, MDH_U64, MDH_F32, MDH_F64 };
+/* clang-format off */
+enum {
+  /* result = first OP second, or OP first, on operands of `type`. Integers wrap. */
+  MDH_OP_ADD, MDH_OP_SUB, MDH_OP_MUL, MDH_OP_DIV, MDH_OP_REM, MDH_OP_MIN, MDH_OP_MAX, MDH_OP_AND, MDH_OP_OR, MDH_OP_XOR,
+  MDH_OP_SHL, MDH_OP_SHR, MDH_OP_EQ, MDH_OP_NE, MDH_OP_LT, MDH_OP_LE, MDH_OP_NEG, MDH_OP_NOT, MDH_OP_POPCOUNT,
+  MDH_OP_CLZ, MDH_OP_CTZ, MDH_OP_MOVE,
+  MDH_OP_CAST, MDH_OP_BITCAST, /* To the type `detail`. */
+  MDH_OP_CALL,          /* Of the function `detail`. */
+  MDH_OP_CONSTANT,      /* `first` and `second` are the low and high half of its bits. */
+  MDH_OP_VALUE,         /* result = values[first] */
+  MDH_OP_ALLOCATE,      /* Gives the array `second` room for `first` elements. Arrays start with the buffers. */
+  MDH_OP_LOAD,          /* result = element `first` of the array `second` */
+  MDH_OP_STORE,         /* The reverse. */
+  MDH_OP_JUMP,          /* To the instruction `second`. */
+  MDH_OP_JUMP_UNLESS,   /* Likewise unless `first` holds. Sets `result` to 1 if rounding could decide otherwise. */
+  MDH_OP_DOUBT,         /* `result` may have any value. */
+  MDH_OP_DOUBT_ELEMENT, /* So may the element `first` of the array `second`. */
+  MDH_OP_DOUBT_ARRAY,   /* So may all of its elements. */
+  /* What starts here: a parallel loop; one of its points; one term of that point; the point's end; the epilogue. */
+  MDH_OP_LOOP, MDH_OP_POINT, MDH_OP_TERM, MDH_OP_FINISH, MDH_OP_EPILOGUE
+};
+/* clang-format on */
+
+typedef struct mdh_instruction {
+  unsigned char op, type;
+  unsigned short detail;
+  unsigned result, first, second;
+} mdh_instruction;
+
+/* One step from a C object into a part of it. The parts of a part follow it, and have a greater depth. */
+typedef struct mdh_part {
+  const char* member; /* Null for the elements of an array; empty for a member without a name. */
+  long long offset;   /* Of a member, in bytes. */
+  long long size;     /* Of the member, or of one element. */
+  int size_factor;    /* If not negative: the position in the values of an i64 that multiplies the size. */
+  unsigned depth;
+} mdh_part;
+
+/* What a buffer is to the user. */
+typedef struct mdh_shape {
+  const char* name;
+  const char* row_member; /* The member of each struct in the table that points to a row, or null. */
+  unsigned type;
+  unsigned is_set_by_epilogue; /* It is then one variable, which needs no footprint. */
+  unsigned part_count;
+  const mdh_part* parts;
+} mdh_shape;
+
+/* A runtime skips a replay whose version it does not know. */
+typedef struct mdh_replay {
+  unsigned version;
+  unsigned instruction_count, register_count, array_count, function_count;
+  const mdh_instruction* instructions;
+  const char* const* functions; /* Of <math.h>, by their names for double. */
+  const mdh_shape* shapes;      /* One for each buffer, up to the last argument buffer at least. */
+} mdh_replay;
+enum { MDH_REPLAY_VERSION = 1 };
+
 typedef struct mdh_nest {
   unsigned size;
   unsigned buffer_size, access_size, overlap_check_size, kernel_size, footprint_size, launch_size;
@@ -161,6 +222,8 @@ typedef struct mdh_nest {
   const mdh_row_buffer* row_buffers;
   /* Reports all accesses to the row buffers. Returns the reason why a guard fails, or null. */
   const char* (*survey)(const mdh_value* arguments, mdh_touch* touch, void* state);
+  /* Later descriptors ended here. */
+  const mdh_replay* replay; /* May be null. */
 } mdh_nest;
 
 /* Room for the runtime's notes while the original loop runs. It needs no first contents. */
@@ -169,7 +232,7 @@ typedef struct mdh_call {
 } mdh_call;
 
 /* Runs the nest and returns zero, or returns nonzero with nothing written: the caller must then run the original loop
- * and call mdh1_end. Both keep errno. */
+ * and call mdh1_end. Both keep errno. Under MDH_VERIFY, mdh1_end reads and may write the arguments' buffers. */
 int mdh1_begin(mdh_call* call, const mdh_nest* nest, const mdh_value* arguments);
 void mdh1_end(mdh_call* call);
 

@@ -1,0 +1,85 @@
+// The replay's memory: a copy of some bytes, with notes on each element.
+#pragma once
+
+#include "runtime/region.h"
+#include "runtime/verify/number.h"
+
+namespace mdh::runtime {
+
+/// Zeroed memory that costs nothing until it is touched, so a sparse footprint may span much more than there is.
+class Pages : Pinned {
+public:
+  explicit Pages(int64_t bytes); ///< Throws std::bad_alloc.
+  ~Pages();
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+private:
+  size_t size_;
+  std::byte* data_;
+};
+
+/// Room for the bytes of a span, aligned as they are.
+class Copy {
+public:
+  explicit Copy(Span span) : origin_(span.begin - (span.begin % alignment)), pages_(span.end - origin_) {}
+  [[nodiscard]] std::byte* at(int64_t address) const;
+
+private:
+  static constexpr int64_t alignment = 4096;
+  int64_t origin_;
+  Pages pages_;
+};
+
+/// The iteration that is running. Points and their terms are numbered in one sequence, through all loops.
+struct Iteration {
+  uint64_t loop = 1; ///< The first number of the parallel loop.
+  uint64_t point = 0;
+  uint64_t first = 0; ///< This one and later ones are in order with the running iteration, as is `point`.
+  uint64_t last = 0;
+};
+
+class Shadow {
+public:
+  /// Each element starts and ends at a multiple of `granule` bytes from the span's start.
+  Shadow(Span span, int64_t granule);
+
+  [[nodiscard]] std::byte* at(int64_t address) const { return bytes_.at(address); }
+  [[nodiscard]] Number load(int64_t address, unsigned type) const;
+  void store(int64_t address, unsigned type, const Number& number);
+  void doubt(int64_t address, unsigned type);
+  void doubtAll(bool doubts) { doubtsAll_ = doubts; }
+  [[nodiscard]] bool doubtsAll() const { return doubtsAll_; }
+
+  /// These come before the access, and return false if it conflicts with one of another iteration.
+  bool noteRead(int64_t address, unsigned type, const Iteration& iteration);
+  bool noteWrite(int64_t address, unsigned type, const Number& number, const Iteration& iteration);
+
+  enum class State : uint8_t {
+    Untouched,
+    Written,      ///< Or doubted.
+    OtherElement, ///< Some of its bytes were written as another type, such as a neighbouring member.
+  };
+  [[nodiscard]] State stateOf(int64_t address, unsigned type) const;
+
+private:
+  /// All zero until it is first used.
+  struct Cell {
+    Slack slack;
+    uint64_t user : 52; ///< The first iteration of its loop that touched it.
+    uint64_t type : 8;
+    uint64_t isWritten : 1, isTail : 1;
+    uint64_t isReadInLoop : 1, isWrittenInLoop : 1;
+  };
+
+  [[nodiscard]] std::span<Cell> cellsOf(int64_t address, unsigned type) const;
+  /// Whether the iteration is the only one so far to touch the cell.
+  static bool claim(Cell& cell, const Iteration& iteration);
+
+  Span span_;
+  int granuleBits_;
+  Copy bytes_;
+  Pages cells_;
+  bool doubtsAll_ = false;
+};
+
+} // namespace mdh::runtime

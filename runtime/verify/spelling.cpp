@@ -1,0 +1,51 @@
+#include "runtime/verify/spelling.h"
+
+namespace mdh::runtime {
+namespace {
+
+/// Takes whole elements of `size` bytes out of the offset.
+std::string subscript(int64_t& offset, int64_t size) {
+  const int64_t index = size == 0 ? 0 : (offset / size) - (offset % size < 0 ? 1 : 0);
+  offset -= index * size;
+  return '[' + std::to_string(index) + ']';
+}
+
+/// A row's touched columns need not start at zero, and the rows' pitch holds just those.
+std::string rowOf(const Call& call, const mdh_row_buffer& rows, int64_t firstColumn, int64_t& offset) {
+  const int64_t pitch = call.values()[rows.pitch].i64 * rows.unit;
+  offset -= firstColumn;
+  int64_t row = pitch == 0 ? 0 : offset / pitch;
+  if (offset - (row * pitch) < 0)
+    row += pitch < 0 ? 1 : -1;
+  offset += firstColumn - (row * pitch);
+  return '[' + std::to_string(row) + ']';
+}
+
+} // namespace
+
+std::string spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t firstColumn) {
+  const mdh_shape& shape = call.nest().replay->shapes[buffer];
+  std::string text = shape.name;
+  for (const mdh_row_buffer& rows : call.rowBuffers())
+    if (rows.buffer == buffer)
+      text += rowOf(call, rows, firstColumn, offset) +
+              (shape.row_member != nullptr ? std::string(".") + shape.row_member : "");
+  unsigned depth = 0;
+  for (const mdh_part& part : std::span(shape.parts, shape.part_count)) {
+    if (part.depth < depth)
+      break;
+    if (part.depth > depth || (part.member != nullptr && (offset < part.offset || offset - part.offset >= part.size)))
+      continue;
+    ++depth;
+    if (part.member == nullptr) {
+      text += subscript(offset, part.size * (part.size_factor < 0 ? 1 : call.values()[part.size_factor].i64));
+      continue;
+    }
+    offset -= part.offset;
+    if (*part.member != '\0')
+      text.append(".").append(part.member);
+  }
+  return offset == 0 ? text : "byte " + std::to_string(offset) + " of " + text;
+}
+
+} // namespace mdh::runtime
