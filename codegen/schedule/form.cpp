@@ -7,6 +7,7 @@
 #include "ir/walk.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace mdh::codegen {
 namespace {
@@ -22,10 +23,11 @@ Expr differ(const Expr& one, const Expr& other) {
 }
 
 /// How a user's result is carried while it is incomplete. Signed sums are unsigned, since their parts may wrap.
-/// `&&` and `||` have a third state, "no term yet", in which a start value such as 5 must stay 5.
+/// `&&` and `||` have a third state, "no term yet", in which a start value such as 5 must stay 5. `fmin` needs to know
+/// of any term only where its start value may be NaN, and then in a reduction of its own, since +inf is a term too.
 class Carrier {
 public:
-  explicit Carrier(const Accumulator& result) : result_(result), scalar_(result.var->type.scalar) {
+  Carrier(const Accumulator& result, const Block& init) : result_(result), scalar_(result.var->type.scalar) {
     Scalar carried = scalar_;
     reduction.op = result.op;
     if (isLogical()) {
@@ -40,12 +42,19 @@ public:
     reduction.components.push_back(makeVar(name, carried));
     for (const Var& follower : result.followers)
       reduction.components.push_back(makeVar(follower->name, follower->type));
+    if (skipsNanStart() && !startsAsNumber(init))
+      sawNumber = {Combine::Or, {makeVar(name + "_seen", Scalar::I32)}};
   }
 
-  Update lift(const Update& update) const {
+  Block lift(const Update& update) const {
     const Var& carried = reduction.components.front();
-    return {carried, cast(carried->type.scalar, isLogical() ? cast(Scalar::Bool, update.term) : update.term),
-            update.followers};
+    Block block;
+    const Expr term = sawNumber ? named(block, "term", update.term) : update.term;
+    block.emplace_back(
+        Update{carried, cast(carried->type.scalar, isLogical() ? cast(Scalar::Bool, term) : term), update.followers});
+    if (sawNumber)
+      block.emplace_back(Update{sawNumber->components.front(), cast(Scalar::I32, equal(term, term))});
+    return block;
   }
 
   /// Joins the start value with the reduced terms, and leaves the outcome in the result's variables and target.
@@ -59,18 +68,30 @@ public:
   }
 
   Reduction reduction;
+  std::optional<Reduction> sawNumber;
 
 private:
+  bool startsAsNumber(const Block& init) const {
+    return !result_.target && !anyStmt(init, [&](const Stmt& stmt) {
+      const auto* start = stmt.as<Assign>();
+      return start && start->var == result_.var &&
+             (!start->value.as<Constant>() || std::isnan(start->value.as<Constant>()->real));
+    });
+  }
+
   bool isLogical() const { return result_.op == Combine::All || result_.op == Combine::Any; }
   bool skipsNanStart() const { return result_.op == Combine::MinNumber || result_.op == Combine::MaxNumber; }
-  Expr hasTerms() const { return notEqual(reduction.components.front(), reduction.identity().front()); }
+  Expr hasTerms() const {
+    const Reduction& telling = sawNumber ? *sawNumber : reduction;
+    return notEqual(telling.components.front(), telling.identity().front());
+  }
 
   Expr joined(const Expr& start) const {
     const Expr terms = reduction.components.front();
     if (isLogical())
       return select(hasTerms(), combine(result_.op, start, cast(scalar_, terms)), start);
     Expr value = cast(scalar_, combine(reduction.op, cast(terms.type().scalar, start), terms));
-    return skipsNanStart() ? select(both(notEqual(start, start), hasTerms()), terms, value) : value;
+    return sawNumber ? select(both(notEqual(start, start), hasTerms()), terms, value) : value;
   }
 
   void concludeFollowers(Block& block) const {
@@ -103,7 +124,7 @@ Block liftUpdates(const Block& block, const Hom& hom, const std::vector<Carrier>
   for (const Stmt& stmt : block) {
     if (const auto* update = stmt.as<Update>()) {
       const auto result = std::ranges::find(hom.results, update->result, &Accumulator::var);
-      lifted.emplace_back(carriers.at(result - hom.results.begin()).lift(*update));
+      append(lifted, carriers.at(result - hom.results.begin()).lift(*update));
     } else {
       lifted.push_back(mapParts(
           stmt, [](const Expr& expr) { return expr; },
@@ -221,9 +242,13 @@ Form formOf(const Hom& source) {
   Form form;
   form.dimensions = hom.dimensions;
   form.constraints = hom.constraints;
-  const std::vector<Carrier> carriers(hom.results.begin(), hom.results.end());
-  for (const Carrier& carrier : carriers)
+  std::vector<Carrier> carriers;
+  for (const Accumulator& result : hom.results) {
+    const Carrier& carrier = carriers.emplace_back(result, hom.init);
     form.reductions.push_back(carrier.reduction);
+    if (carrier.sawNumber)
+      form.reductions.push_back(*carrier.sawNumber);
+  }
   form.body = confine(extractOperands(liftUpdates(hom.body, hom, carriers), hom.dimensions), hom);
   // Nothing is reused across a reduced dimension here, so the operands of `finish` are judged without them.
   std::vector<Dimension> concatenated = hom.dimensions;

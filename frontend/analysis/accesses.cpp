@@ -1,5 +1,7 @@
 #include "frontend/analysis/accesses.h"
 
+#include <span>
+
 namespace mdh::analysis {
 
 std::vector<const Frame*> pathTo(const Frame* frame) {
@@ -69,11 +71,40 @@ void Accesses::collect(const UpdateForm& update, Point point) {
   }
 }
 
+/// A copy of the frames from below `root` down to `frame`, under `onto`.
+const Frame* Accesses::grafted(const Frame* frame, const Frame* root, const Frame* onto) {
+  if (frame == root)
+    return onto;
+  return add({frame->kind, grafted(frame->parent, root, onto), frame->var, frame->begin, frame->end, frame->condition});
+}
+
+void Accesses::collectFollowers(const UpdateForm& update, const Stmt& stmt, const Frame* frame) {
+  const Frame* wins = branch(frame, stmt.as<If>()->condition).first;
+  const Frame* contends = update.guard ? branch(frame, update.guard).first : frame;
+  const std::size_t first = all.size();
+  for (const Stmt* follower : update.followers) {
+    collect(*follower, wins);
+    if (mayExit(*follower))
+      wins = add({Frame::Kind::Skippable, wins});
+  }
+  for (Access& access : std::span(all).subspan(first)) {
+    access.leader = &update;
+    if (!update.besides.contains(access.buffer))
+      continue;
+    const Expr& isNonNull = program_.siteOf(access.buffer).root->isNonNull;
+    const Frame* onto = isNonNull ? add({.parent = contends, .condition = isNonNull}) : contends;
+    if (contains(pathTo(access.point.frame), wins))
+      access.assumed = grafted(access.point.frame, wins, onto);
+  }
+}
+
 void Accesses::collect(const Stmt& stmt, const Frame* frame) {
   const Point point{frame, &stmt, frame};
   frameOfStmt_[&stmt] = frame;
   if (const auto update = updates_.find(&stmt); update != updates_.end()) {
     collect(update->second, point);
+    if (!update->second.followers.empty())
+      collectFollowers(update->second, stmt, frame);
     return;
   }
   for (const Expr& expr : expressionsOf(stmt))
@@ -108,35 +139,25 @@ void Accesses::collect(const Block& block, const Frame* frame) {
   }
 }
 
-/// Whether control in this frame is sure to reach one of the frames `touching`.
-bool Accesses::isSureIn(const Frame* frame, const std::vector<const Frame*>& touching) const {
-  if (contains(touching, frame))
-    return true;
-  std::vector<const Frame*> tried;
-  for (const Frame* child : touching) {
-    while (child != nullptr && child->parent != frame)
-      child = child->parent;
-    if (child == nullptr || child->opposite == nullptr || contains(tried, child))
-      continue;
-    tried.insert(tried.end(), {child, child->opposite});
-    if (isSureIn(child, touching) && isSureIn(child->opposite, touching))
-      return true;
-  }
-  return false;
-}
-
 const Frame* Accesses::surestFrameOf(const Access& access) const {
+  if (access.assumed != nullptr)
+    return access.assumed;
   const Expr element = access.element.toExpr();
   if (usesAny(element, mutable_) || anyLoad(element, [&](const Buffer& site) { return isWritten(site); }))
     return access.point.frame;
   const Root* root = program_.siteOf(access.buffer).root;
-  std::vector<const Frame*> touching;
-  for (const Access& other : all)
-    if (other.hash == access.hash && program_.siteOf(other.buffer).root == root &&
-        other.buffer->element == access.buffer->element && other.element == access.element)
-      touching.push_back(other.point.frame);
+  std::unordered_set<const Frame*> sure;
+  for (const Access& other : all) {
+    if (other.hash != access.hash || program_.siteOf(other.buffer).root != root ||
+        other.buffer->element != access.buffer->element || other.element != access.element)
+      continue;
+    // What both branches touch, their parent touches.
+    const Frame* frame = other.point.frame;
+    while (sure.insert(frame).second && frame != nullptr && frame->opposite != nullptr && sure.contains(frame->opposite))
+      frame = frame->parent;
+  }
   for (const Frame* frame : pathTo(access.point.frame))
-    if (isSureIn(frame->parent, touching))
+    if (sure.contains(frame->parent))
       return frame->parent;
   return access.point.frame;
 }

@@ -40,6 +40,8 @@ struct Access {
   bool reads = false, writes = false;
   const UpdateForm* update = nullptr;
   std::size_t hash = 0; ///< Equal for equal elements.
+  const UpdateForm* leader = nullptr; ///< The `min` or `max` that it follows.
+  const Frame* assumed = nullptr;     ///< If present, the element is taken to exist throughout this frame.
 };
 
 struct Definition {
@@ -72,8 +74,9 @@ private:
   void collect(const Stmt& stmt, const Frame* frame);
   void collect(const Expr& expr, Point point);
   void collect(const UpdateForm& update, Point point);
+  void collectFollowers(const UpdateForm& update, const Stmt& stmt, const Frame* frame);
+  const Frame* grafted(const Frame* frame, const Frame* root, const Frame* onto);
   void record(Access access);
-  bool isSureIn(const Frame* frame, const std::vector<const Frame*>& touching) const;
 
   const Program& program_;
   const Updates& updates_;

@@ -180,7 +180,7 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
     outer.insert(variable.var);
   program.body = tidyDeclarations(program.body, outer); // From here on, statements are known by their addresses.
 
-  const Updates updates = findUpdates(program);
+  const Updates updates = findUpdates(program, forms);
   Legality legality(program, directive, updates, setup, forms);
   execution.depth = legality.check();
   ArgumentBuffers buffers(program, legality, setup, forms);

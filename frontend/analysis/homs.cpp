@@ -1,6 +1,7 @@
 #include "frontend/analysis/homs.h"
 
-#include "frontend/analysis/leaves.h"
+#include "frontend/analysis/followers.h"
+#include "frontend/analysis/nan_starts.h"
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
 
@@ -28,10 +29,15 @@ public:
 
   Distribution run(const Updates& updates, const std::vector<Reduction>& reductions) {
     Block block = buffers_.withViews(markUpdates(updates, reductions));
+    forEachStmt(block, [&](const Stmt& stmt) {
+      if (winOf(stmt, results_) != nullptr)
+        displace({stmt.as<If>()->then.begin() + 1, stmt.as<If>()->then.end()});
+    });
     for (const OuterVariable& variable : program_.outerVariables)
       placeOuter(variable, block);
     for (const Hom& hom : homsAt(0, block, {}))
       distribution_.homs.push_back(finalized(hom, loops_));
+    distribution_.homs = withNanStartsReplaced(std::move(distribution_.homs));
     return std::move(distribution_);
   }
 
@@ -66,10 +72,6 @@ private:
       for (const Stmt* stmt : reduction.statements) {
         resultOf[stmt] = variable;
         result.writesOnlyChanges = result.writesOnlyChanges || updates.at(stmt).writesOnlyChanges;
-        result.lastTieWins = updates.at(stmt).lastTieWins;
-        for (const Assign& follower : updates.at(stmt).followers)
-          result.followers.push_back(
-              std::ranges::find(program_.outerVariables, follower.var, &OuterVariable::var)->home);
       }
       results_.emplace(variable, std::move(result));
     }
@@ -77,10 +79,14 @@ private:
       if (!resultOf.contains(&stmt))
         return std::nullopt;
       const UpdateForm& update = updates.at(&stmt);
-      Update combined{resultOf.at(&stmt), update.term};
-      for (const Assign& follower : update.followers)
-        combined.followers.push_back(follower.value);
-      Block marked{std::move(combined)};
+      const Var& result = resultOf.at(&stmt);
+      Block marked{Update{result, update.term}};
+      if (!update.followers.empty()) {
+        append(marked, followersOf(update));
+        const Var marker = makeVar("wins", Scalar::Bool);
+        results_.at(result).wins.push_back({marker, update.lastTieWins});
+        marked = {If{marker, std::move(marked)}};
+      }
       return update.guard ? Block{If{update.guard, std::move(marked)}} : marked;
     });
   }
@@ -91,9 +97,9 @@ private:
     return found == results_.end() ? nullptr : &found->second;
   }
 
-  bool isCarried(const Var& variable, std::size_t level) {
+  bool isCarried(const Var& variable, std::size_t level, const Block& block) {
     const Carried* result = resultFor(variable);
-    return result != nullptr && result->level <= level;
+    return (result != nullptr && result->level <= level) || followersIn(block, results_, level).contains(variable);
   }
 
   std::optional<Parts> split(std::size_t level, const Block& block) const {
@@ -115,7 +121,7 @@ private:
   Block withLastValue(const Block& body, std::size_t level, const Var& variable, const Var& result) {
     std::optional<Parts> parts = split(level, body);
     if (parts && !mentions(parts->before, variable) && !mentions(parts->after, variable) &&
-        !isCarried(variable, level)) {
+        !isCarried(variable, level, body)) {
       parts->loop.body = withLastValue(parts->loop.body, level + 1, variable, result);
       return joined(std::move(*parts));
     }
@@ -138,7 +144,7 @@ private:
 
   /// Moves a variable of the user's into its home if the homs must start from it or leave a value there.
   void placeOuter(const OuterVariable& outer, Block& block) {
-    const bool isReduced = isCarried(outer.var, 0);
+    const bool isReduced = isCarried(outer.var, 0, block);
     if (!isReduced && !(outer.isReadAfterwards && assignedIn(block).contains(outer.var)))
       return;
     std::erase_if(
@@ -192,10 +198,10 @@ private:
 
   /// Moves into the loop each variable that it assigns: legality has shown that it carries none but reductions.
   void privatize(std::size_t level, Parts& parts) {
-    const VarSet assigned = assignedIn(parts.loop.body);
+    const VarSet assigned = assignedIn(parts.loop.body), followers = followersIn(parts.loop.body, results_, level);
     for (const Stmt& stmt : Block(parts.before)) {
       const auto* declare = stmt.as<Declare>();
-      if (declare == nullptr || !assigned.contains(declare->var))
+      if (declare == nullptr || !assigned.contains(declare->var) || followers.contains(declare->var))
         continue;
       if (readsOnEntry(parts.after, declare->var))
         cannotCut(level);
@@ -284,7 +290,7 @@ private:
   std::optional<Hom> fuse(std::size_t level, const Parts& parts, const Domain& domain) {
     const std::vector<Var> results = resultsIn(parts.loop.body);
     const auto startsHere = [&](const Var& one) {
-      return results_.at(one).level == level && !results_.at(one).keepsLastValue && results_.at(one).followers.empty();
+      return results_.at(one).level == level && !results_.at(one).keepsLastValue;
     };
     if (results.empty() || !std::ranges::all_of(results, startsHere) || !resultsIn(parts.before).empty() ||
         !resultsIn(parts.after).empty() || !isPerfect(level + 1, parts.loop.body))
@@ -299,15 +305,20 @@ private:
     for (std::size_t position = 0; position < hom.dimensions.size(); ++position)
       if (hom.dimensions[position].reduced != (position >= level))
         return std::nullopt;
-    hom.init = parts.before;
-    hom.finish = parts.after;
+    hom.init = withPrefix(parts.before, hom.init);
+    append(hom.finish, parts.after);
     VarSet started;
     for (Accumulator& result : hom.results) {
       started.insert(result.var);
       const Var* variable = results_.at(result.var).target.as<Var>();
-      if (variable != nullptr && declaredIn(hom.init).contains(*variable))
+      if (variable != nullptr && !declaredIn(hom.init).contains(*variable))
+        return std::nullopt;
+      started.insert(result.followers.begin(), result.followers.end());
+      if (!result.followers.empty())
+        continue;
+      if (variable != nullptr)
         fuseVariable(*variable, result.var, hom);
-      else if (variable != nullptr || !fuseElement(result, hom))
+      else if (!fuseElement(result, hom))
         return std::nullopt;
     }
     std::vector<const void*> stored;

@@ -1,5 +1,6 @@
 #include "frontend/analysis/leaves.h"
 
+#include "frontend/analysis/followers.h"
 #include "frontend/analysis/simplify.h"
 
 namespace mdh::analysis {
@@ -22,40 +23,9 @@ bool isAlwaysUpdated(const Hom& hom, const Var& result) {
       hom.body, [&](const Stmt& stmt) { return stmt.as<Update>() != nullptr && stmt.as<Update>()->result == result; });
 }
 
-Expr positionInIterationOrder(const Hom& hom) {
-  Expr position = zeroOf(Scalar::I64);
-  for (const Dimension& dimension : hom.dimensions)
-    position = position * cast(Scalar::I64, dimension.extent) + cast(Scalar::I64, dimension.index);
-  return position;
-}
-
-/// Positions settle ties, negated where the last one wins. The start value stands before all positions.
-void addFollowed(Hom& hom, const Var& variable, const Carried& result) {
-  const Expr position = positionInIterationOrder(hom);
-  hom.body = replaceStmts(hom.body, [&](const Stmt& stmt) -> std::optional<Block> {
-    if (stmt.as<Update>() == nullptr || stmt.as<Update>()->result != variable)
-      return std::nullopt;
-    Update update = *stmt.as<Update>();
-    update.followers.insert(update.followers.begin(), result.lastTieWins ? unary(Op::Neg, position) : position);
-    return Block{std::move(update)};
-  });
-  const Var tie = makeVar("tie", Scalar::I64);
-  const Expr start = intConstant(Scalar::I64, result.lastTieWins ? 1 : -1);
-  Accumulator& accumulator =
-      hom.results.emplace_back(Accumulator{.var = variable, .op = result.op, .followers = {tie}});
-  append(hom.init, {Assign{variable, result.target}, Assign{tie, start}});
-  Block stores{Store{result.target.as<Load>()->buffer, result.target.operands(), variable}};
-  for (const Buffer& home : result.followers) {
-    const Var value = accumulator.followers.emplace_back(makeVar(home->name, home->element));
-    hom.init.emplace_back(Assign{value, zeroOf(value->type.scalar)});
-    stores.emplace_back(Store{home, {}, value});
-  }
-  hom.finish.emplace_back(If{notEqual(tie, start), std::move(stores)});
-}
-
 /// The update with the highest position in iteration order wins, and its value follows it.
 void addLastValue(Hom& hom, const Var& variable, const Carried& result) {
-  const Expr position = positionInIterationOrder(hom);
+  const Expr position = positionOfReducedPoint(hom);
   hom.body = replaceStmts(hom.body, [&](const Stmt& stmt) -> std::optional<Block> {
     if (const auto* update = stmt.as<Update>(); update != nullptr && update->result == variable)
       return Block{Update{variable, position, {zeroOf(Scalar::I32), update->followers[0]}}};
@@ -93,22 +63,31 @@ Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& re
   for (const Var& variable : resultsIn(block)) {
     if (results.at(variable).keepsLastValue)
       addLastValue(hom, variable, results.at(variable));
-    else if (!results.at(variable).followers.empty())
-      addFollowed(hom, variable, results.at(variable));
+    else if (!results.at(variable).wins.empty())
+      addFollowed(hom, variable, results, domain.loops);
     else
       addAccumulator(hom, variable, results.at(variable), setup);
   }
   return hom;
 }
 
+/// Followers may be declared outside the block.
+Block withLiveCode(const Block& block, const Results& results) {
+  return withoutDeadCode(block, followersIn(block, results, limits::loopDepth));
+}
+
 /// The updates with these reduced dimensions, and what they need.
-Block sliceOf(const Block& block, const std::function<bool(const Var&)>& keepsResult, bool keepsStores) {
-  return withoutDeadCode(replaceStmts(block, [&](const Stmt& stmt) -> std::optional<Block> {
+Block sliceOf(const Block& block, const Results& results, const std::function<bool(const Var&)>& keepsResult,
+              bool keepsStores) {
+  const auto slice = [&](const Stmt& stmt) -> std::optional<Block> {
+    if (winOf(stmt, results) != nullptr)
+      return keepsResult(resultsIn({stmt})[0]) ? Block{stmt} : Block();
     const auto* store = stmt.as<Store>();
     const bool isDropped = (stmt.as<Update>() != nullptr && !keepsResult(stmt.as<Update>()->result)) ||
                            (store != nullptr && !keepsStores && store->buffer->memory != Memory::Private);
     return isDropped ? std::optional(Block()) : std::nullopt;
-  }));
+  };
+  return withLiveCode(replaceStmts(block, slice), results);
 }
 
 Expr withNormalSubscripts(const Expr& expr);
@@ -148,8 +127,16 @@ std::vector<Var> resultsIn(const Block& block) {
   return results;
 }
 
+Expr positionOfReducedPoint(const Hom& hom) {
+  Expr position = zeroOf(Scalar::I64);
+  for (const Dimension& dimension : hom.dimensions)
+    if (dimension.reduced)
+      position = position * cast(Scalar::I64, dimension.extent) + cast(Scalar::I64, dimension.index);
+  return position;
+}
+
 std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results, Setup& setup) {
-  const Block block = tidyDeclarations(withoutDeadCode(original));
+  const Block block = tidyDeclarations(withLiveCode(original, results));
   if (block.empty())
     return {};
   std::vector<std::vector<bool>> kinds;
@@ -160,7 +147,7 @@ std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Resu
   std::vector<Hom> homs;
   for (const std::vector<bool>& reduced : kinds) {
     const auto isOfKind = [&](const Var& result) { return reducedDimensionsOf(results.at(result), domain) == reduced; };
-    homs.push_back(homFor(sliceOf(block, isOfKind, &reduced == &kinds.back()), domain, reduced, results, setup));
+    homs.push_back(homFor(sliceOf(block, results, isOfKind, &reduced == &kinds.back()), domain, reduced, results, setup));
   }
   return homs;
 }

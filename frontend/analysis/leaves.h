@@ -16,8 +16,12 @@ struct Carried {
   bool ownsTarget = false;      ///< The target is a temporary or a copy, which may be written at any time.
   Expr startsAsTruthValue = {}; ///< Uniform. `&&` turns a 5 into 1, but only if it runs at least once.
   bool keepsLastValue = false;  ///< No reduction of the user's: the target takes the last update's first follower.
-  std::vector<Buffer> followers = {}; ///< The variables that take the winning update's followers.
-  bool lastTieWins = false;
+  /// An update with followers. The distribution sees it under `If{marker, ...}`, and so rewrites them like all code.
+  struct Win {
+    Var marker;
+    bool lastTieWins = false;
+  };
+  std::vector<Win> wins = {};
 };
 using Results = std::unordered_map<Var, Carried>;
 
@@ -27,6 +31,9 @@ std::vector<Var> resultsIn(const Block& block);
 /// One hom for each set of reduced dimensions. An accumulator whose target is a variable is left for the caller to
 /// start and to finish. If there are several homs, the loads of all but the last run before the stores.
 std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results, Setup& setup);
+
+/// The number of a point among those that share a result, in iteration order, as an `I64`.
+Expr positionOfReducedPoint(const Hom& hom);
 
 /// A copy whose variables are its own, with `loops` substituted and its subscripts in normal form.
 Hom finalized(const Hom& hom, const Substitution& loops);

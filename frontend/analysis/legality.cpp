@@ -273,7 +273,7 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
       isOneReduction(program_, earlier.update, later.update) && isNamed(*earlier.update, level);
   const std::optional<Conflict> conflict =
       findConflict(root, first, second, {loopsAbove(level), loop}, !isDeclaredUpdate);
-  if (!conflict)
+  if (!conflict || followCarriedUpdate(earlier, later, level))
     return;
   // A bare directive does not say for which inner loops `independent` vouches.
   const bool isDeclared = directive_.slots || level == 0;

@@ -69,8 +69,13 @@ private:
   [[noreturn]] void reportDependence(const Access& first, const Access& second, const Conflict& conflict,
                                      std::size_t level) const;
   std::string describeIteration(const Substitution& values, std::size_t level) const;
-  void checkFollowers(const Reduction& reduction, std::size_t depth) const;
+  bool followCarriedUpdate(const Access& one, const Access& other, std::size_t level);
+  bool canReplay(const Reduction& reduction, std::size_t depth) const;
+  void checkFollowers(const Reduction& reduction, std::size_t depth);
   void checkTarget(const Reduction& reduction, std::size_t depth);
+  enum class Sharing : std::uint8_t { None, WithOtherAccess, BetweenResults };
+  Sharing findSharing(RootAccesses& root, const Reduction& reduction, std::size_t depth,
+                      const std::function<bool(const Access&)>& isMember);
   VarSet loopsAbove(std::size_t level) const;
 
   const Program& program_;

@@ -2,6 +2,8 @@
 
 #include "frontend/analysis/queries.h"
 
+#include <limits>
+
 namespace mdh::analysis {
 namespace {
 
@@ -208,47 +210,72 @@ std::optional<std::pair<Expr, Expr>> assignmentOf(const Stmt& stmt) {
   return std::nullopt;
 }
 
-/// The block as assignments to different variables, none of which reads another's result. Empty if it is no such list.
-std::vector<Assign> simultaneousAssignments(const Block& block) {
-  Substitution lets;
-  VarSet assigned;
-  std::vector<Assign> assignments;
-  for (const Stmt& stmt : block) {
-    const auto* assign = stmt.as<Assign>();
-    if (const auto* let = stmt.as<Let>()) {
-      const Expr value = substitute(let->value, lets);
-      lets[let->var] = value;
-    } else if (assign != nullptr && assigned.insert(assign->var).second) {
-      assignments.push_back({assign->var, substitute(assign->value, lets)});
-    } else {
-      return {};
-    }
-  }
-  const auto readsAssigned = [&](const Assign& one) { return usesAny(one.value, assigned); };
-  return std::ranges::any_of(assignments, readsAssigned) ? std::vector<Assign>() : assignments;
-}
-
 /// `if (e < x) { x = e; at = i; }`.
 std::optional<UpdateForm> matchFollowed(const Program& program, const If& branch) {
-  const std::vector<Assign> assignments = simultaneousAssignments(branch.then);
-  for (const Assign& leader : assignments) {
-    std::optional<UpdateForm> form = Matcher(program, leader.var).matchBranch(branch.condition, leader.value);
-    if (!form || leader.var->type == Scalar::Index)
-      continue;
-    const Expr term = withoutWidening(form->term);
-    const Replacement withoutTerm = [&](const Expr& node) {
-      return node == term ? Expr(makeVar("term", node.type())) : Expr();
-    };
-    for (const Assign& other : assignments) {
-      if (&other == &leader)
-        continue;
-      if (uses(branch.condition, other.var) || !isSpeculatable(rewrite(other.value, withoutTerm)))
-        return std::nullopt;
-      form->followers.push_back(other);
+  Substitution lets;
+  for (const Stmt& leader : branch.then) {
+    if (const auto* let = leader.as<Let>()) {
+      const Expr value = substitute(let->value, lets);
+      lets[let->var] = value;
     }
+    const auto assignment = assignmentOf(leader);
+    if (!assignment)
+      continue;
+    const Expr& target = assignment->first;
+    std::optional<UpdateForm> form =
+        Matcher(program, target).matchBranch(branch.condition, substitute(assignment->second, lets));
+    if (!form)
+      continue;
+    for (const Stmt& other : branch.then)
+      if (&other != &leader)
+        form->followers.push_back(&other);
+    const Block followers = followersOf(*form);
+    const bool touchesTarget = anyStmt(followers, [&](const Stmt& stmt) {
+      return assignmentOf(stmt) && isSameTarget(program, assignmentOf(stmt)->first, target);
+    });
+    if (touchesTarget || anyNode(followers, [&](const Expr& node) { return isSameTarget(program, node, target); }))
+      return std::nullopt;
+    if (std::ranges::all_of(followers, [](const Stmt& stmt) { return stmt.as<Let>() != nullptr; }))
+      form->followers.clear();
     return form;
   }
   return std::nullopt;
+}
+
+/// Whether the element is a sum of multiples of counters, plus the offset of a member.
+bool hasPlainCounters(const Polynomial& element, const IndexForms& forms) {
+  Polynomial rest = element;
+  std::int64_t narrowest = std::numeric_limits<std::int64_t>::max();
+  for (const Var& loop : readIn({Let{nullptr, element.toExpr()}})) {
+    if (!forms.isLoop(loop))
+      continue;
+    const Polynomial counter(forms.counterOf(loop) ? forms.counterOf(loop) : Expr(loop));
+    const std::int64_t step = counter.coefficientOf(loop).value_or(Polynomial()).asConstant().value_or(0);
+    const std::optional<Polynomial> slope = element.coefficientOf(loop);
+    if (!slope || std::abs(step) != 1)
+      return false;
+    rest = rest - *slope * Polynomial(step) * counter;
+    narrowest = std::min(narrowest, slope->asConstant().value_or(narrowest * step) * step);
+  }
+  const std::int64_t offset = rest.asConstant().value_or(-1);
+  return offset >= 0 && offset < narrowest;
+}
+
+BufferSet besidesOf(const Block& followers, const IndexForms& forms) {
+  BufferSet besides, others;
+  const auto add = [&](const Buffer& site, const Expr& element) {
+    (hasPlainCounters(Polynomial(element), forms) ? besides : others).insert(site);
+  };
+  forEachNode(followers, [&](const Expr& node) {
+    if (const auto* access = node.as<Load>())
+      add(access->buffer, node.operand(0));
+  });
+  forEachStmt(followers, [&](const Stmt& stmt) {
+    if (const auto* store = stmt.as<Store>())
+      add(store->buffer, store->subscripts[0]);
+  });
+  std::erase_if(besides, [&](const Buffer& site) { return others.contains(site); });
+  return besides;
 }
 
 std::optional<UpdateForm> match(const Program& program, const Stmt& stmt) {
@@ -267,13 +294,22 @@ std::optional<UpdateForm> match(const Program& program, const Stmt& stmt) {
 
 } // namespace
 
-Updates findUpdates(const Program& program) {
+Updates findUpdates(const Program& program, const IndexForms& forms) {
   Updates updates;
   forEachStmt(program.body, [&](const Stmt& stmt) {
-    if (std::optional<UpdateForm> form = match(program, stmt))
+    if (std::optional<UpdateForm> form = match(program, stmt)) {
+      form->besides = besidesOf(followersOf(*form), forms);
       updates.emplace(&stmt, std::move(*form));
+    }
   });
   return updates;
+}
+
+Block followersOf(const UpdateForm& update) {
+  Block block;
+  for (const Stmt* stmt : update.followers)
+    block.push_back(*stmt);
+  return block;
 }
 
 bool isSameTarget(const Program& program, const Expr& one, const Expr& other) {

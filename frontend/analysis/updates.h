@@ -1,7 +1,7 @@
 // Recognises `x = x ⊛ term` in all its spellings.
 #pragma once
 
-#include "frontend/analysis/program.h"
+#include "frontend/analysis/index_forms.h"
 
 namespace mdh::analysis {
 
@@ -17,14 +17,18 @@ struct UpdateForm {
   Expr guard = {};                ///< The `a` of `if (a && e < x) x = e`.
   bool writesOnlyChanges = false; ///< It is spelled with `if`.
   Conversion conversion = Conversion::Exact;
-  /// The `at = i` of `if (e < x) { x = e; at = i; }`. Their values may be computed whenever the term is.
-  std::vector<Assign> followers = {};
+  /// In `if (e < x) { x = e; at = i; }`: the statements beside the assignment, which *follow* it.
+  std::vector<const Stmt*> followers = {};
+  /// The sites that followers subscript with plain counters, as in `label[j]`. Such an array runs beside the terms, so
+  /// its extent does not depend on which of them win.
+  std::unordered_set<Buffer> besides = {};
   bool lastTieWins = false;
 };
 
 /// By the address of the statement in the program's body.
 using Updates = std::unordered_map<const Stmt*, UpdateForm>;
-Updates findUpdates(const Program& program);
+Updates findUpdates(const Program& program, const IndexForms& forms);
+Block followersOf(const UpdateForm& update);
 
 bool isSameTarget(const Program& program, const Expr& one, const Expr& other);
 std::string_view slotSpellingOf(Combine op);

@@ -1,5 +1,6 @@
+// RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-20: "fallback":null
+// CHECK-COUNT-62: "fallback":null
 #include "Inputs/data.h"
 
 #include <limits.h>
@@ -53,9 +54,105 @@ static void search(int n, int start) {
   SHOW(nearest);
 }
 
+typedef struct {
+  float x, y;
+  int id;
+} Point;
+static Point points[N], closest[N];
+static int labels[N], lowest[N], changed;
+
+// FORM-LABEL: nest {{.*}}inElements
+// FORM: md_hom({{.*}}(++, min
+// FORM: md_hom({{.*}}(min, ++
+static void inElements(int n, const int* label, int* best, int* at, int* none) {
+#pragma mdh(, min : best[i])
+  for (int i = 0; i < n; ++i)
+    for (int j = 0; j < n; ++j)
+      if (x[i][j] < best[i]) {
+        at[i] = label[j] / (j + 1);
+        best[i] = x[i][j];
+        changed = i;
+      }
+  SHOW(nearest), SHOW(lowest), SHOW(changed);
+#pragma mdh(min : best[j], )
+  for (int i = 0; i < n; ++i)
+    for (int j = 0; j < n; ++j)
+      if (x[i][j] - 3 <= best[j]) {
+        best[j] = x[i][j] - 3;
+        at[j] = i;
+        if (none)
+          none[j] = i;
+      }
+  SHOW(nearest), SHOW(lowest);
+}
+
+// FORM-LABEL: nest {{.*}}inStructs
+// FORM: md_hom({{.*}}(++, min
+static void inStructs(int n) {
+#pragma mdh(, min : least)
+  for (int i = 0; i < n; ++i) {
+    float least = 1e5f;
+    Point winner = {0, 0, -1};
+    for (int j = 0; j < i; ++j) {
+      const Point p = points[j];
+      float distance = fabsf(p.x - points[i].x) + fabsf(p.y - points[i].y);
+      if (distance < least)
+        least = distance, winner = p;
+    }
+    closest[i] = winner;
+  }
+  SHOW(closest);
+}
+
+static void tiesWithinOneIteration(int n, int start) {
+  int peak = start, row = -1, column = -1;
+#pragma mdh(max : peak)
+  for (int i = 0; i < n; ++i)
+    for (int j = 0; j < n; ++j)
+      if (x[i][j] / 100 >= peak)
+        peak = x[i][j] / 100, row = i, column = j;
+  printf("%d %d %d\n", peak, row, column);
+
+  peak = start;
+#pragma mdh(max : peak)
+  for (int i = 0; i < n; ++i) {
+    if (x[0][i] / 200 >= peak)
+      peak = x[0][i] / 200, row = 0, column = i;
+    if (x[1][i] / 200 > peak)
+      peak = x[1][i] / 200, column = i, row = 1;
+  }
+  printf("%d %d %d\n", peak, row, column);
+
+  // The first element never wins, so nothing reads before the array.
+  const int* values = x[0];
+  peak = values[0];
+#pragma mdh(max : peak)
+  for (int i = 0; i < n; ++i)
+    if (values[i] > peak)
+      peak = values[i], row = values[i - 1];
+  printf("%d %d\n", peak, row);
+
+#pragma mdh(min : peak)
+  for (int i = 0; i < n; ++i) {
+    nearest[i] = x[2][i] - x[3][i];
+    if (nearest[i] < peak)
+      peak = nearest[i], row = i + nearest[i];
+  }
+  printf("%d %d\n", peak, row);
+}
+
 int main(void) {
   fillInts(x[0], N * N, -500, 500);
   for (int i = 0; i < N * N; ++i)
     real[i] = i % 7 ? x[i / N][i % N] : NAN;
   search(N, 0), search(N, 500), search(N, -500), search(N, INT_MAX), search(0, 0);
+  fillInts(labels, N, 0, 100000);
+  for (int i = 0; i < N; ++i)
+    points[i] = (Point){x[4][i] / 20, x[5][i] / 20, labels[i]};
+  for (int round = 0; round < 6; ++round) {
+    fillInts(lowest, N, -505, -480 + 100 * round);
+    inElements(N - 55 * round, labels, lowest, nearest, NULL);
+    inStructs(N - 55 * round);
+    tiesWithinOneIteration(N - 55 * round, round);
+  }
 }

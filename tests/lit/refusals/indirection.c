@@ -28,7 +28,7 @@ int followers(int n, const int* x, const int* labels) {
 #pragma mdh(max : peak)
   for (int i = 0; i < n; ++i) {
     if (x[i] > peak)
-      peak = x[i], where = i; // expected-error {{the variables assigned beside 'peak' cannot follow it}}
+      peak = x[i], where = i; // expected-error {{what is assigned beside 'peak' cannot follow it}}
     if (labels[i])
       where = 0;
   }
