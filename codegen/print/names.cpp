@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <sstream>
 
 namespace mdh::codegen {
@@ -65,10 +66,13 @@ std::string Names::fresh(std::string_view wanted) {
 
 std::string Names::freshMacro(std::string_view wanted) {
   const std::string stem = identifierFrom(wanted);
-  std::string name = stem;
-  for (int copy = 2; !taken_.insert(name).second; ++copy)
-    name = stem + '_' + std::to_string(copy);
-  scopes_.back().names.push_back(name);
+  int& copies = copies_[stem];
+  const int before = copies;
+  std::string name;
+  do
+    name = ++copies == 1 ? stem : stem + '_' + std::to_string(copies);
+  while (!taken_.insert(name).second);
+  scopes_.back().names.push_back({name, stem, before});
   return name;
 }
 
@@ -86,8 +90,10 @@ std::string Names::use(const void* entity, std::string_view nameForErrors) {
 }
 
 void Names::leaveScope() {
-  for (const std::string& name : scopes_.back().names)
-    taken_.erase(name);
+  for (const Name& name : std::views::reverse(scopes_.back().names)) {
+    taken_.erase(name.text);
+    copies_[name.stem] = name.copiesBefore;
+  }
   for (const void* entity : scopes_.back().entities)
     bindings_[entity].pop_back();
   scopes_.pop_back();

@@ -26,12 +26,17 @@ public:
   void leaveScope();
 
 private:
+  struct Name {
+    std::string text, stem;
+    int copiesBefore = 0;
+  };
   struct Scope {
-    std::vector<std::string> names;
+    std::vector<Name> names;
     std::vector<const void*> entities;
   };
   std::vector<Scope> scopes_{1};
   std::unordered_set<std::string> taken_;
+  std::unordered_map<std::string, int> copies_; ///< Of each stem; all lower numbers are taken.
   std::unordered_map<const void*, std::vector<std::string>> bindings_;
   std::unordered_set<const void*> used_;
 };

@@ -153,7 +153,8 @@ const Frame* Accesses::surestFrameOf(const Access& access) const {
       continue;
     // What both branches touch, their parent touches.
     const Frame* frame = other.point.frame;
-    while (sure.insert(frame).second && frame != nullptr && frame->opposite != nullptr && sure.contains(frame->opposite))
+    while (sure.insert(frame).second && frame != nullptr && frame->opposite != nullptr &&
+           sure.contains(frame->opposite))
       frame = frame->parent;
   }
   for (const Frame* frame : pathTo(access.point.frame))

@@ -39,7 +39,7 @@ struct Access {
   Polynomial element;
   bool reads = false, writes = false;
   const UpdateForm* update = nullptr;
-  std::size_t hash = 0; ///< Equal for equal elements.
+  std::size_t hash = 0;               ///< Equal for equal elements.
   const UpdateForm* leader = nullptr; ///< The `min` or `max` that it follows.
   const Frame* assumed = nullptr;     ///< If present, the element is taken to exist throughout this frame.
 };

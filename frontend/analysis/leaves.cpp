@@ -147,7 +147,8 @@ std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Resu
   std::vector<Hom> homs;
   for (const std::vector<bool>& reduced : kinds) {
     const auto isOfKind = [&](const Var& result) { return reducedDimensionsOf(results.at(result), domain) == reduced; };
-    homs.push_back(homFor(sliceOf(block, results, isOfKind, &reduced == &kinds.back()), domain, reduced, results, setup));
+    homs.push_back(
+        homFor(sliceOf(block, results, isOfKind, &reduced == &kinds.back()), domain, reduced, results, setup));
   }
   return homs;
 }

@@ -88,9 +88,8 @@ bool Legality::canReplay(const Reduction& reduction, std::size_t depth) const {
     const Expr term = withoutWidening(updates_.at(stmt).term);
     const Block followers = followersOf(updates_.at(stmt));
     // The term itself is at hand after the loop: it is the result.
-    const Block rest = rewrite(followers, [&](const Expr& node) {
-      return node == term ? Expr(makeVar("term", node.type())) : Expr();
-    });
+    const Block rest = rewrite(
+        followers, [&](const Expr& node) { return node == term ? Expr(makeVar("term", node.type())) : Expr(); });
     return assignsAlike(followers, varying) && std::ranges::none_of(loadedIn(rest), isChanged) &&
            std::ranges::is_permutation(targetsOf(followers), targets, isSame) &&
            (reduction.statements.size() == 1 || !hasControl(followers));
@@ -105,7 +104,9 @@ void Legality::checkFollowers(const Reduction& reduction, std::size_t depth) {
     return access.writes && std::ranges::any_of(reduction.statements,
                                                 [&](const Stmt* stmt) { return access.leader == &updates_.at(stmt); });
   };
-  const auto isShared = [&](RootAccesses& root) { return findSharing(root, reduction, depth, follows) != Sharing::None; };
+  const auto isShared = [&](RootAccesses& root) {
+    return findSharing(root, reduction, depth, follows) != Sharing::None;
+  };
   if (!canReplay(reduction, depth) || std::ranges::any_of(roots_, isShared)) {
     const TargetFacts target = factsOf(program_, reduction.target);
     throw Obstacle(Message::UnsupportedFollowers, target.location, {target.text});
