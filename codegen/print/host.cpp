@@ -29,7 +29,8 @@ std::string needsOf(const Program& program) {
 
 class DescriptorPrinter {
 public:
-  DescriptorPrinter(const Program& program, Text& out) : program_(program), nest_(program.nest), out_(out) {}
+  DescriptorPrinter(const Program& program, const Shapes& shapes, Text& out)
+      : program_(program), nest_(program.nest), shapes_(shapes), out_(out) {}
 
   void print(const std::vector<KernelEntry>& entries) {
     const std::string& symbol = program_.symbol;
@@ -106,6 +107,19 @@ private:
     return elements;
   }
 
+  /// An array counts as flat unless its shape is known, with all its sizes.
+  Shape shapeOf(const Buffer& buffer) const {
+    const auto isSized = [&](const Shape::Part& part) {
+      return !part.sizeFactor || std::ranges::count(nest_.parameters, part.sizeFactor) != 0;
+    };
+    if (const auto known = shapes_.find(buffer);
+        known != shapes_.end() && std::ranges::all_of(known->second.parts, isSized))
+      return known->second;
+    if (buffer->memory != Memory::Argument || buffer->rank() == 0)
+      return {buffer->name};
+    return {buffer->name, {{.member = std::nullopt, .size = sizeOf(buffer->element.scalar)}}};
+  }
+
   std::vector<std::string> shapes() {
     std::unordered_set<Buffer> setByEpilogue;
     forEachStmt(nest_.epilogue, [&](const Stmt& stmt) {
@@ -114,12 +128,15 @@ private:
     });
     std::vector<std::string> elements;
     for (const Buffer& buffer : nest_.buffers) {
+      const Shape shape = shapeOf(buffer);
       std::vector<std::string> parts;
-      if (buffer->memory == Memory::Argument && buffer->rank() != 0)
-        parts.push_back(braced({"0", "0", std::to_string(sizeOf(buffer->element.scalar)), "-1", "0"}));
-      elements.push_back(braced({stringLiteral(buffer->name), "0", abiNameOf(buffer->element.scalar),
-                                 setByEpilogue.contains(buffer) ? "1" : "0", std::to_string(parts.size()),
-                                 array("mdh_part", "parts_" + positionOf(buffer), parts)}));
+      for (const auto& [member, offset, size, factor, depth] : shape.parts)
+        parts.push_back(braced({member ? stringLiteral(*member) : "0", std::to_string(offset), std::to_string(size),
+                                factor ? std::to_string(program_.slotOf(factor)) : "-1", std::to_string(depth)}));
+      elements.push_back(
+          braced({stringLiteral(shape.name), shape.rowMember.empty() ? "0" : stringLiteral(shape.rowMember),
+                  abiNameOf(buffer->element.scalar), setByEpilogue.contains(buffer) ? "1" : "0",
+                  std::to_string(parts.size()), array("mdh_part", "parts_" + positionOf(buffer), parts)}));
     }
     return elements;
   }
@@ -197,6 +214,7 @@ private:
 
   const Program& program_;
   const Nest& nest_;
+  const Shapes& shapes_;
   Text& out_;
 };
 
@@ -234,7 +252,7 @@ std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& vari
 }
 
 std::map<std::string, std::string> printHost(const Program& program, const std::vector<Signature>& cpuKernels,
-                                             const std::string& stem, Text& out) {
+                                             const std::string& stem, Text& out, const Shapes& shapes) {
   KernelFile openCl(openClC()), cuda(cudaCpp());
   std::vector<KernelEntry> entries;
   for (const Signature& signature : openCl.add(program, program.cpu))
@@ -261,7 +279,7 @@ std::map<std::string, std::string> printHost(const Program& program, const std::
   };
   printSource(program.symbol + "_opencl", stem + ".cl", openCl.text());
   printSource(program.symbol + "_cuda", stem + ".cu", cuda.text());
-  DescriptorPrinter(program, out).print(entries);
+  DescriptorPrinter(program, shapes, out).print(entries);
   return files;
 }
 
