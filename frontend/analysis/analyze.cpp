@@ -2,6 +2,7 @@
 #include "frontend/analysis/homs.h"
 #include "frontend/analysis/private_copies.h"
 #include "frontend/analysis/rows.h"
+#include "frontend/analysis/searches.h"
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
 
@@ -178,7 +179,8 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   VarSet outer;
   for (const OuterVariable& variable : program.outerVariables)
     outer.insert(variable.var);
-  program.body = tidyDeclarations(program.body, outer); // From here on, statements are known by their addresses.
+  program.body = tidyDeclarations(program.body, outer);
+  program.body = withSearchesJoined(program); // From here on, statements are known by their addresses.
 
   const Updates updates = findUpdates(program, forms);
   Legality legality(program, directive, updates, setup, forms);

@@ -201,15 +201,6 @@ private:
   Expr target_;
 };
 
-/// The target and the value of an assignment.
-std::optional<std::pair<Expr, Expr>> assignmentOf(const Stmt& stmt) {
-  if (const auto* assign = stmt.as<Assign>(); assign != nullptr && assign->var->type != Scalar::Index)
-    return std::pair(Expr(assign->var), assign->value);
-  if (const auto* store = stmt.as<Store>())
-    return std::pair(load(store->buffer, store->subscripts), store->value);
-  return std::nullopt;
-}
-
 /// `if (e < x) { x = e; at = i; }`.
 std::optional<UpdateForm> matchFollowed(const Program& program, const If& branch) {
   Substitution lets;
@@ -293,6 +284,16 @@ std::optional<UpdateForm> match(const Program& program, const Stmt& stmt) {
 }
 
 } // namespace
+
+std::optional<std::pair<Expr, Expr>> assignmentOf(const Stmt& stmt) {
+  if (const auto* assign = stmt.as<Assign>(); assign != nullptr && assign->var->type != Scalar::Index)
+    return std::pair(Expr(assign->var), assign->value);
+  if (const auto* store = stmt.as<Store>())
+    return std::pair(load(store->buffer, store->subscripts), store->value);
+  return std::nullopt;
+}
+
+bool isUpdate(const Program& program, const Stmt& stmt) { return match(program, stmt).has_value(); }
 
 Updates findUpdates(const Program& program, const IndexForms& forms) {
   Updates updates;

@@ -28,6 +28,9 @@ struct UpdateForm {
 /// By the address of the statement in the program's body.
 using Updates = std::unordered_map<const Stmt*, UpdateForm>;
 Updates findUpdates(const Program& program, const IndexForms& forms);
+bool isUpdate(const Program& program, const Stmt& stmt);
+/// The target and the value of an assignment.
+std::optional<std::pair<Expr, Expr>> assignmentOf(const Stmt& stmt);
 Block followersOf(const UpdateForm& update);
 
 bool isSameTarget(const Program& program, const Expr& one, const Expr& other);

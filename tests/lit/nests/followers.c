@@ -1,6 +1,6 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-62: "fallback":null
+// CHECK-COUNT-86: "fallback":null
 #include "Inputs/data.h"
 
 #include <limits.h>
@@ -141,6 +141,38 @@ static void tiesWithinOneIteration(int n, int start) {
   printf("%d %d\n", peak, row);
 }
 
+static void spellings(int n) {
+  float peak = -1e9f;
+  int least = 0, at = -1;
+#pragma mdh(max : peak)
+  for (int i = 0; i < n * n; ++i) {
+    at = real[i] > peak ? i : at;
+    peak = real[i] > peak ? real[i] : peak;
+  }
+  printf("%g %d\n", peak, at);
+#pragma mdh(min : least)
+  for (int i = 0; i < n; ++i) {
+    if (x[7][i] / 50 <= least)
+      at = i;
+    least = x[7][i] / 50 < least ? x[7][i] / 50 : least;
+  }
+  printf("%d %d\n", least, at);
+#pragma mdh(max : least)
+  for (int i = 0; i < n; ++i) {
+    const _Bool better = x[8][i] / 50 > least;
+    least = better ? x[8][i] / 50 : least;
+    at = better ? i : at;
+  }
+  printf("%d %d\n", least, at);
+#pragma mdh(min : least)
+  for (int i = 0; i < n; ++i) {
+    if (x[9][i] / 50 >= least)
+      continue;
+    least = x[9][i] / 50, at = i;
+  }
+  printf("%d %d\n", least, at);
+}
+
 int main(void) {
   fillInts(x[0], N * N, -500, 500);
   for (int i = 0; i < N * N; ++i)
@@ -153,6 +185,7 @@ int main(void) {
     fillInts(lowest, N, -505, -480 + 100 * round);
     inElements(N - 55 * round, labels, lowest, nearest, NULL);
     inStructs(N - 55 * round);
+    spellings(N - 55 * round);
     tiesWithinOneIteration(N - 55 * round, round);
   }
 }
