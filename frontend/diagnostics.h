@@ -24,16 +24,23 @@ std::string_view textOf(Message message);
 bool isNote(Message message);
 
 struct FixIt {
-  clang::SourceLocation before;
-  std::string insertion;
-  bool replacesToken = false; ///< The token at `before` goes.
+  clang::CharSourceRange range; ///< Empty for an insertion.
+  std::string text;
+};
+
+/// The loop and the slot entry that an error is about, from which a mended directive can be worked out.
+struct Blame {
+  std::size_t level = 0; ///< The loop's position in the chain.
+  clang::SourceLocation loop = {};
+  std::string target = {}, op = {}; ///< `op` is the one that the loop's body uses.
 };
 
 struct Diagnostic {
   Message message;
   clang::SourceLocation location;
   std::vector<std::string> arguments = {}; ///< For %0, %1, ... in the message's text.
-  std::optional<FixIt> fixIt = {};
+  std::vector<FixIt> fixIts = {};
+  std::optional<Blame> blame = {};
 };
 
 /// In order: a note follows its error.

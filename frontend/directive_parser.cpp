@@ -70,9 +70,15 @@ private:
     at_ += matches ? 1 : 0;
     return matches;
   }
-  bool fail(Message message, std::vector<std::string> arguments = {}, std::optional<FixIt> fixIt = {}) {
-    diagnostics_.push_back({message, here(), std::move(arguments), std::move(fixIt)});
+  bool fail(Message message, std::vector<std::string> arguments = {}, std::vector<FixIt> fixIts = {}) {
+    diagnostics_.push_back({message, here(), std::move(arguments), std::move(fixIts)});
     return false;
+  }
+  /// A token from a macro stays, since the macro may have other uses.
+  std::vector<FixIt> replaceToken(std::string_view text) const {
+    if (here().isMacroID())
+      return {};
+    return {{clang::CharSourceRange::getTokenRange(here()), std::string(text)}};
   }
   bool expected(const std::string& what) { return fail(Message::DirectiveExpected, {what, found()}); }
   bool expect(const std::string& text) { return accept(text) || expected("'" + text + "'"); }
@@ -117,8 +123,10 @@ private:
   bool parseSlots() {
     std::vector<DirectiveSyntax::Slot> slots;
     do {
-      if (!parseSlot(slots.emplace_back(DirectiveSyntax::Slot{here()})))
+      DirectiveSyntax::Slot& slot = slots.emplace_back(DirectiveSyntax::Slot{here(), at_});
+      if (!parseSlot(slot))
         return false;
+      slot.end = at_;
     } while (accept(","));
     syntax_.slots = std::move(slots);
     return expect(")");
@@ -153,7 +161,7 @@ private:
     if (sees("++"))
       return fail(Message::DirectiveConcatenationAlone);
     if (sees("-"))
-      return fail(Message::DirectiveSubtraction, {}, FixIt{here(), "+", true});
+      return fail(Message::DirectiveSubtraction, {}, replaceToken("+"));
     if (!seesWord() && std::ranges::find(operatorSigns, tokens_[at_].text) == operatorSigns.end())
       return fail(Message::DirectiveBadOperator, {found()});
     op = at_++;
@@ -180,8 +188,7 @@ private:
     // `region` is a word only at the start.
     for (const std::string_view clause : std::span(clauseWords).first(clauseWords.size() - (at_ == 0 ? 0 : 1)))
       if (editDistance(word, clause) <= (clause.size() + 2) / 3)
-        return fail(Message::DirectiveMisspeltClause, {word, std::string(clause)},
-                    FixIt{here(), std::string(clause), true});
+        return fail(Message::DirectiveMisspeltClause, {word, std::string(clause)}, replaceToken(clause));
     return fail(Message::DirectiveUnknownClause, {word});
   }
 

@@ -42,6 +42,7 @@ struct DirectiveSyntax {
   };
   struct Slot {
     clang::SourceLocation location;
+    std::size_t begin = 0, end = 0; ///< Positions in the tokens; `end` is that of the `,` or `)` after it.
     std::vector<Combine> combines = {};
   };
   struct Section {

@@ -15,19 +15,41 @@ enum class Side : std::uint8_t { First, Second, Both };
 /// Ordered, so that an expression behaves like the last of its parts.
 enum class Behaviour : std::uint8_t { Shared, PerIteration, Changing };
 
+Expr withoutCasts(const Expr& expr) { return expr.is(Op::Cast) ? withoutCasts(expr.operand(0)) : expr; }
+
+bool isDivision(const Expr& atom) { return (atom.is(Op::Div) || atom.is(Op::Rem)) && asInteger(atom.operand(1)) > 0; }
+
 class System {
 public:
   System(const Accesses& accesses, const Setup& setup, IndexForms& forms, const Relation& relation)
       : accesses_(accesses), setup_(setup), forms_(forms), relation_(relation) {}
 
-  std::optional<Conflict> solve(const Reference& first, const Reference& second) {
-    if (!addSubscripts(first, second) || !addDomain(first.frame, Side::First) || !addDomain(second.frame, Side::Second))
-      return std::nullopt;
+  /// False if the accesses plainly never meet.
+  bool add(const Reference& first, const Reference& second) {
+    return addSubscripts(first, second) && addDomain(first.frame, Side::First) && addDomain(second.frame, Side::Second);
+  }
+
+  std::optional<Conflict> solve() {
+    std::vector<Row> adjacent;
     if (relation_.earlierIn) {
-      const Polynomial iteration{Expr(relation_.earlierIn)};
-      inequalities_.push_back(difference(iteration, iteration + Polynomial(std::int64_t{1})));
+      const Polynomial iteration{Expr(relation_.earlierIn)}, next = iteration + Polynomial(std::int64_t{1});
+      inequalities_.push_back(difference(iteration, next));
+      adjacent.push_back(difference(Polynomial() - iteration, Polynomial() - next));
     }
-    return sample();
+    std::optional<Conflict> conflict = sample({});
+    if (!conflict || !relation_.wantsExample || !isComplete_)
+      return conflict;
+    conflict->hasExample = conflict->isProven;
+    std::vector<Row> natural = roundsDown_;
+    for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown)
+      natural.push_back({{{unknown, 1}}});
+    adjacent.insert(adjacent.end(), natural.begin(), natural.end());
+    for (const std::vector<Row>* wishes : {&adjacent, &natural, &roundsDown_})
+      if (std::optional<Conflict> plainer = sample(*wishes)) {
+        plainer->hasExample = true;
+        return plainer;
+      }
+    return conflict;
   }
 
 private:
@@ -85,8 +107,10 @@ private:
     const std::size_t added = unknowns_.size();
     unknowns_.push_back({atoms, side});
     const bool isLoop = atoms.size() == 1 && atoms[0].as<Var>() != nullptr && forms_.isLoop(*atoms[0].as<Var>());
-    if (side != Side::Both && !isLoop)
-      isProven_ = false;
+    if (side != Side::Both && atoms.size() == 1 && isDivision(atoms[0]))
+      dividesCounter_ = true;
+    else if (side != Side::Both && !isLoop)
+      isComplete_ = false;
     if (atoms.size() == 1)
       addFacts(atoms[0], side);
     return added;
@@ -103,7 +127,7 @@ private:
         nonNegative(atom.is(Op::Min) ? operand - atom : atom - operand);
     if (atom.is(Op::Cast) && !isSigned(atom.operand(0).type().scalar) && sizeOf(atom.operand(0).type().scalar) < 8)
       nonNegative(atom);
-    if ((!atom.is(Op::Div) && !atom.is(Op::Rem)) || asInteger(atom.operand(1)) <= 0)
+    if (!isDivision(atom))
       return;
     const Expr remainder = atom.operand(0) - atom.operand(0) / atom.operand(1) * atom.operand(1);
     const Expr largest = atom.operand(1) - indexConstant(1);
@@ -112,6 +136,10 @@ private:
     } else {
       nonNegative(largest - remainder);
       nonNegative(largest + remainder);
+      for (const Expr& value : {atom.operand(0), remainder}) {
+        Row row = rowOf(Polynomial(value), side);
+        roundsDown_.push_back(std::move(row));
+      }
     }
   }
 
@@ -134,7 +162,7 @@ private:
 
   bool isUsable(const Polynomial& polynomial) {
     const bool changes = behaviourOf(polynomial.toExpr()) == Behaviour::Changing;
-    isProven_ = isProven_ && !changes;
+    isComplete_ = isComplete_ && !changes;
     return !changes;
   }
 
@@ -189,7 +217,7 @@ private:
     if (const auto constraints = forms_.constraintsOf(condition))
       addConstraints(*constraints, side);
     else if (!isShared)
-      isProven_ = false;
+      isComplete_ = false;
     return true;
   }
 
@@ -198,7 +226,7 @@ private:
       if (frame->kind == Frame::Kind::Counted)
         addConstraints(IndexForms::constraintsOf(frame->var, frame->begin, frame->end), side);
       else if (frame->kind != Frame::Kind::Condition)
-        isProven_ = false;
+        isComplete_ = false;
       else if (!std::ranges::all_of(conjunctsOf(frame->condition),
                                     [&](const Expr& conjunct) { return addCondition(conjunct, side); }))
         return false;
@@ -214,24 +242,29 @@ private:
     return coefficients;
   }
 
-  std::optional<Conflict> sample() const {
+  std::optional<Conflict> sample(const std::vector<Row>& wishes) const {
     namespace presburger = mlir::presburger;
     presburger::IntegerPolyhedron set(presburger::PresburgerSpace::getSetSpace(unknowns_.size()));
     for (const Row& row : equalities_)
       set.addEquality(llvm::ArrayRef<std::int64_t>(dense(row)));
-    for (const Row& row : inequalities_)
-      set.addInequality(llvm::ArrayRef<std::int64_t>(dense(row)));
+    for (const std::vector<Row>* rows : {&inequalities_, &wishes})
+      for (const Row& row : *rows)
+        set.addInequality(llvm::ArrayRef<std::int64_t>(dense(row)));
     const auto point = set.isEmptyByGCDTest() ? std::nullopt : set.findIntegerSample();
     if (!point)
       return std::nullopt;
-    Conflict conflict{isProven_, {}, {}};
+    Conflict conflict{isComplete_ && !dividesCounter_, false, {}, {}};
     for (std::size_t position = 0; position < unknowns_.size(); ++position) {
       const Unknown& unknown = unknowns_[position];
       const Var* variable = unknown.atoms[0].as<Var>();
-      if (unknown.atoms.size() != 1 || variable == nullptr || !forms_.isLoop(*variable) ||
-          abs((*point)[position]) > std::numeric_limits<std::int32_t>::max())
+      if (unknown.atoms.size() != 1 || abs((*point)[position]) > std::numeric_limits<std::int32_t>::max())
         continue;
-      const Expr value = indexConstant(static_cast<std::int64_t>((*point)[position]));
+      const auto number = static_cast<std::int64_t>((*point)[position]);
+      if (const Expr plain = withoutCasts(unknown.atoms[0]); plain.as<Var>() != nullptr && setup_.isUniform(plain))
+        conflict.parameters.emplace_back(*plain.as<Var>(), number);
+      if (variable == nullptr || !forms_.isLoop(*variable))
+        continue;
+      const Expr value = indexConstant(number);
       if (unknown.side != Side::Second)
         conflict.first[*variable] = value;
       if (unknown.side != Side::First)
@@ -249,16 +282,23 @@ private:
   std::vector<Unknown> unknowns_;
   std::vector<Row> equalities_, inequalities_;
   std::vector<Expr> sharedConditions_;
-  bool isProven_ = true;
+  std::vector<Row> roundsDown_; ///< With these, the facts about each division are exact.
+  bool isComplete_ = true;      ///< Nothing had to be left out.
+  bool dividesCounter_ = false;
 };
 
 } // namespace
 
 std::optional<Conflict> ConflictFinder::find(const Reference& first, const Reference& second,
                                              const Relation& relation) {
+  if (++pairs_ > limits::accessPairs)
+    refuse(Message::TooLarge, location_, {std::to_string(limits::accessPairs), "pairs of accesses to compare"});
+  System system(accesses_, setup_, forms_, relation);
+  if (!system.add(first, second))
+    return std::nullopt;
   if (++tests_ > limits::dependenceTests)
-    refuse(Message::TooLarge, location_, {std::to_string(limits::dependenceTests), "pairs of accesses to compare"});
-  return System(accesses_, setup_, forms_, relation).solve(first, second);
+    refuse(Message::TooLarge, location_, {std::to_string(limits::dependenceTests), "dependence tests"});
+  return system.solve();
 }
 
 } // namespace mdh::analysis

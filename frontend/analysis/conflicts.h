@@ -7,6 +7,11 @@
 
 namespace mdh::analysis {
 
+namespace limits {
+/// Most pairs differ plainly. Only those that need the solver count as `dependenceTests`.
+constexpr int accessPairs = 250'000;
+} // namespace limits
+
 /// An access in a layout.
 struct Reference {
   const Frame* frame = nullptr;
@@ -15,13 +20,16 @@ struct Reference {
 };
 
 struct Relation {
-  VarSet same;        ///< Loops in which both accesses are at one iteration.
-  Var earlierIn = {}; ///< If present, a loop in which the first access is at an earlier iteration.
+  VarSet same;               ///< Loops in which both accesses are at one iteration.
+  Var earlierIn = {};        ///< If present, a loop in which the first access is at an earlier iteration.
+  bool wantsExample = false; ///< One that is fit for a message, at the cost of further tests.
 };
 
 struct Conflict {
-  bool isProven = true;       ///< No subscript or condition had to be left out.
-  Substitution first, second; ///< An example: the loop variables of each access.
+  bool isProven = true;                                      ///< No subscript or condition had to be left out.
+  bool hasExample = false;                                   ///< The values below are those of a real collision.
+  Substitution first, second;                                ///< An example: the loop variables of each access.
+  std::vector<std::pair<Var, std::int64_t>> parameters = {}; ///< The uniform values in that example.
 };
 
 class ConflictFinder {
@@ -37,7 +45,7 @@ private:
   const Setup& setup_;
   IndexForms& forms_;
   Location location_;
-  int tests_ = 0;
+  int pairs_ = 0, tests_ = 0;
 };
 
 } // namespace mdh::analysis

@@ -1,5 +1,7 @@
 #include "frontend/analysis/legality.h"
 
+#include "frontend/analysis/examples.h"
+
 namespace mdh::analysis {
 namespace {
 
@@ -184,7 +186,9 @@ void Legality::checkOperators(std::size_t level) const {
       if (contains(target.entries, &entry) && !hasTheSlotsOperator)
         throw Refusal({{Message::WrongOperator,
                         entry.opLocation,
-                        {entry.op, target.text, std::string(slotSpellingOf(update->second.op))}},
+                        {entry.op, target.text, std::string(slotSpellingOf(update->second.op))},
+                        {},
+                        blame(level, entry.targetText, slotSpellingOf(update->second.op))},
                        {Message::UpdatedHere, target.location, {target.text}}});
   });
 }
@@ -203,7 +207,11 @@ void Legality::carry(const UpdateForm& update, std::size_t level) {
   if (directive_.slots && !isNamed(update, level)) {
     const frontend::Slot& slot = (*directive_.slots)[level];
     const std::string entry = std::string(slotSpellingOf(update.op)) + ":" + target.text;
-    throw Refusal({{Message::UpdateWithoutSlot, target.location, {program_.chain[level].counter, target.text, entry}},
+    throw Refusal({{Message::UpdateWithoutSlot,
+                    target.location,
+                    {program_.chain[level].counter, target.text, entry},
+                    {},
+                    blame(level, target.text, slotSpellingOf(update.op))},
                    {Message::SlotHere, slot.location, {program_.chain[level].counter}}});
   }
   auto reduction = std::ranges::find_if(
@@ -225,14 +233,17 @@ void Legality::checkVariable(const Var& variable, const For& loop, std::size_t l
     return Block();
   });
   const TargetFacts target = factsOf(program_, variable);
-  const std::vector<std::string> names{target.text, program_.chain[level].counter};
+  const auto refusal = [&](Message message) {
+    return Refusal(
+        {{message, target.location, {target.text, program_.chain[level].counter}, {}, blame(level, target.text)}});
+  };
   if (updates.empty() || assignedIn(others).contains(variable))
-    refuse(Message::CarriedVariable, target.location, names);
+    throw refusal(Message::CarriedVariable);
   if (readIn(others).contains(variable))
-    refuse(Message::RunningValueRead, target.location, names);
+    throw refusal(Message::RunningValueRead);
   for (const UpdateForm* update : updates) {
     if (!isOneReduction(program_, update, updates[0]))
-      refuse(Message::MixedOperators, target.location, names);
+      throw refusal(Message::MixedOperators);
     carry(*update, level);
   }
 }
@@ -287,44 +298,27 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
   } else if (isDeclared && !isTrusted && isAvoidable(earlier, later)) {
     root.isSplit = true;
   } else if (!isTrusted) {
-    reportDependence(earlier, later, *conflict, level);
+    const Relation shown{loopsAbove(level), loop, true};
+    reportDependence(earlier, later, findConflict(root, first, second, shown, !isDeclaredUpdate).value_or(*conflict),
+                     level);
   }
 }
 
-std::string Legality::describeIteration(const Substitution& values, std::size_t level) const {
-  std::string text;
-  for (std::size_t outer = 0; outer <= level; ++outer) {
-    const For* loop = findLoop(program_.body, program_.chain[outer].var);
-    const Expr counter = forms_.counterOf(loop->var);
-    const std::optional<std::int64_t> value = counter ? asInteger(substitute(counter, values)) : std::nullopt;
-    if (!value)
-      return {};
-    text += (text.empty() ? "" : ", ") + program_.chain[outer].counter + " = " + std::to_string(*value);
-  }
-  return text;
+frontend::Blame Legality::blame(std::size_t level, std::string target, std::string_view op) const {
+  return {level, program_.chain[level].location, std::move(target), std::string(op)};
 }
 
 void Legality::reportDependence(const Access& first, const Access& second, const Conflict& conflict,
                                 std::size_t level) const {
-  const Site& earlier = program_.siteOf(first.buffer);
-  const Site& later = program_.siteOf(second.buffer);
-  const auto locationOf = [](const Access& access, const Site& site) {
-    return access.writes ? site.storeLocation : site.location;
-  };
-  const auto verbOf = [](const Access& access) { return access.writes ? "writes" : "reads"; };
-  const std::string from = conflict.isProven ? describeIteration(conflict.first, level) : "";
-  const std::string to = conflict.isProven ? describeIteration(conflict.second, level) : "";
-  const bool hasExample = !from.empty() && !to.empty();
-  const ChainLoop& loop = program_.chain[level];
+  const frontend::Diagnostics notes = describeConflict(program_, setup_, forms_, first, second, conflict);
+  const std::string array = arrayOf(program_.siteOf(first.buffer));
   throw Refusal({{conflict.isProven ? Message::Dependence : Message::PossibleDependence,
-                  locationOf(second, later),
-                  {loop.counter, earlier.root->name}},
-                 {Message::ConflictingAccess,
-                  locationOf(first, earlier),
-                  {hasExample ? "iteration " + from : "one iteration", verbOf(first), earlier.text}},
-                 {Message::ConflictingAccess,
-                  locationOf(second, later),
-                  {hasExample ? "then iteration " + to : "then a later one", verbOf(second), later.text}}});
+                  notes[1].location,
+                  {program_.chain[level].counter, array},
+                  {},
+                  blame(level, array)},
+                 notes[0],
+                 notes[1]});
 }
 
 } // namespace mdh::analysis

@@ -15,6 +15,7 @@ namespace mdh::analysis {
 struct Obstacle : Refusal {
   Obstacle(Message message, Location location, std::vector<std::string> arguments = {})
       : Refusal({{message, location, std::move(arguments)}}) {}
+  explicit Obstacle(frontend::Diagnostics all) : Refusal(std::move(all)) {}
 };
 
 /// The updates of one target that a loop carries.
@@ -66,9 +67,9 @@ private:
   bool isNamed(const UpdateForm& update, std::size_t level) const;
   bool areSeparated(const RootAccesses& root, const Access& first, const Access& second) const;
   bool isAvoidable(const Access& first, const Access& second) const;
+  frontend::Blame blame(std::size_t level, std::string target, std::string_view op = {}) const;
   [[noreturn]] void reportDependence(const Access& first, const Access& second, const Conflict& conflict,
                                      std::size_t level) const;
-  std::string describeIteration(const Substitution& values, std::size_t level) const;
   bool followCarriedUpdate(const Access& one, const Access& other, std::size_t level);
   bool canReplay(const Reduction& reduction, std::size_t depth) const;
   void checkFollowers(const Reduction& reduction, std::size_t depth);

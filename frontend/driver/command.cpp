@@ -139,7 +139,7 @@ private:
       request_.forPlugin.push_back(word == "--emit" ? "emit=" : word.substr(2));
       request_.emits = true;
     } else if (word.starts_with("--tuning=") || word.starts_with("--bundle-runtime=") ||
-               word.starts_with("--kernel-opt=")) {
+               word.starts_with("--kernel-opt=") || word.starts_with("--analysis-seconds=")) {
       request_.forPlugin.push_back(word.substr(2));
     } else {
       return false;

@@ -24,6 +24,7 @@ It takes every option of Clang (see --help-hidden), and these:
   --bundle-runtime=PATH  Leave the runtime out of the bundle, and use the one at PATH, seen from DIR
   --kernel-opt=N         Compile the CPU kernels at -ON, not -O2; 0 builds several times faster
   -Rmdh                  Give each nest's form, category, guards and schedule in a remark
+  --analysis-seconds=N   Refuse a nest whose analysis takes more processor time than this (default 10)
   --help                 Print this text
   --version              Print the versions of mdhcc and Clang
 

@@ -1,8 +1,10 @@
 add_library(mdh MODULE
+  advice.cpp
   assembly.cpp
   bundle/assumptions.cpp
   bundle/calls.cpp
   bundle/emit.cpp
+  bundle/hidden_statics.cpp
   bundle/macro_uses.cpp
   bundle/recording.cpp
   bundle/settings.cpp
@@ -10,6 +12,7 @@ add_library(mdh MODULE
   call_text.cpp
   child_process.cpp
   collector.cpp
+  directive_edits.cpp
   inject.cpp
   kernels.cpp
   options.cpp
@@ -17,8 +20,10 @@ add_library(mdh MODULE
   plugin.cpp
   pragma.cpp
   remark.cpp
+  report.cpp
   resolve.cpp
   survey.cpp
+  watchdog.cpp
 )
 target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_translate mdh_codegen mdh_bundle)
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_DEFINITIONS MDH_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,9 @@
 #include "frontend/plugin/collector.h"
 
+#include "frontend/plugin/advice.h"
+#include "frontend/plugin/report.h"
 #include "frontend/plugin/resolve.h"
+#include "frontend/plugin/watchdog.h"
 #include "ir/verify.h"
 
 #include <clang/AST/ASTContext.h>
@@ -27,6 +30,7 @@ struct Site {
   const clang::ForStmt* loop = nullptr;
   std::optional<Directive> directive = {};
   std::set<std::string> registerVariables = {};
+  bool holdsDirective = false;
 
   void refuse(Message message, std::vector<std::string> arguments = {}) {
     diagnostics.push_back({message, pragma.location, std::move(arguments)});
@@ -45,8 +49,8 @@ std::set<std::string> registerVariablesAt(const std::vector<Local>& locals, std:
 
 class Collector : public clang::SemaConsumer {
 public:
-  Collector(clang::Preprocessor& preprocessor, Survey& survey)
-      : preprocessor_(preprocessor), survey_(survey),
+  Collector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit)
+      : preprocessor_(preprocessor), survey_(survey), limit_(std::move(limit)),
         listener_(preprocessor, [this](Pragma pragma) { addSite(std::move(pragma)); }) {
     preprocessor.setTokenWatcher([this](const clang::Token& token) {
       for (; followed_ < sites_.size(); ++followed_)
@@ -72,8 +76,10 @@ public:
       return;
     survey_.endOffset = context.getSourceManager().getNextLocalOffset();
     reserveNames();
+    Watchdog watchdog(std::chrono::seconds(limit_.seconds), limit_.outputs);
     for (Site& site : sites_) {
-      finish(site, context);
+      finish(site, context, watchdog);
+      watchdog.remember(textOf(site.diagnostics));
       survey_.diagnostics.insert(survey_.diagnostics.end(), site.diagnostics.begin(), site.diagnostics.end());
     }
     if (!survey_.diagnostics.empty())
@@ -113,7 +119,9 @@ private:
       site.noteOther(sites_[owner->second]);
     } else if (placement.enclosingNest != nullptr) {
       site.refuse(Message::DirectiveNested);
-      site.noteOther(sites_[owners_.at(placement.enclosingNest)]);
+      Site& outer = sites_[owners_.at(placement.enclosingNest)];
+      site.noteOther(outer);
+      outer.holdsDirective = true;
     } else if (placement.isOpenMpLoop) {
       site.refuse(Message::DirectiveOnOpenMpLoop);
     }
@@ -141,20 +149,29 @@ private:
     return name;
   }
 
-  void finish(Site& site, clang::ASTContext& context) {
+  std::string textOf(const Diagnostics& diagnostics) const {
+    return diagnostics.empty() ? "" : render(preprocessor_, *limit_.style, diagnostics);
+  }
+
+  void finish(Site& site, clang::ASTContext& context, Watchdog& watchdog) {
     if (!site.diagnostics.empty())
       return;
-    if (!site.directive) {
+    if (!site.directive || !site.syntax) {
       site.refuse(Message::DirectiveNotBeforeFor);
       if (site.next.isValid())
         site.diagnostics.push_back({Message::DirectiveFollowedBy, site.next});
       return;
     }
+    watchdog.start(textOf({{Message::AnalysisTooSlow, site.pragma.location, {std::to_string(limit_.seconds)}}}));
     std::optional<Translation> translation =
         translate(context, *site.function, *site.loop, *site.directive, site.diagnostics);
     if (!translation) {
       if (site.diagnostics.empty())
         site.refuse(Message::DirectiveInternalError, {"the nest was refused without a reason"});
+      watchdog.start(textOf(site.diagnostics));
+      if (!site.holdsDirective)
+        advise({context, facts_, *site.function, *site.loop, *site.directive, {context, site.pragma, *site.syntax}},
+               site.diagnostics);
       return;
     }
     ir::Nest& nest = translation->nest;
@@ -171,6 +188,8 @@ private:
   clang::Preprocessor& preprocessor_;
   clang::Sema* sema_ = nullptr;
   Survey& survey_;
+  TimeLimit limit_;
+  FactsByFunction facts_;
   PragmaListener listener_;
   std::vector<Site> sites_;
   std::size_t followed_ = 0; ///< The sites before this one know their next token.
@@ -181,8 +200,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey) {
-  return std::make_unique<Collector>(preprocessor, survey);
+std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit) {
+  return std::make_unique<Collector>(preprocessor, survey, std::move(limit));
 }
 
 } // namespace mdh::frontend

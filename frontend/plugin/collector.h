@@ -7,11 +7,19 @@
 
 namespace clang {
 class ASTConsumer;
+class DiagnosticOptions;
 class Preprocessor;
 } // namespace clang
 
 namespace mdh::frontend {
 
-std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey);
+/// How long one nest may take, and how the compiler ends if it takes longer.
+struct TimeLimit {
+  int seconds = 0;
+  std::vector<std::string> outputs;
+  const clang::DiagnosticOptions* style = nullptr;
+};
+
+std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit);
 
 } // namespace mdh::frontend

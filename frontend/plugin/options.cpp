@@ -5,6 +5,7 @@
 #include "ir/text.h"
 
 #include <array>
+#include <charconv>
 #include <string_view>
 
 namespace mdh::frontend {
@@ -70,6 +71,10 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
     const std::string value = argument.substr(argument.find('=') + 1);
     if (argument == "remarks") {
       options.remarks = true;
+    } else if (argument.starts_with("analysis-seconds=")) {
+      const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), options.analysisSeconds);
+      if (error != std::errc() || *end != '\0' || options.analysisSeconds < 1)
+        return Error{"'--" + argument + "' is not a time; give a whole number of seconds, at least 1"};
     } else if (argument.starts_with("output=")) {
       options.output = value;
     } else if (argument.starts_with("bundle-runtime=")) {
@@ -91,7 +96,8 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
       return Error{"'--tuning=" + value + "' is not supported yet; remove it to build with the default schedules"};
     } else {
       return Error{"unknown option '-fplugin-arg-mdh-" + argument +
-                   "'; the plugin takes remarks, emit=KIND, output=FILE, bundle-runtime=DIR and kernel-opt=N"};
+                   "'; the plugin takes remarks, emit=KIND, output=FILE, bundle-runtime=DIR, kernel-opt=N and "
+                   "analysis-seconds=N"};
     }
   }
   if (const std::optional<Error> error = checkBundleOptions(options))

@@ -14,6 +14,7 @@ using Emitter = std::string (*)(std::span<const ir::Nest> nests);
 
 struct PluginOptions {
   bool remarks = false;
+  int analysisSeconds = 10; ///< Of processor time, for each nest.
   Emitter emit = nullptr;
   bool emitsBundle = false;
   std::string kernelOptimization; ///< Such as "-O0"; empty for the code generator's choice.

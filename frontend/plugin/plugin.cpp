@@ -7,6 +7,7 @@
 #include "frontend/plugin/options.h"
 #include "frontend/plugin/pragma.h"
 #include "frontend/plugin/remark.h"
+#include "frontend/plugin/report.h"
 #include "frontend/plugin/survey.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -22,21 +23,6 @@ namespace mdh::frontend {
 namespace {
 
 using Level = clang::DiagnosticIDs::Level;
-
-clang::DiagnosticBuilder startReport(clang::DiagnosticsEngine& engine, Level level, clang::SourceLocation location,
-                                     std::string_view format) {
-  return engine.Report(location, engine.getDiagnosticIDs()->getCustomDiagID(level, format));
-}
-
-void report(clang::DiagnosticsEngine& engine, const Diagnostic& diagnostic) {
-  const clang::DiagnosticBuilder builder = startReport(engine, isNote(diagnostic.message) ? Level::Note : Level::Error,
-                                                       diagnostic.location, textOf(diagnostic.message));
-  for (const std::string& argument : diagnostic.arguments)
-    builder << argument;
-  if (const std::optional<FixIt>& fix = diagnostic.fixIt)
-    builder << (fix->replacesToken ? clang::FixItHint::CreateReplacement(fix->before, fix->insertion)
-                                   : clang::FixItHint::CreateInsertion(fix->before, fix->insertion));
-}
 
 bool producesCode(clang::frontend::ActionKind action) {
   using enum clang::frontend::ActionKind;
@@ -107,7 +93,7 @@ private:
   }
 
   void runSurvey() {
-    survey_ = surveyInput(compiler_, input_);
+    survey_ = surveyInput(compiler_, input_, options_);
     for (const SurveyedNest& nest : survey_.nests)
       nests_.push_back(nest.translation.nest);
     if (!nests_.empty() && producesCode(compiler_.getFrontendOpts().ProgramAction))

@@ -79,8 +79,9 @@ public:
   Handler() : PragmaHandler("mdh") {}
 
   void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
-                    clang::Token& /*name*/) override {
+                    clang::Token& name) override {
     Pragma pragma = lexPragma(preprocessor, introducer.Loc);
+    pragma.nameEnd = name.getEndLoc();
     if (const auto listener = listeners().find(&preprocessor); listener != listeners().end())
       listener->second(std::move(pragma));
     else if (preprocessor.isPreprocessedOutput())

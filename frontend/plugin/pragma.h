@@ -16,6 +16,7 @@ namespace mdh::frontend {
 
 struct Pragma {
   clang::SourceLocation location, end;
+  clang::SourceLocation nameEnd = {}; ///< Behind `mdh`.
   /// The tokens after `mdh`, with macros expanded, in both forms.
   std::vector<clang::Token> tokens = {};
   std::vector<DirectiveToken> plainTokens = {};

@@ -14,16 +14,17 @@ thread_local bool surveying = false;
 
 class SurveyAction : public clang::ASTFrontendAction {
 public:
-  explicit SurveyAction(Survey& survey) : survey_(survey) {}
+  SurveyAction(Survey& survey, TimeLimit limit) : survey_(survey), limit_(std::move(limit)) {}
 
 protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    return makeCollector(compiler.getPreprocessor(), survey_);
+    return makeCollector(compiler.getPreprocessor(), survey_, limit_);
   }
 
 private:
   Survey& survey_;
+  TimeLimit limit_;
 };
 
 /// The same input and language, without anything that prints or writes.
@@ -61,7 +62,8 @@ void shareInput(clang::CompilerInstance& outer, clang::CompilerInstance& nested)
 
 } // namespace
 
-Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input) {
+Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input,
+                   const PluginOptions& options) {
   const llvm::SaveAndRestore flag(surveying, true);
   Survey survey;
   clang::IgnoringDiagConsumer silence;
@@ -69,7 +71,9 @@ Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFil
   nested.setInvocation(silentInvocation(outer.getInvocation(), input));
   nested.createDiagnostics(&silence, /*ShouldOwnClient=*/false);
   shareInput(outer, nested);
-  SurveyAction action(survey);
+  SurveyAction action(
+      survey,
+      {options.analysisSeconds, {outer.getFrontendOpts().OutputFile, options.output}, &outer.getDiagnosticOpts()});
   nested.ExecuteAction(action);
   return survey;
 }

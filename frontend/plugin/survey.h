@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend/diagnostics.h"
+#include "frontend/plugin/options.h"
 #include "frontend/translate.h"
 
 #include <set>
@@ -31,7 +32,7 @@ struct Survey {
   std::vector<SurveyedNest> nests; ///< One for each directive, in order; none at all if there are diagnostics.
 };
 
-Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input);
+Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input, const PluginOptions& options);
 
 /// Clang starts the plugin in the nested parse too, where it must do nothing.
 bool isSurveying();

@@ -3,6 +3,7 @@
 #include "codegen/print/text.h"
 #include "frontend/plugin/bundle/assumptions.h"
 #include "frontend/plugin/bundle/calls.h"
+#include "frontend/plugin/bundle/hidden_statics.h"
 #include "frontend/plugin/bundle/settings.h"
 #include "frontend/plugin/call_text.h"
 #include "frontend/plugin/kernels.h"
@@ -86,11 +87,12 @@ private:
   void addHostCode() {
     std::vector<Call> calls;
     std::vector<clang::SourceRange> ranges;
+    HiddenStatics statics(compiler_.getASTContext(), prefix_);
     for (std::size_t number = 0; number < nests_.size(); ++number) {
       const SurveyedNest& nest = survey_.nests[number];
       const Assumptions assumptions = assumptionsOf(compiler_.getASTContext(), nest.function, nest.loop);
-      calls.push_back({nests_[number].name,
-                       callText(nest.translation, nest.registerVariables, prefix_, number, assumptions.assertions)});
+      calls.push_back({nests_[number].name, statics.redirect(callText(nest.translation, nest.registerVariables, prefix_,
+                                                                      number, assumptions.assertions))});
       ranges.insert(ranges.end(), assumptions.ranges.begin(), assumptions.ranges.end());
       ranges.emplace_back(recording_.directives[number].begin, recording_.directives[number].end);
     }
@@ -98,6 +100,12 @@ private:
     const std::string guard = prefix_ + "_settings";
     recipe_.host = insertCalls(preprocessor, recording_, calls, guard, files_, diagnostics_);
     recipe_.host.merge(files_.texts());
+    if (const std::string definitions = statics.definitions(); !definitions.empty()) {
+      const std::string path = std::string(bundle::ownFolder) + "/statics.inc";
+      recipe_.host[path] = definitions;
+      // The source's last line may lack its end, or end in a backslash.
+      recipe_.host[recipe_.sourceName] += "\n\n#include " + includeOperand(recipe_.sourceName, path) + '\n';
+    }
     const MacroUses uses = findMacroUses(preprocessor, recording_, files_, ranges);
     recipe_.host[std::string(bundle::settingsHeader)] = settingsText(preprocessor, recording_, files_, uses, guard);
     if (uses.tested.contains("NDEBUG")) // CMake's build types set it unasked.

@@ -31,7 +31,7 @@ int reductions(int n, int* a, const float* real, const double* wide) {
   }
 #pragma mdh(+ : sum)
   for (int i = 0; i < n; ++i) {
-    a[i] = sum;
+    a[i] = sum; // expected-note {{'sum' is read here}}
     sum += i; // expected-error {{reads the running value of 'sum'}}
   }
   return sum + narrow + (int)rounded;
