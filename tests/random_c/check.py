@@ -39,7 +39,7 @@ class Settings:
     mdhcc: Path
     gcc: str
     flags: Sequence[str]
-    devices: Mapping[str, int]  # Each runs the nests whose seeds are multiples of its number.
+    devices: Mapping[str, int]  # With the number n, a device runs each n-th accepted nest of a file.
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ class Checker:
         calls = [call for call in calls if expected[call] != ["void"]]
         self.tally.accept(nests, len(expected), len(expected) - len(calls))
         for device, period in self.settings.devices.items():
-            pending = [call for call in calls if nests[call[0]].seed % period == 0]
+            pending = [call for call in calls if call[0] % period == 0]
             while pending:
                 pending = self._run_on(device, nests, pending, expected)
 

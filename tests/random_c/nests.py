@@ -204,7 +204,8 @@ def attempt(seed: int, generator: random.Random) -> Nest:
     draft.hazards, draft.hazardous = hazards, hazards > 0
     lines, counter = loop(draft, Scope(), depth, [])
     marked = [directive(draft, min(depth, draft.most_slots, chain_length(lines)), wrong_slots), *lines]
-    layouts = [Layout(draft, call, runs=counter.index.highest[call] >= 0) for call in range(CALL_COUNT)]
+    always_reads = "bound_from_memory" in draft.features
+    layouts = [Layout(draft, call, runs=always_reads or counter.index.highest[call] >= 0) for call in range(CALL_COUNT)]
     return assemble(draft, marked, layouts, legal=draft.hazards == hazards and not wrong_slots)
 
 

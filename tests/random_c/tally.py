@@ -1,5 +1,6 @@
 """What became of the nests and their calls, and whether that is enough to mean something."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -26,7 +27,11 @@ class Share:
 
     @property
     def holds(self) -> bool:
-        return self.whole > 0 and self.lowest <= self.part / self.whole <= self.highest
+        """The upper bound gives way by two standard deviations, which matters only in a short run."""
+        if self.whole == 0:
+            return False
+        chance = 2 * math.sqrt(self.highest * (1 - self.highest) / self.whole)
+        return self.lowest <= self.part / self.whole <= self.highest + chance
 
     def __str__(self) -> str:
         verdict = "" if self.holds else f"  FAILED: expected {self.lowest:.1%} to {self.highest:.1%}"
@@ -83,7 +88,7 @@ class Tally:
     def shares(self, devices: Sequence[str]) -> list[Share]:
         counts = self.counts
         shares = [
-            Share("nests refused", counts["refused"], counts["nests"], 0.1, 0.5),
+            Share("nests refused", counts["refused"], counts["nests"], 0.1, 0.45),
             Share("nests drawn as legal that were refused", counts["legal refused"], counts["legal"], 0, 0.15),
             Share("calls left out, as they overflow or may round", counts["void"], counts["calls"], 0, 0.15),
         ]
