@@ -2,6 +2,8 @@
 #ifndef RANDOM_C_FUNCTIONS_H
 #define RANDOM_C_FUNCTIONS_H
 
+#include "nest.h"
+
 static const signed char weights[8] = {1, -2, 3, 0, -1, 4, 2, -3};
 static const float taps[2][4] = {{1, 2, -1, 0}, {-2, 3, 1, 1}};
 
