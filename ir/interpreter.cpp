@@ -50,10 +50,6 @@ Constant combineValues(Combine op, Scalar scalar, Constant sofar, Constant term)
   MDH_FAIL("unknown combine operator");
 }
 
-Constant identityValue(const Accumulator& result) {
-  return *identityOf(result.op, result.var->type.scalar).as<Constant>();
-}
-
 /// The label of the scope that is being left, or null.
 using Leaving = const LabelNode*;
 
@@ -141,33 +137,28 @@ private:
   void runPoint(const Hom& hom, const Box& inner) {
     checks_->enterPoint(&hom - nest_.homs.data());
     execute(hom.init);
+    starts_.clear();
     for (const Accumulator& result : hom.results)
-      if (result.target)
-        state_[result.var] = result.writesOnlyChanges ? identityValue(result)
-                                                      : state_.load(result.target->buffer, result.target->subscripts);
+      if (result.target && (!result.writesOnlyChanges || readInFinish_.contains(result.var)))
+        start(result);
     forEachPoint(inner, [&] {
       checks_->enterBody();
       execute(hom.body);
     });
     checks_->leaveBody();
     for (const Accumulator& result : hom.results)
-      if (result.writesOnlyChanges)
-        storeIfChanged(result);
-      else if (result.target)
+      if (result.target && (!result.writesOnlyChanges || hasChanged(result)))
         state_.store(result.target->buffer, result.target->subscripts, state_[result.var]);
     execute(hom.finish);
   }
 
-  void storeIfChanged(const Accumulator& result) {
+  void start(const Accumulator& result) {
+    state_[result.var] = starts_[result.var] = state_.load(result.target->buffer, result.target->subscripts);
+  }
+
+  bool hasChanged(const Accumulator& result) {
     const Scalar scalar = result.var->type.scalar;
-    Constant& value = state_[result.var];
-    const bool hasTerms = toBits(scalar, value) != toBits(scalar, identityValue(result));
-    if (!hasTerms && !readInFinish_.contains(result.var))
-      return;
-    const Constant before = state_.load(result.target->buffer, result.target->subscripts);
-    value = hasTerms ? combineValues(result.op, scalar, before, value) : before;
-    if (toBits(scalar, value) != toBits(scalar, before))
-      state_.store(result.target->buffer, result.target->subscripts, value);
+    return starts_.contains(result.var) && toBits(scalar, starts_.at(result.var)) != toBits(scalar, state_[result.var]);
   }
 
   Leaving execute(const Block& block) {
@@ -236,6 +227,8 @@ private:
     const Accumulator& result = *std::ranges::find(hom_->results, update.result, &Accumulator::var);
     const Scalar scalar = result.var->type.scalar;
     const Constant term = state_.evaluate(update.term);
+    if (result.target && !starts_.contains(result.var))
+      start(result);
     Constant& sofar = state_[result.var];
     if (result.followers.empty()) {
       sofar = combineValues(result.op, scalar, sofar, term);
@@ -264,6 +257,7 @@ private:
   std::optional<AccessChecks> checks_;
   const Hom* hom_ = nullptr;
   VarSet readInFinish_;
+  std::unordered_map<Var, Constant> starts_; ///< Of the targets that this point has read.
 };
 
 } // namespace

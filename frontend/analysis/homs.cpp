@@ -19,8 +19,6 @@ bool hasStores(const Block& block) {
   return std::ranges::any_of(storedIn(block), [](const Buffer& buffer) { return buffer->memory != Memory::Private; });
 }
 
-bool isTruthConstant(const Expr& value) { return asInteger(value) == 0 || asInteger(value) == 1; }
-
 class Distributor {
 public:
   Distributor(const Program& program, std::size_t depth, const ArgumentBuffers& buffers, Setup& setup,
@@ -42,30 +40,11 @@ public:
   }
 
 private:
-  /// Whether a variable holds 0 or 1 before its updates.
-  Expr startsAsTruthValue(const Reduction& reduction) const {
-    const Var* variable = reduction.target.as<Var>();
-    if (variable == nullptr || factsOf(program_, reduction.target).isBool)
-      return boolConstant(factsOf(program_, reduction.target).isBool);
-    Expr condition = boolConstant(true);
-    forEachStmt(program_.body, [&](const Stmt& stmt) {
-      const bool declares = stmt.as<Declare>() != nullptr && stmt.as<Declare>()->var == *variable;
-      const bool assigns = stmt.as<Assign>() != nullptr && stmt.as<Assign>()->var == *variable;
-      const Expr value = declares || assigns ? expressionsOf(stmt)[0] : Expr();
-      if (!value || contains(reduction.statements, &stmt) || isTruthConstant(value))
-        return;
-      const Expr isKept = equal(value, cast(value.type().scalar, cast(Scalar::Bool, value)));
-      condition = both(condition, setup_.isUniform(value) ? isKept : boolConstant(false));
-    });
-    return condition;
-  }
-
   Block markUpdates(const Updates& updates, const std::vector<Reduction>& reductions) {
     std::unordered_map<const Stmt*, Var> resultOf;
     for (const Reduction& reduction : reductions) {
       Carried result{buffers_.withViews(reduction.target), reduction.op, factsOf(program_, reduction.target)};
       result.level = *reduction.levels.begin();
-      result.startsAsTruthValue = startsAsTruthValue(reduction);
       const auto* element = result.target.as<Load>();
       const Var variable =
           makeVar(element != nullptr ? element->buffer->name + "_acc" : result.facts.text, result.target.type());
@@ -380,7 +359,7 @@ private:
   }
 
   std::vector<Hom> leaves(std::size_t level, const Block& block, const Domain& domain) {
-    std::vector<Hom> homs = homsFor(block, domain, results_, setup_);
+    std::vector<Hom> homs = homsFor(block, domain, results_);
     std::vector<const void*> stored;
     for (const Buffer& buffer : storedIn(block))
       if (buffer->memory != Memory::Private)

@@ -40,14 +40,9 @@ void addLastValue(Hom& hom, const Var& variable, const Carried& result) {
       If{lessEqual(zeroOf(Scalar::I64), variable), {Store{result.target.as<Load>()->buffer, {}, value}}});
 }
 
-void addAccumulator(Hom& hom, const Var& variable, const Carried& result, Setup& setup) {
+void addAccumulator(Hom& hom, const Var& variable, const Carried& result) {
   const bool isCertain = isAlwaysUpdated(hom, variable);
   const auto* element = result.target.as<Load>();
-  if ((result.op == Combine::All || result.op == Combine::Any) && (!isCertain || element == nullptr)) {
-    if (isFalse(result.startsAsTruthValue))
-      throw Obstacle(Message::UnsupportedShape, result.facts.location, {result.facts.text});
-    setup.require(result.startsAsTruthValue, "'" + result.facts.text + "' starts as neither 0 nor 1");
-  }
   Accumulator& accumulator = hom.results.emplace_back(Accumulator{variable, result.op});
   if (element == nullptr)
     return;
@@ -55,8 +50,7 @@ void addAccumulator(Hom& hom, const Var& variable, const Carried& result, Setup&
   accumulator.writesOnlyChanges = !result.ownsTarget && (result.writesOnlyChanges || !isCertain);
 }
 
-Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& reduced, const Results& results,
-           Setup& setup) {
+Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& reduced, const Results& results) {
   Hom hom{.dimensions = domain.dimensions, .constraints = domain.constraints, .body = block};
   for (std::size_t position = 0; position < reduced.size(); ++position)
     hom.dimensions[position].reduced = reduced[position];
@@ -66,7 +60,7 @@ Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& re
     else if (!results.at(variable).wins.empty())
       addFollowed(hom, variable, results, domain.loops);
     else
-      addAccumulator(hom, variable, results.at(variable), setup);
+      addAccumulator(hom, variable, results.at(variable));
   }
   return hom;
 }
@@ -135,7 +129,7 @@ Expr positionOfReducedPoint(const Hom& hom) {
   return position;
 }
 
-std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results, Setup& setup) {
+std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results) {
   const Block block = tidyDeclarations(withLiveCode(original, results));
   if (block.empty())
     return {};
@@ -147,8 +141,7 @@ std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Resu
   std::vector<Hom> homs;
   for (const std::vector<bool>& reduced : kinds) {
     const auto isOfKind = [&](const Var& result) { return reducedDimensionsOf(results.at(result), domain) == reduced; };
-    homs.push_back(
-        homFor(sliceOf(block, results, isOfKind, &reduced == &kinds.back()), domain, reduced, results, setup));
+    homs.push_back(homFor(sliceOf(block, results, isOfKind, &reduced == &kinds.back()), domain, reduced, results));
   }
   return homs;
 }

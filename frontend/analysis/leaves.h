@@ -13,9 +13,8 @@ struct Carried {
   TargetFacts facts;
   std::size_t level = 0; ///< The outermost that carries it.
   bool writesOnlyChanges = false;
-  bool ownsTarget = false;      ///< The target is a temporary or a copy, which may be written at any time.
-  Expr startsAsTruthValue = {}; ///< Uniform. `&&` turns a 5 into 1, but only if it runs at least once.
-  bool keepsLastValue = false;  ///< No reduction of the user's: the target takes the last update's first follower.
+  bool ownsTarget = false;     ///< The target is a temporary or a copy, which may be written at any time.
+  bool keepsLastValue = false; ///< No reduction of the user's: the target takes the last update's first follower.
   /// An update with followers. The distribution sees it under `If{marker, ...}`, and so rewrites them like all code.
   struct Win {
     Var marker;
@@ -30,7 +29,7 @@ std::vector<Var> resultsIn(const Block& block);
 
 /// One hom for each set of reduced dimensions. An accumulator whose target is a variable is left for the caller to
 /// start and to finish. If there are several homs, the loads of all but the last run before the stores.
-std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results, Setup& setup);
+std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results);
 
 /// The number of a point among those that share a result, in iteration order, as an `I64`.
 Expr positionOfReducedPoint(const Hom& hom);

@@ -95,9 +95,8 @@ TEST(Interpreter, TheLowerFollowerWinsATie) {
 }
 
 TEST(Interpreter, TouchesATargetOnlyForAChange) {
-  const std::string text =
-      twoArrays +
-      "read x steps (1 by 1) read y hom () { result s: i32 by || into y[0] if changed body { update s by x[0] } }";
+  const std::string text = twoArrays + "read x steps (1 by 1) read y hom () { result s: i32 by || into y[0] if changed "
+                                       "body { if x[0] != 0i32 { update s by x[0] } } }";
   int zero = 0;
   int one = 1;
   EXPECT_EQ(run({}, text, &zero, nullptr), "done");

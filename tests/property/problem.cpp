@@ -288,7 +288,7 @@ private:
     const Scalar scalar = hom_.results.empty() || random_.percent(50) ? scalar_ : drawScalar(random_);
     Accumulator result{makeVar("acc", scalar), drawCombine(scalar)};
     const bool hasNaNs = isFloat(scalar) && isExtreme(result.op) && !feeds_ && random_.percent(30);
-    const Data start = result.op == Combine::All || result.op == Combine::Any ? Data{0, 1} : Data{-3, 3, hasNaNs};
+    const Data start = {-3, 3, hasNaNs};
     Update update{result.var, drawTerm(result.op, scalar, hasNaNs)};
     const bool follows = (result.op == Combine::Min || result.op == Combine::Max) && random_.percent(40);
     if (follows)

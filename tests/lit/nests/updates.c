@@ -1,5 +1,5 @@
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-10: "fallback":null
+// CHECK-COUNT-12: "fallback":null
 #include "Inputs/data.h"
 
 #include <math.h>
@@ -71,6 +71,12 @@ static void run(int m, int n) {
   }
   printf("%d %.9g %.9g %.9g %.9g %.9g\n", low, length, largest, dot, halves, scale);
   SHOW(sums);
+  SHOW(flags);
+  int* any = &flags[0];
+#pragma mdh(|| : *any)
+  for (int j = 0; j < n; ++j)
+    if (j % 2)
+      *any = *any || x[0][j] > 100;
   SHOW(flags);
   SHOW(rounded);
 }
