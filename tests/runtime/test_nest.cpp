@@ -177,7 +177,8 @@ mdh_nest& TestNest::descriptor() {
                  .row_buffer_size = 0,
                  .row_buffer_count = 0,
                  .row_buffers = nullptr,
-                 .survey = nullptr};
+                 .survey = nullptr,
+                 .replay = nullptr};
   return descriptor_;
 }
 
