@@ -72,11 +72,11 @@ static void run(int m, int n) {
   printf("%d %.9g %.9g %.9g %.9g %.9g\n", low, length, largest, dot, halves, scale);
   SHOW(sums);
   SHOW(flags);
-  int* any = &flags[0];
-#pragma mdh(|| : *any)
+  int* found = &flags[0];
+#pragma mdh(|| : *found)
   for (int j = 0; j < n; ++j)
     if (j % 2)
-      *any = *any || x[0][j] > 100;
+      *found = *found || x[0][j] > 100;
   SHOW(flags);
   SHOW(rounded);
 }
