@@ -155,11 +155,6 @@ static double secondsOf(clockid_t clock) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static double secondsOfOtherThreads(void) {
-  const double process = secondsOf(CLOCK_PROCESS_CPUTIME_ID);
-  return process - secondsOf(CLOCK_THREAD_CPUTIME_ID);
-}
-
 static void trapped(int signal) {
   (void)signal;
   siglongjmp(onTrap, 1);
@@ -196,9 +191,11 @@ static void makeCall(const struct Nest* nest, int number, int isReference, int d
     arrays[at] = place->rows > 0 ? (void*)rowTable(place, first, place->pitch * size) : first;
   }
 
-  const double before = secondsOfOtherThreads();
+  /* This thread's clock brackets the process's, so only other threads can make the latter advance further. */
+  const double threadStart = secondsOf(CLOCK_THREAD_CPUTIME_ID), processStart = secondsOf(CLOCK_PROCESS_CPUTIME_ID);
   const int isDefined = runNest(nest, call, arrays);
-  printf("%s", secondsOfOtherThreads() - before > 1e-5 ? "shared" : "alone");
+  const double processSeconds = secondsOf(CLOCK_PROCESS_CPUTIME_ID) - processStart;
+  printf("%s", processSeconds > secondsOf(CLOCK_THREAD_CPUTIME_ID) - threadStart + 1e-5 ? "shared" : "alone");
   if (isReference && !isDefined) {
     printf(" void");
   } else {
