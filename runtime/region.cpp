@@ -55,24 +55,6 @@ private:
   int budget_ = 1 << 16;
 };
 
-/// Returns false on overflow.
-bool findSpan(const mdh_footprint& footprint, int64_t address, int64_t elementSize, Span& span) {
-  // No machine addresses more, and sums of a few such distances still fit.
-  constexpr int64_t farthest = int64_t{1} << 58;
-  int64_t low = footprint.first;
-  int64_t high = footprint.first;
-  bool overflow = false;
-  for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count))) {
-    int64_t reach = 0;
-    overflow |= __builtin_mul_overflow(step.count - 1, step.stride, &reach);
-    overflow |= reach < 0 ? __builtin_add_overflow(low, reach, &low) : __builtin_add_overflow(high, reach, &high);
-  }
-  if (overflow || low < -farthest || high > farthest || address < 0 || address > 16 * farthest)
-    return false;
-  span = {.begin = address + low, .end = address + high + elementSize};
-  return true;
-}
-
 } // namespace
 
 Span Region::span() const {
@@ -136,10 +118,10 @@ bool findBufferSpans(const Call& call, Span* spans) {
     const mdh_buffer& buffer = buffers[accesses[i].buffer];
     if (footprints[i].active == 0 || buffer.is_scratch != 0)
       continue;
-    Span span{};
-    if (!findSpan(footprints[i], reinterpret_cast<intptr_t>(call.pointerOf(buffer)), buffer.element_size, span))
+    Outline outline{};
+    if (!findOutline(footprints[i], call.pointerOf(buffer), buffer.element_size, outline))
       return false;
-    spans[accesses[i].buffer].include(span);
+    spans[accesses[i].buffer].include(outline.span);
   }
   return true;
 }

@@ -4,6 +4,7 @@
 #include "runtime/call.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 namespace mdh::runtime {
@@ -50,6 +51,40 @@ private:
   std::array<mdh_step, size_t{2} * MDH_MAX_STEPS> steps_{};
   size_t stepCount_ = 0;
 };
+
+/// A footprint at a glance: it lies within rows of `width` bytes that start `pitch` apart from the span's start.
+struct Outline {
+  Span span;
+  int64_t pitch; ///< Zero for one row.
+  int64_t width;
+};
+
+/// Needs an active footprint. Returns false if it leaves the address space. Inline, since each call pays for it.
+inline bool findOutline(const mdh_footprint& footprint, const void* pointer, int64_t elementSize, Outline& outline) {
+  // No machine addresses more, and sums of a few such distances still fit.
+  constexpr int64_t farthest = int64_t{1} << 58;
+  const auto address = reinterpret_cast<intptr_t>(pointer);
+  int64_t low = footprint.first, high = footprint.first;
+  int64_t pitch = 0, rowsReach = 0;
+  if (address < 0 || address > 16 * farthest || low < -farthest || high > farthest)
+    return false;
+  for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count))) {
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(step.count - 1, step.stride, &reach) || reach < -farthest - low ||
+        reach > farthest - high)
+      return false;
+    low += std::min<int64_t>(reach, 0);
+    high += std::max<int64_t>(reach, 0);
+    if (reach != 0 && std::abs(step.stride) > pitch) {
+      pitch = std::abs(step.stride);
+      rowsReach = std::abs(reach);
+    }
+  }
+  outline = {.span = {.begin = address + low, .end = address + high + elementSize},
+             .pitch = pitch,
+             .width = high - low + elementSize - rowsReach};
+  return true;
+}
 
 /// Fills in the span of each buffer's footprints. Returns false if one leaves the address space, which no access of a
 /// valid program does. Regions may be taken only from a call that passes: their arithmetic then cannot overflow.
