@@ -8,7 +8,8 @@ add_executable(runtime-tests
   kernel_cache_test.cpp
   opencl_api_test.cpp
   opencl_test.cpp
-  runtime_test.cpp)
+  runtime_test.cpp
+  verify_test.cpp)
 target_compile_definitions(runtime-tests PRIVATE MDH_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 target_link_libraries(runtime-tests PRIVATE runtime_test_support)
 add_test(NAME runtime.host COMMAND runtime-tests --gtest_filter=-*OpenCl*)
