@@ -211,7 +211,8 @@ private:
     const Expr distance = (ascends ? toIndex(bound) - toIndex(first) : toIndex(first) - toIndex(bound)) +
                           indexConstant(header.isInclusive ? 1 : 0);
     if (sizeOf(bound->type.scalar) == 8 && bound->type != Scalar::Index)
-      require(either(equal(low, zeroOf(low.type().scalar)), equal(runs, less(indexConstant(0), distance))),
+      require(either(both(lessEqual(indexConstant(0), toIndex(low)), lessEqual(indexConstant(0), toIndex(high))),
+                     either(equal(low, zeroOf(low.type().scalar)), equal(runs, less(indexConstant(0), distance)))),
               "spans more than 2^63 values");
     Expr step = stepOf(header.counter);
     if (!isSpeculatable(step))

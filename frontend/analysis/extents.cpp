@@ -1,5 +1,6 @@
 #include "frontend/analysis/extents.h"
 
+#include "frontend/analysis/corners.h"
 #include "frontend/analysis/simplify.h"
 
 #include <limits>
@@ -61,7 +62,47 @@ Block renewed(const Block& block) {
   return instantiate(block, names);
 }
 
-void addRange(Extent& extent, Setup& setup, const Var& lowest, const Var& highest, const Expr& stride) {
+Polynomial dividedBy(const Polynomial& polynomial, const Term& factor) {
+  std::vector<Term> terms;
+  for (const Term& term : polynomial.terms())
+    terms.push_back(quotientOf(term, factor).value_or(term));
+  return Polynomial(std::move(terms));
+}
+
+/// The variables of an affine index that steps through rows, with their slopes. None for any other index.
+std::vector<std::pair<Var, Expr>> slopesOfRows(const Polynomial& index, const std::vector<Var>& variables) {
+  std::vector<std::pair<Var, Expr>> slopes;
+  bool hasRows = false;
+  for (const Var& variable : variables) {
+    const std::optional<Polynomial> slope = index.coefficientOf(variable);
+    if (!slope || usesAny(slope->toExpr(), {variables.begin(), variables.end()}))
+      return {};
+    if (slope->isZero())
+      continue;
+    hasRows = hasRows || (slope->asConstant() != 1 && slope->asConstant() != -1);
+    slopes.emplace_back(variable, slope->toExpr());
+  }
+  return hasRows && slopes.size() > 1 ? slopes : decltype(slopes)();
+}
+
+/// Replaces the last step, a range of elements, by the box around a triangle if that lies within the range. The box
+/// leaves out what lies between the rows, such as the other blocks of a matrix.
+void narrowToBox(Extent& extent, Setup& setup, const std::vector<Footprint::Step>& box) {
+  const Footprint::Step range = extent.steps.back();
+  const Expr one = indexConstant(1);
+  Expr length = one;
+  for (const Footprint::Step& side : box)
+    length = length + (side.count - one) * side.stride;
+  const Expr fits = setup.name(equal(length, range.count), "is_box");
+  extent.steps.pop_back();
+  for (const Footprint::Step& side : box) {
+    const bool isLast = &side == &box.back();
+    extent.steps.push_back({setup.name(select(fits, side.count, isLast ? range.count : one), "count"),
+                            setup.name(select(fits, side.stride, one) * range.stride, "step")});
+  }
+}
+
+void addRange(Extent& extent, Setup& setup, const Expr& lowest, const Expr& highest, const Expr& stride) {
   const Expr isReached = lessEqual(lowest, highest);
   const Expr zero = indexConstant(0);
   extent.when = both(extent.when, isReached);
@@ -194,12 +235,44 @@ Block Extents::search(std::span<const Item> items, const Polynomial& index, cons
   return nest(items.first(varying - 1), {Scope{found, nest(loop, inner)}, Scope{found, nest(loop, mirrored)}});
 }
 
+bool Extents::addCorners(const std::vector<Item>& items, const Polynomial& index, Extent& extent) {
+  Polytope domain;
+  for (const Item& item : items) {
+    if (!item.var) {
+      domain.conditions.push_back(item.condition);
+      continue;
+    }
+    domain.variables.push_back(item.var);
+    std::ranges::move(IndexForms::constraintsOf(item.var, item.begin, item.end),
+                      std::back_inserter(domain.constraints));
+  }
+  const Term factor = commonFactorOf(index, setup_);
+  std::vector values{dividedBy(index, factor)};
+  const std::vector<std::pair<Var, Expr>> slopes = slopesOfRows(values[0], domain.variables);
+  for (const auto& [variable, slope] : slopes)
+    values.emplace_back(Expr(variable));
+  const std::optional<std::vector<Extremes>> extremes = extremesIn(domain, values, setup_, forms_);
+  if (!extremes)
+    return false;
+  const Expr zero = indexConstant(0);
+  const Extremes& whole = extremes->front();
+  addRange(extent, setup_, whole.lowest, whole.highest,
+           index.isZero() ? zero : Polynomial(std::vector{factor}).toExpr());
+  std::vector<Footprint::Step> box;
+  for (const auto& [variable, slope] : slopes) {
+    const Extremes& side = (*extremes)[box.size() + 1];
+    const Expr count =
+        select(lessEqual(side.lowest, side.highest), side.highest - side.lowest + indexConstant(1), zero);
+    box.push_back({setup_.name(count, variable->name + "_count"), maxOf(slope, unary(Op::Neg, slope))});
+  }
+  if (!box.empty())
+    narrowToBox(extent, setup_, box);
+  return true;
+}
+
 void Extents::inspect(std::vector<Item> items, const Polynomial& index, Extent& extent) {
   const Term factor = commonFactorOf(index, setup_);
-  std::vector<Term> terms;
-  for (const Term& term : index.terms())
-    terms.push_back(quotientOf(term, factor).value_or(term));
-  const Polynomial position(std::move(terms));
+  const Polynomial position = dividedBy(index, factor);
   // The loops that matter go first, so that the search can leave the others early.
   sortBy(items, [&](const Item& item) {
     return !item.var || !uses(position.toExpr(), item.var) || !setup_.isUniform(item.end - item.begin);
@@ -208,7 +281,7 @@ void Extents::inspect(std::vector<Item> items, const Polynomial& index, Extent& 
   for (const Item& item : items)
     std::ranges::copy(item.expressions(), std::back_inserter(key));
   // Memory may be read only if the groups before this one let the program get here.
-  const Expr when = std::ranges::all_of(key, isSpeculatable) ? boolConstant(true) : extent.when;
+  const Expr when = std::ranges::all_of(key, isSpeculatable) ? isWanted_ : both(isWanted_, extent.when);
   key.push_back(when);
   auto known = std::ranges::find(inspections_, key, &Inspection::key);
   if (known == inspections_.end()) {
@@ -278,7 +351,8 @@ void Extents::addGroup(const std::vector<Item>& items, const Polynomial& index, 
   }
   const std::optional<Polynomial> slope = isSimple ? index.coefficientOf(items[0].var) : std::nullopt;
   if (!slope) {
-    inspect(items, index, extent);
+    if (!isPure || !addCorners(items, index, extent))
+      inspect(items, index, extent);
     return;
   }
   const Item& loop = items[0];

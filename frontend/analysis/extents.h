@@ -1,9 +1,10 @@
 // The values that an index takes at a point of the program, as uniform expressions.
 //
 // The loops and conditions around the point fall into groups that share no variable. A group that is one plain loop
-// gives a step in closed form. Any other (a triangle, a clamp, a gather) gets an *inspector*: host code in `setup` that
-// finds its lowest and highest value, from both ends inwards where it can. So the extremes are really reached, and a
-// footprint never holds memory beyond what the program touches.
+// gives a step in closed form. A triangle, a band or a clamp has its extremes at a few corners. Any other group (a
+// gather, a remainder) gets an *inspector*: host code in `setup` that finds its lowest and highest value, from both
+// ends inwards where it can. So the extremes are really reached, and a footprint never holds memory beyond what the
+// program touches.
 #pragma once
 
 #include "frontend/analysis/accesses.h"
@@ -50,6 +51,8 @@ public:
   /// A uniform condition under which different subscripts of these uses mean different addresses.
   Expr distinctness(const Root& root, const std::vector<Term>& strides, const std::vector<Use>& uses);
 
+  /// From now on the caller needs no extent where this uniform condition is false, so inspectors may report none.
+  void inspectOnlyIf(const Expr& condition) { isWanted_ = condition; }
   /// The sites that inspectors read before the nest runs.
   const BufferSet& inspected() const { return inspected_; }
 
@@ -65,6 +68,7 @@ private:
   bool tighten(const Polynomial& constraint, std::vector<Item>& items) const;
   Extent fromItems(const std::vector<Item>& items, const Polynomial& index);
   void addGroup(const std::vector<Item>& items, const Polynomial& index, bool isPure, Extent& extent);
+  bool addCorners(const std::vector<Item>& items, const Polynomial& index, Extent& extent);
   void inspect(std::vector<Item> items, const Polynomial& index, Extent& extent);
   std::optional<Block> sliceFor(const Point& point, Block probe, const VarSet& results);
   std::optional<Extent> bySlicing(const Point& point, const Polynomial& index);
@@ -78,6 +82,7 @@ private:
   IndexForms& forms_;
   BufferSet unstable_; ///< Sites that may be read after the nest has written them.
   BufferSet inspected_;
+  Expr isWanted_ = boolConstant(true);
   struct Inspection {
     std::vector<Expr> key;
     Var lowest, highest;

@@ -36,6 +36,25 @@ bool encloses(const Root& root, const Term& outer, const Term& inner) {
   return row != root.rowSizes.end() && std::ranges::find(root.rowSizes, outer.atoms[0]) < row;
 }
 
+/// A uniform condition under which the affine comparisons of `condition` hold wherever the program reaches the point.
+Expr holdsThroughout(const Expr& condition, const Point& point, Extents& extents, IndexForms& forms) {
+  Expr holds = boolConstant(true);
+  for (const Expr& conjunct : conjunctsOf(condition)) {
+    const std::optional<std::vector<Polynomial>> constraints = forms.constraintsOf(conjunct);
+    if (!constraints)
+      return boolConstant(false);
+    for (const Polynomial& constraint : *constraints) {
+      const std::optional<Extent> extent = forms.isAffine(constraint) ? extents.hull(point, constraint) : std::nullopt;
+      if (!extent)
+        return boolConstant(false);
+      const Expr lowest = extent->lowest();
+      const Expr isInOrder = both(lessEqual(indexConstant(0), lowest), lessEqual(lowest, extent->highest()));
+      holds = both(holds, either(negation(extent->when), isInOrder));
+    }
+  }
+  return holds;
+}
+
 } // namespace
 
 /// The highest subscript of the axis minus the lowest; zero if there is none.
@@ -100,6 +119,10 @@ void hoistGuards(Program& program, Setup& setup, IndexForms& forms, BufferSet& i
   for (const Point& point : accesses.guards) {
     const Require& guard = *point.stmt->as<Require>();
     for (const Expr& conjunct : conjunctsOf(guard.condition)) {
+      // The first alternative of a guard is the usual case, and may spare the inspector.
+      extents.inspectOnlyIf(boolConstant(true));
+      if (conjunct.is(Op::Or))
+        extents.inspectOnlyIf(negation(holdsThroughout(conjunct.operand(0), point, extents, forms)));
       const std::vector<Polynomial> constraints = forms.constraintsOf(conjunct).value_or(
           std::vector{Polynomial(select(conjunct, indexConstant(0), indexConstant(-1)))});
       for (const Polynomial& constraint : constraints) {

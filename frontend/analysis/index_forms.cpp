@@ -68,6 +68,14 @@ Expr IndexForms::arithmetic(const Expr& integer, const std::function<Expr(const 
   return binary(*integer.as<Op>(), normalForm(lhs), normalForm(rhs));
 }
 
+/// Whether the conversion is the definition of a counter, which is known not to wrap.
+bool IndexForms::isCounter(const Expr& conversion) const {
+  return std::ranges::any_of(counters_, [&](const auto& counter) {
+    return counter.first->type == conversion.type() && counter.second == conversion.operand(0) &&
+           !setup_.isUniform(counter.second);
+  });
+}
+
 Expr IndexForms::exact(const Expr& integer, std::vector<Expr>* assumptions) {
   const Scalar type = integer.type().scalar;
   const auto recurse = [&](const Expr& operand) { return exact(operand, assumptions); };
@@ -83,6 +91,8 @@ Expr IndexForms::exact(const Expr& integer, std::vector<Expr>* assumptions) {
   if (integer.is(Op::Cast) && isInteger(integer.operand(0).type().scalar)) {
     if (sizeOf(type) == 8 || preservesValues(integer.operand(0).type().scalar, type))
       return recurse(integer.operand(0));
+    if (isCounter(integer))
+      return integer.operand(0);
     return wrapping(integer, assumptions);
   }
   return cast(Scalar::Index, integer);

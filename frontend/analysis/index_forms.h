@@ -33,6 +33,7 @@ public:
   static std::vector<Polynomial> constraintsOf(const Var& variable, const Expr& begin, const Expr& end);
 
 private:
+  bool isCounter(const Expr& conversion) const;
   Expr exact(const Expr& integer, std::vector<Expr>* assumptions);
   Expr arithmetic(const Expr& integer, const std::function<Expr(const Expr&)>& convert);
   Expr wrapping(const Expr& integer, std::vector<Expr>* assumptions);

@@ -177,13 +177,18 @@ void ArgumentBuffers::guardSection(const Access& access, const Bounds& section, 
                  "an access to '" + section.root->name + "' leaves its private section");
 }
 
-void ArgumentBuffers::guardStrides(Extents& extents) {
-  for (const RootAccesses& root : legality_.writtenRoots()) {
+void ArgumentBuffers::guardStrides(const Legality& ofPart) {
+  Extents extents(program_, legality_.accesses(), setup_, forms_, 1);
+  guardStrides(ofPart, extents);
+}
+
+void ArgumentBuffers::guardStrides(const Legality& legality, Extents& extents) {
+  for (const RootAccesses& root : legality.writtenRoots()) {
     const Layout& layout = root.reliesOnRows ? root.rows : root.layout;
     // The runtime keeps rows behind pointers apart, and knows their lengths better.
     const bool hasOnlyItsPitch = root.root->pitch && layout.strides.size() == 2 &&
                                  layout.strides[0].atoms == std::vector<Expr>{root.root->pitch};
-    if (layout.strides.size() == 1 || hasOnlyItsPitch)
+    if (layout.strides.size() == 1 || hasOnlyItsPitch || root.accesses[0]->buffer->memory == Memory::Temporary)
       continue;
     std::vector<Polynomial> offsets;
     const auto offsetOf = [&](const Access* access) {
@@ -207,10 +212,12 @@ void ArgumentBuffers::guardStrides(Extents& extents) {
 
 void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
   depth_ = execution.depth;
+  chains_ = execution.innerChains;
+  chains_.emplace_back(program_.chain.begin(), program_.chain.begin() + static_cast<std::ptrdiff_t>(depth_));
   const Accesses accesses(program_, execution.reductions);
   Extents extents(program_, accesses, setup_, forms_, depth_);
   Extents ofRoots(program_, legality_.accesses(), setup_, forms_, depth_);
-  guardStrides(ofRoots);
+  guardStrides(legality_, ofRoots);
   for (const Access& access : accesses.all) {
     if (const Bounds* section = program_.privateSectionOf(program_.siteOf(access.buffer).root))
       guardSection(access, *section, extents);
@@ -226,8 +233,10 @@ void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
                  extents.inspected().contains(one->buffer) || ofRoots.inspected().contains(one->buffer);
         });
   for (const auto& [stmt, update] : execution.reductions)
-    if (update.target.as<Load>() != nullptr)
+    if (update.target.as<Load>() != nullptr && execution.innerChains.empty())
       viewOf(withViews(update.target).as<Load>()->buffer)->isPinned = true;
+  for (const auto& [target, rivals] : execution.innerTargets)
+    viewOf(target)->rivals.insert(rivals.begin(), rivals.end());
   for (const OuterVariable& variable : program_.outerVariables)
     if (variable.isAssigned && (variable.root->kind != Root::Kind::Sealed || execution.homes.contains(variable.home)))
       addFootprint({variable.home, Footprint::Use::Write, {}, indexConstant(0)}, nest);
@@ -275,7 +284,8 @@ bool ArgumentBuffers::mayOverlap(const Root& first, const Root& second) {
 
 /// Repeats the dependence test as if both were one array.
 bool ArgumentBuffers::mayCoincide(const View& written, const View& other) {
-  if (written.isPinned || other.isPinned || written.buffer->element != other.buffer->element ||
+  if (written.isPinned || other.isPinned || written.rivals.contains(other.buffer) ||
+      other.rivals.contains(written.buffer) || written.buffer->element != other.buffer->element ||
       written.buffer->rank() != other.buffer->rank() ||
       (written.accesses.size() * other.accesses.size() > maxCoincidenceTests))
     return false;
@@ -320,14 +330,16 @@ bool ArgumentBuffers::mayCoincide(const View& written, const View& other) {
 
 bool ArgumentBuffers::isCarried(const Reference& one, const Reference& other) const {
   ConflictFinder conflicts(accesses_, setup_, forms_, {});
-  Relation relation;
-  for (std::size_t level = 0; level < depth_; ++level) {
-    relation.earlierIn = program_.chain[level].var;
-    if (!isInLoop(one.frame, relation.earlierIn) || !isInLoop(other.frame, relation.earlierIn))
-      break;
-    if (conflicts.find(one, other, relation) || conflicts.find(other, one, relation))
-      return true;
-    relation.same.insert(relation.earlierIn);
+  for (const std::vector<ChainLoop>& chain : chains_) {
+    Relation relation;
+    for (const ChainLoop& loop : chain) {
+      relation.earlierIn = loop.var;
+      if (!isInLoop(one.frame, relation.earlierIn) || !isInLoop(other.frame, relation.earlierIn))
+        break;
+      if (conflicts.find(one, other, relation) || conflicts.find(other, one, relation))
+        return true;
+      relation.same.insert(relation.earlierIn);
+    }
   }
   return false;
 }

@@ -27,9 +27,14 @@ public:
     BufferSet inspected;             ///< Sites that `setup` reads.
     BufferSet displaced;             ///< Views whose loads are no longer in program order with the stores.
     std::vector<Footprint> sections; ///< The private ones, which the homs copy whole.
+    /// The dimensions of each part, where sibling loops were distributed.
+    std::vector<std::vector<ChainLoop>> innerChains;
+    /// There, the target of each reduction with the views of its part. It may coincide with any other.
+    std::vector<std::pair<Buffer, BufferSet>> innerTargets;
   };
   /// Gives the nest its footprints and overlap checks, and `setup` the guards on strides.
   void protect(const Execution& execution, Nest& nest);
+  void guardStrides(const Legality& ofPart); ///< For a part of the program whose written subscripts are affine.
 
 private:
   struct View {
@@ -39,13 +44,14 @@ private:
     std::vector<const Access*> accesses = {};
     Layout layout = {};
     bool isPinned = false; ///< It must not coincide with another.
+    BufferSet rivals = {}; ///< Nor with one of these.
   };
 
   void shape(View& view);
   View* viewOf(const Buffer& buffer);
   void guardSection(const Access& access, const Bounds& section, Extents& extents);
   Footprint footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const;
-  void guardStrides(Extents& extents);
+  void guardStrides(const Legality& legality, Extents& extents);
   void watch(const Root* root, Footprint footprint, Nest& nest) const;
   void watchHostReads(Nest& nest);
   void checkOverlaps(Nest& nest);
@@ -65,6 +71,7 @@ private:
   std::unordered_map<Expr, Expr> viewed_;
   std::vector<std::pair<const Root*, Buffer>> others_;
   std::size_t depth_ = 0;
+  std::vector<std::vector<ChainLoop>> chains_; ///< Of loops that are dimensions.
 };
 
 } // namespace mdh::analysis
