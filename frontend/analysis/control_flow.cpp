@@ -2,6 +2,8 @@
 
 #include "frontend/analysis/queries.h"
 
+#include <bit>
+
 namespace mdh::analysis {
 namespace {
 
@@ -78,6 +80,11 @@ bool execute(const Block& block, Substitution& values) {
 }
 
 } // namespace
+
+Expr inWholeUnits(const Expr& bytes, std::int64_t unit) {
+  // Not through `binary`, which would fold a constant and drop its remainder.
+  return {Op::Shr, Scalar::Index, {bytes, indexConstant(std::countr_zero(static_cast<std::uint64_t>(unit)))}};
+}
 
 bool mayFallThrough(const Block& block) {
   return std::ranges::none_of(block, [](const Stmt& stmt) {

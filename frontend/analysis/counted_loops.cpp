@@ -2,6 +2,7 @@
 // difference of two 32-bit values. It is right if the counter never wraps; where neither C's rules nor the loop's form
 // rule that out, a guard does.
 #include "frontend/analysis/control_flow.h"
+#include "frontend/analysis/inductions.h"
 #include "frontend/analysis/queries.h"
 #include "ir/arithmetic.h"
 
@@ -25,6 +26,9 @@ struct Header {
   Relation relation = Relation::Below;
   bool isInclusive = false;
   Expr bound;
+  std::int64_t lookAhead = 0; ///< `i + 4 <= n` became a comparison of `Index`es, which holds if nothing wraps.
+  std::int64_t approach = 0;  ///< How far the bound comes towards the counter in each iteration.
+  bool endsAtZero = false;    ///< `for (size_t i = n - 1; i < n; --i)`
 };
 
 class LoopBuilder {
@@ -37,11 +41,19 @@ public:
   }
 
   BuiltLoop build() {
+    const SourceLoop original = loop_.step.empty() ? loop_ : SourceLoop();
+    const bool hasMovedStep = loop_.step.empty() && (takeStepFromTest() || takeStepFromBody());
     const std::optional<Header> header = findHeader();
-    if (header && (!leavesEarly_ || countsAnyBound(*header)))
+    if (header && (!leavesEarly_ || countsAnyBound(*header)) &&
+        (!hasMovedStep || loop_.mayAddGuards || needsNoGuard(*header))) {
       buildCounted(*header);
-    else
+    } else {
+      if (hasMovedStep)
+        loop_ = original;
+      if (hasMovedStep && !description_.problem)
+        fail(Message::UncountedLoop, loop_.location);
       buildUncounted();
+    }
     return {scoped(loop_.end, std::move(statements_)), std::move(description_)};
   }
 
@@ -89,46 +101,142 @@ private:
     return Induction{assign->var, sum.operand(isLeft ? 1 : 0), sum.is(Op::Sub), cannotWrap};
   }
 
+  /// `j-- > 0` tests the old value, and steps before the body.
+  bool takeStepFromTest() {
+    const VarSet assigned = assignedIn(loop_.test);
+    if (assigned.size() != 1 || declaredIn(loop_.test).contains(*assigned.begin()))
+      return false;
+    const Var& counter = *assigned.begin();
+    Block test{Declare{counter, counter}};
+    append(test, loop_.test);
+    const Expr condition = asExpression(test, loop_.condition);
+    const Expr next = asExpression(test, counter);
+    const std::optional<Induction> induction = next ? inductionOf(Assign{counter, next}) : std::nullopt;
+    if (!condition || !induction || !asInteger(induction->amount))
+      return false;
+    loop_.test.clear();
+    loop_.condition = condition;
+    loop_.step = {Assign{counter, next}};
+    assignedInStep_ = assigned;
+    stepsFirst_ = true;
+    return true;
+  }
+
+  /// `while (j < n) { ...; ++j; }`
+  bool takeStepFromBody() {
+    const std::optional<Induction> last = loop_.body.empty() ? std::nullopt : inductionOf(loop_.body.back());
+    if (!loop_.isWhile || !last || !asInteger(last->amount) || declaredIn(loop_.body).contains(last->variable))
+      return false;
+    loop_.step = {loop_.body.back()};
+    loop_.body.pop_back();
+    assignedInStep_ = {last->variable};
+    assignedInBody_ = assignedIn(loop_.body);
+    return true;
+  }
+
   /// Whether the statement is the only one of the step that mentions its variable.
   bool standsAlone(const Stmt& stmt, const Var& variable) const {
     return std::ranges::none_of(loop_.step,
                                 [&](const Stmt& other) { return &other != &stmt && mentions({other}, variable); });
   }
 
-  /// `i + 1 < n` is `i < n - 1`, in a type in which that cannot overflow.
-  static Expr withCounterAlone(const Expr& condition, const Induction& counter) {
-    const Expr& side = condition.operand(0);
-    if (!counter.cannotWrap || side.type() != Scalar::I32 || (!side.is(Op::Add) && !side.is(Op::Sub)) ||
-        side.operand(0) != Expr(counter.variable))
-      return condition;
-    const Expr bound =
-        binary(side.is(Op::Add) ? Op::Sub : Op::Add, toIndex(condition.operand(1)), toIndex(side.operand(1)));
-    return withOperands(condition, {toIndex(counter.variable), bound});
+  /// `2 * i + 1 < n` is `i <= (n - 2) / 2`, in a type in which that cannot overflow.
+  static std::optional<Header> solveFor(const Induction& counter, const Expr& condition) {
+    if (!counter.cannotWrap || condition.operand(0).type() != Scalar::I32)
+      return std::nullopt;
+    const Var position = makeVar("position", Scalar::Index);
+    const Expr difference = exactIndex(condition.operand(1)) - exactIndex(condition.operand(0));
+    const Polynomial room(rewrite(difference - indexConstant(condition.is(Op::Lt) ? 1 : 0), [&](const Expr& node) {
+      return node == toIndex(counter.variable) ? Expr(position) : Expr();
+    }));
+    const std::int64_t slope = room.coefficientOf(position).value_or(Polynomial()).asConstant().value_or(0);
+    if (slope == 0 || std::abs(slope) > highestOf(Scalar::I32) || (condition.is(Op::Ne) && std::abs(slope) != 1))
+      return std::nullopt;
+    Expr limit = room.withoutTermsUsing({position}).toExpr();
+    if (const Expr size = indexConstant(std::abs(slope)); std::abs(slope) > 1)
+      limit = select(less(limit, indexConstant(0)), limit - size + indexConstant(1), limit) / size;
+    const auto order = slope < 0 ? Header::Relation::Below : Header::Relation::Above;
+    return Header{counter, condition.is(Op::Ne) ? Header::Relation::Unequal : order, !condition.is(Op::Ne),
+                  slope < 0 ? limit : unary(Op::Neg, limit)};
   }
 
-  static std::optional<Header> compare(const Expr& test, const Induction& counter) {
-    if (!test.is(Op::Lt) && !test.is(Op::Le) && !test.is(Op::Ne))
+  /// `i + 4 <= n` in a type that has no wider one, or that wraps.
+  std::optional<Header> withLookAhead(const Induction& counter, const Expr& condition) const {
+    const Expr& sum = condition.operand(0);
+    if (!loop_.mayAddGuards || condition.is(Op::Ne) || !sum.is(Op::Add) || sum.operand(0) != Expr(counter.variable))
       return std::nullopt;
-    const Expr condition = withCounterAlone(test, counter);
+    const std::int64_t ahead = asInteger(sum.operand(1)).value_or(0);
+    if (ahead <= 0 || ahead > highestOf(Scalar::I32))
+      return std::nullopt;
+    return Header{counter, Header::Relation::Below, condition.is(Op::Le),
+                  toIndex(condition.operand(1)) - indexConstant(ahead), ahead};
+  }
+
+  std::optional<Header> compare(const Expr& condition, const Induction& counter) const {
+    if (condition.is(Op::Not) && !condition.operand(0).operands().empty() &&
+        isInteger(condition.operand(0).operand(0).type().scalar))
+      for (const auto& [op, opposite] : {std::pair(Op::Lt, Op::Le), {Op::Le, Op::Lt}, {Op::Eq, Op::Ne}})
+        if (const Expr inner = condition.operand(0); inner.is(op))
+          return compare(binary(opposite, inner.operand(1), inner.operand(0)), counter);
+    if (!condition.is(Op::Lt) && !condition.is(Op::Le) && !condition.is(Op::Ne))
+      return std::nullopt;
     const Scalar type = condition.operand(0).type().scalar;
     if (!isInteger(type) || sizeOf(type) < sizeOf(counter.variable->type.scalar))
       return std::nullopt;
     const bool isLeft = condition.operand(0) == cast(type, counter.variable);
-    if (!isLeft && condition.operand(1) != cast(type, counter.variable))
-      return std::nullopt;
+    if (!isLeft && condition.operand(1) != cast(type, counter.variable)) {
+      std::optional<Header> solved = solveFor(counter, condition);
+      return solved ? solved : withLookAhead(counter, condition);
+    }
     const auto order = isLeft ? Header::Relation::Below : Header::Relation::Above;
     return Header{counter, condition.is(Op::Ne) ? Header::Relation::Unequal : order, condition.is(Op::Le),
                   condition.operand(isLeft ? 1 : 0)};
   }
 
+  /// Makes the bound an exclusive `Index`, if that keeps its meaning.
+  static bool widen(Header& header) {
+    const Scalar type = header.bound.type().scalar;
+    if (!comparesValues(header) || sizeOf(header.counter.variable->type.scalar) == 8 ||
+        (sizeOf(type) == 8 && type != Scalar::Index))
+      return false;
+    const std::int64_t beyond = header.relation == Header::Relation::Below ? 1 : -1;
+    header.bound = toIndex(header.bound) + indexConstant(header.isInclusive ? beyond : 0);
+    header.isInclusive = false;
+    return true;
+  }
+
+  /// The bound of `for (...; i < j; ++i, --j)` is a counter too.
+  std::int64_t approachOf(const Header& header) const {
+    if (!header.counter.cannotWrap || header.relation == Header::Relation::Unequal ||
+        !asInteger(header.counter.amount) || !comparesValues(header))
+      return 0;
+    for (const Stmt& stmt : loop_.step) {
+      const std::optional<Induction> other = companionOf(stmt);
+      if (other && other->cannotWrap && header.bound == Expr(other->variable) &&
+          other->variable != header.counter.variable)
+        return std::max<std::int64_t>(0, asInteger(stepOf(*other)).value_or(0) *
+                                             (header.relation == Header::Relation::Below ? -1 : 1));
+    }
+    return 0;
+  }
+
+  bool endsAtZero(const Header& header) const {
+    const Scalar type = header.counter.variable->type.scalar;
+    return !stepsFirst_ && !isSigned(type) && header.bound.type() == type &&
+           header.relation == Header::Relation::Below && !header.isInclusive && asInteger(stepOf(header.counter)) == -1;
+  }
+
   /// `i < a && i < b` is `i < min(a, b)`.
-  static std::optional<Header> compareAll(const Expr& condition, const Induction& counter) {
+  std::optional<Header> compareAll(const Expr& condition, const Induction& counter) const {
     if (!condition.is(Op::And))
       return compare(condition, counter);
     std::optional<Header> first = compareAll(condition.operand(0), counter);
-    const std::optional<Header> second = compareAll(condition.operand(1), counter);
+    std::optional<Header> second = compareAll(condition.operand(1), counter);
     if (!first || !second || first->relation != second->relation || first->relation == Header::Relation::Unequal ||
-        first->isInclusive != second->isInclusive || first->bound.type() != second->bound.type())
+        first->lookAhead != 0 || second->lookAhead != 0)
+      return std::nullopt;
+    if ((first->isInclusive != second->isInclusive || first->bound.type() != second->bound.type()) &&
+        !(widen(*first) && widen(*second)))
       return std::nullopt;
     first->bound = binary(first->relation == Header::Relation::Below ? Op::Min : Op::Max, first->bound, second->bound);
     return first;
@@ -146,10 +254,12 @@ private:
       description_.counter = counter->variable->name;
       if (assignedInBody_.contains(counter->variable))
         return fail(Message::ChangedCounter, assignmentOf(counter->variable), {description_.counter});
-      for (const Expr& invariant : {header->bound, counter->amount})
+      header->approach = approachOf(*header);
+      header->endsAtZero = endsAtZero(*header);
+      for (const Expr& invariant : {header->approach != 0 ? counter->amount : header->bound, counter->amount})
         if (const std::optional<Diagnostic> change = changeOf(invariant))
           return fail(change->message, change->location, change->arguments);
-      if (!movesTowardsBound(*header))
+      if (!movesTowardsBound(*header) && !header->endsAtZero)
         break;
       counterStep_ = &stmt;
       return header;
@@ -187,6 +297,11 @@ private:
            header.counter.cannotWrap && comparesValues(header) && asInteger(header.counter.amount);
   }
 
+  static bool needsNoGuard(const Header& header) {
+    return header.counter.cannotWrap && comparesValues(header) && header.bound.type() != Scalar::I64 &&
+           asInteger(header.counter.amount);
+  }
+
   Var let(std::string name, const Expr& value) {
     Var variable = makeVar(std::move(name), value.type());
     statements_.emplace_back(Let{variable, value});
@@ -208,6 +323,8 @@ private:
     const Expr low = ascends ? start : Expr(bound);
     const Expr high = ascends ? Expr(bound) : start;
     const Expr runs = header.isInclusive ? lessEqual(low, high) : less(low, high);
+    if (header.endsAtZero)
+      return {select(runs, toIndex(first) + indexConstant(1), indexConstant(0)), indexConstant(-1)};
     const Expr distance = (ascends ? toIndex(bound) - toIndex(first) : toIndex(first) - toIndex(bound)) +
                           indexConstant(header.isInclusive ? 1 : 0);
     if (sizeOf(bound->type.scalar) == 8 && bound->type != Scalar::Index)
@@ -220,7 +337,7 @@ private:
     const Expr size = ascends ? step : unary(Op::Neg, step);
     if (!asInteger(size))
       require(either(negation(runs), less(indexConstant(0), size)), "steps away from its bound");
-    const Expr divisor = maxOf(size, indexConstant(1));
+    const Expr divisor = maxOf(size, indexConstant(1)) + indexConstant(header.approach);
     return {(distance + divisor - indexConstant(1)) / divisor, step};
   }
 
@@ -254,6 +371,15 @@ private:
       require(equal(less(toIndex(first), zero), less(last, zero)), "wraps around");
   }
 
+  void requireRoomAhead(const Header& header, const Var& first, const Var& bound, const Expr& last) {
+    const Scalar type = first->type.scalar;
+    const std::int64_t highest = sizeOf(type) < 8 ? highestOf(type) : highestOf(Scalar::I64) / 2;
+    const Expr lowest = indexConstant(isSigned(type) ? -highest : 0);
+    const Expr ahead = indexConstant(header.lookAhead);
+    for (const Expr& value : {toIndex(first), bound + ahead, last + ahead})
+      require(both(lessEqual(lowest, value), lessEqual(value, indexConstant(highest))), "wraps around");
+  }
+
   /// The value after some trips. It is not computed in `Index`, which a kernel may narrow.
   static Expr valueAfter(const Var& first, const Expr& trips, const Expr& step) {
     const Scalar type = first->type.scalar;
@@ -269,10 +395,35 @@ private:
     body.emplace_back(Assign{variable, current});
   }
 
+  static bool mayWrap(const Induction& induction) {
+    return !induction.cannotWrap && sizeOf(induction.variable->type.scalar) < 8;
+  }
+
+  bool isSubscriptLike(const Induction& induction) const { return readIn(loop_.body).contains(induction.variable); }
+
+  /// Gives closed forms to what the body moves evenly, as in `*p++ = x` or `a[k++] = x`. In a loop with a slot an
+  /// integer that is carried like this stays an error.
+  void defineAdvances(const Expr& trip, const Expr& count, Block& body, Block& after) {
+    VarSet changing = assignedInBody_;
+    changing.insert(assignedInStep_.begin(), assignedInStep_.end());
+    for (const auto& [variable, amount] : advancesIn(loop_.body, changing, program_.signedOverflowWraps)) {
+      const Block others = replaceStmts(loop_.body, [&](const Stmt& stmt) {
+        return stmt.as<Assign>() != nullptr && stmt.as<Assign>()->var == variable ? std::optional(Block())
+                                                                                  : std::nullopt;
+      });
+      if (mentions(loop_.step, variable) ||
+          (variable->type != Scalar::Index && (loop_.isDeclared || !readIn(others).contains(variable))))
+        continue;
+      const Var start = let(variable->name + "_first", variable);
+      define(variable, start, trip, amount, body);
+      after.emplace_back(Assign{variable, valueAfter(start, count, amount)});
+    }
+  }
+
   /// Other variables that the step advances evenly, as in `i++, p += 2`.
   std::optional<Induction> companionOf(const Stmt& stmt) const {
     std::optional<Induction> induction = inductionOf(stmt);
-    if (!induction || (!induction->cannotWrap && sizeOf(induction->variable->type.scalar) < 8) ||
+    if (!induction || (mayWrap(*induction) && !(loop_.isDeclared && isSubscriptLike(*induction))) ||
         assignedInBody_.contains(induction->variable) || !standsAlone(stmt, induction->variable) ||
         changeOf(induction->amount) || !isSpeculatable(induction->amount))
       return std::nullopt;
@@ -288,18 +439,28 @@ private:
     const Trips trips = header.relation == Header::Relation::Unequal ? countUnequal(header, first, bound)
                                                                      : countOrdered(header, first, bound);
     const Expr count = maxOf(trips.count, indexConstant(0));
-    requireNoWrapping(header, first, toIndex(first) + count * trips.step);
+    if (header.lookAhead != 0)
+      requireRoomAhead(header, first, bound, toIndex(first) + count * trips.step);
+    else if (!header.endsAtZero)
+      requireNoWrapping(header, first, toIndex(first) + count * trips.step);
 
     // With a unit step the variable runs over the counter's own values, so that triangles keep plain subscripts.
     const Expr begin = hasUnitStep(header) ? toIndex(first) * trips.step : indexConstant(0);
     For result{makeVar(counter->name, Scalar::Index), begin, begin + trips.count, indexConstant(1), {}};
-    define(counter, first, result.var - begin, trips.step, result.body);
-    Block after{Assign{counter, valueAfter(first, count, trips.step)}};
+    const Expr lead = indexConstant(stepsFirst_ ? 1 : 0);
+    define(counter, first, result.var - begin + lead, trips.step, result.body);
+    Block after{Assign{counter, valueAfter(first, count + lead, trips.step)}};
+    defineAdvances(result.var - begin, count, result.body, after);
     for (const Stmt& stmt : loop_.step) {
       if (&stmt == counterStep_)
         continue;
       if (const std::optional<Induction> other = companionOf(stmt)) {
         const Var start = let(other->variable->name + "_first", other->variable);
+        if (const Expr last = toIndex(start) + maxOf(count - indexConstant(1), indexConstant(0)) * stepOf(*other);
+            mayWrap(*other))
+          require(both(lessEqual(indexConstant(lowestOf(start->type.scalar)), last),
+                       lessEqual(last, indexConstant(highestOf(start->type.scalar)))),
+                  "makes '" + other->variable->name + "' wrap around");
         define(other->variable, start, result.var - begin, stepOf(*other), result.body);
         after.emplace_back(Assign{other->variable, valueAfter(start, count, stepOf(*other))});
       } else {
@@ -325,6 +486,7 @@ private:
   VarSet assignedInBody_, assignedInStep_;
   BufferSet stored_;
   bool leavesEarly_;
+  bool stepsFirst_ = false;
   const Stmt* counterStep_ = nullptr;
   Block statements_;
   ChainLoop description_;

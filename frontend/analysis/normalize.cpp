@@ -1,6 +1,7 @@
 #include "frontend/analysis/queries.h"
 #include "frontend/analysis/simplify.h"
 
+#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -88,14 +89,29 @@ private:
     return element && bytes && *element >= 0 && *element < *bytes / sizeOf(node.type().scalar);
   }
 
+  /// The host reads `m->data` unless `m` is null, so it may read `m->pitch` as well. Absent for any other load.
+  Expr whenMemberIsValid(const Expr& node) const {
+    const Site* site = node.as<Load>() != nullptr ? &program_.siteOf(node.as<Load>()->buffer) : nullptr;
+    const std::optional<std::int64_t> element = site != nullptr ? asInteger(node.operand(0)) : std::nullopt;
+    if (!element || *element < 0 || site->member == nullptr || site->root->rowBytes.empty())
+      return {};
+    const std::int64_t size = site->root->rowBytes.back();
+    const auto isBeside = [&](const Root& other) {
+      return other.holder == site->root && other.offsetInHolder >= 0 && other.offsetInHolder < size;
+    };
+    const bool isValid = *element < size / sizeOf(node.type().scalar) && std::ranges::any_of(program_.roots, isBeside);
+    return isValid ? site->root->isNonNull : Expr();
+  }
+
   Expr hoist(const Expr& node) {
     for (const Hoisted& earlier : hoisted_[node])
       if (std::ranges::all_of(earlier.conditions, [&](const Expr& one) { return contains(reach_.conditions, one); }))
         return earlier.value;
-    const bool isValid = isAlwaysValid(node);
+    const Expr validity = isAlwaysValid(node) ? boolConstant(true) : whenMemberIsValid(node);
+    const auto isValid = static_cast<bool>(validity);
     if (!isValid && !reach_.isSure)
       return node;
-    const Expr when = isValid ? boolConstant(true) : reached();
+    const Expr when = isValid ? validity : reached();
     const auto* access = node.as<Load>();
     if (access != nullptr)
       setup_.hoistedLoads.push_back({node, when});
@@ -123,6 +139,31 @@ private:
     return choose(condition, ifTrue, valueUnder(negation(condition), expr.operand(2)));
   }
 
+  /// Divides term by term, so that `y * pitch / 4` keeps its shape, with `pitch / 4` as the stride.
+  Expr wholeQuotient(const Expr& bytes, std::int64_t unit) {
+    const std::string reason = "an offset in bytes is not a whole number of elements";
+    const auto isUniform = [&](const Expr& atom) { return setup_.isUniform(atom); };
+    Expr quotient = indexConstant(0);
+    const Polynomial sum(index(bytes));
+    for (Polynomial::Term term : sum.terms()) {
+      const std::int64_t common = std::gcd(term.coefficient % unit, unit);
+      const Expr divisor = indexConstant(unit / common);
+      term.coefficient /= common;
+      if (common != unit) {
+        Expr pitch = indexConstant(1);
+        for (const Expr& atom : term.atoms)
+          pitch = isUniform(atom) ? pitch * atom : pitch;
+        if (asInteger(pitch))
+          refuse(Message::MisalignedAccess, program_.byteAddress.location, {program_.byteAddress.text});
+        setup_.require(either(negation(reached()), equal(pitch % divisor, indexConstant(0))), reason);
+        std::erase_if(term.atoms, isUniform);
+        term.atoms.push_back(setup_.name(pitch / divisor, "pitch"));
+      }
+      quotient = quotient + Polynomial(std::vector{term}).toExpr();
+    }
+    return quotient;
+  }
+
   Expr value(const Expr& expr) {
     if (const Var* variable = expr.as<Var>()) {
       const auto known = values_.find(*variable);
@@ -132,6 +173,8 @@ private:
       return expr;
     if (expr.is(Op::Select))
       return selection(expr);
+    if (expr.is(Op::Shr) && expr.type() == Scalar::Index)
+      return wholeQuotient(expr.operand(0), std::int64_t{1} << asInteger(expr.operand(1)).value_or(0));
     std::vector<Expr> operands;
     for (const Expr& operand : expr.operands())
       operands.push_back(expr.as<Load>() != nullptr ? index(operand) : value(operand));
@@ -297,11 +340,19 @@ private:
     return result;
   }
 
+  /// In `for (k = i * n; k < (i + 1) * n; ++k)` the row and the column show only if the loop counts from zero.
+  bool startsAtRow(const Polynomial& begin, const Polynomial& end) const {
+    return forms_.isAffine(begin) && setup_.isUniform((end - begin).toExpr()) &&
+           std::ranges::any_of(begin.terms(), [&](const Polynomial::Term& term) {
+             return term.atoms.size() > 1 && !setup_.isUniform(Polynomial(std::vector{term}).toExpr());
+           });
+  }
+
   void visit(const For& loop) {
     Expr begin = index(loop.begin);
     Expr end = index(loop.end);
     forms_.addLoop(loop.var);
-    if (setup_.isUniform(begin)) {
+    if (setup_.isUniform(begin) || startsAtRow(Polynomial(begin), Polynomial(end))) {
       values_[loop.var] = loop.var + begin;
       end = Polynomial(end - begin).toExpr();
       begin = indexConstant(0);

@@ -133,6 +133,7 @@ struct Program {
   std::unordered_map<Var, AssignedVariable> assigned;
   /// For a `Let` variable that holds a counter: the same number as an `Index`.
   Substitution counterValues;
+  Site byteAddress; ///< For messages: an access whose offset is computed in bytes.
   bool signedOverflowWraps = false;
 
   const Site& siteOf(const Buffer& buffer) const { return sites.at(buffer); }

@@ -254,7 +254,9 @@ private:
     if (const For* innermost = findLoop(program.body, loops_.back()->var))
       for (const For* loop : chainIn(innermost->body))
         program.chain.push_back({whole_.chain[0].location, loop->var->name, loop->var});
-    const Updates updates = findUpdates(program);
+    const Updates updates = findUpdates(program, forms_);
+    if (std::ranges::any_of(updates, [](const auto& one) { return !one.second.followers.empty(); }))
+      return false; // What follows an update has accesses of its own, which only the whole nest accounts for.
     const frontend::Directive bare;
     Legality legality(program, bare, updates, setup_, forms_);
     std::size_t depth = legality.check();

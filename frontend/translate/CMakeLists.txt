@@ -1,3 +1,4 @@
 add_library(mdh_translate STATIC
-  calls.cpp expressions.cpp function_facts.cpp objects.cpp places.cpp statements.cpp translate.cpp)
+  bytes.cpp calls.cpp expressions.cpp function_facts.cpp library.cpp objects.cpp outer.cpp places.cpp
+  statements.cpp translate.cpp)
 target_link_libraries(mdh_translate PUBLIC mdh_analysis)

@@ -105,6 +105,9 @@ Value Translator::conversion(const clang::CastExpr& expr) {
   default:
     if (!expr.getType()->isArithmeticType() || !operand->getType()->isArithmeticType())
       unsupported(expr);
+    if (operand->getType()->isSpecificBuiltinType(clang::BuiltinType::LongDouble))
+      if (const ir::Expr value = constant(&expr))
+        return {value};
     return {convert(number(operand), expr.getType(), expr.getExprLoc())};
   }
 }
@@ -126,6 +129,8 @@ Value Translator::increment(const clang::UnaryOperator& expr, bool isUsed) {
     after.place = advanced(before.place, ir::indexConstant(expr.isIncrementOp() ? 1 : -1), type->getPointeeType());
   }
   write(place, type, after);
+  if (isUsed && expr.getSubExpr()->refersToBitField())
+    after.scalar = snapshot(read(place, type).scalar, place.object->name);
   return expr.isPrefix() ? after : before;
 }
 
@@ -173,12 +178,14 @@ Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed) {
   if (isUsed)
     value = value.scalar ? Value{snapshot(value.scalar, place.object->name)} : Value{.place = frozen(value.place)};
   write(place, type, value);
+  if (isUsed && expr.getLHS()->refersToBitField())
+    value.scalar = snapshot(read(place, type).scalar, place.object->name);
   return value;
 }
 
 Value Translator::pointerArithmetic(const clang::BinaryOperator& expr) {
   const Value lhs = evaluate(expr.getLHS());
-  const Value rhs = evaluate(expr.getRHS());
+  Value rhs = evaluate(expr.getRHS());
   if (expr.getType()->isPointerType()) {
     const ir::Expr count = ir::cast(Scalar::Index, lhs.scalar ? lhs.scalar : rhs.scalar);
     return {.place = advanced(lhs.scalar ? rhs.place : lhs.place,
@@ -187,6 +194,9 @@ Value Translator::pointerArithmetic(const clang::BinaryOperator& expr) {
   }
   if (lhs.scalar || rhs.scalar)
     unsupported(expr);
+  if (lhs.place.object != rhs.place.object)
+    if (const Place moved = rebased(rhs.place, lhs.place, unitOf(expr.getLHS()->getType())); moved.object != nullptr)
+      rhs.place = moved;
   ir::Expr result;
   if (expr.isEqualityOp() && (lhs.place.object == nullptr || rhs.place.object == nullptr)) {
     const ir::Expr differs = ir::either(isNonNull(lhs.place), isNonNull(rhs.place));
@@ -265,6 +275,16 @@ Value Translator::conditional(const clang::ConditionalOperator& expr, bool isUse
   return hasValue ? read(result, type) : Value();
 }
 
+/// GNU's `a ?: b`.
+Value Translator::firstNonZero(const clang::BinaryConditionalOperator& expr) {
+  const ir::Expr first = snapshot(number(expr.getCommon()), "first");
+  const ir::Var result = ir::makeVar("chosen", scalarOf(expr.getType(), expr.getExprLoc()));
+  emit(ir::Declare{result, convert(first, expr.getType(), expr.getExprLoc())});
+  emit(ir::If{ir::negation(ir::cast(Scalar::Bool, first)),
+              collect([&] { emit(ir::Assign{result, number(expr.getFalseExpr())}); })});
+  return {result};
+}
+
 Value Translator::statementExpression(const clang::StmtExpr& expr, bool isUsed) {
   return folded([&] {
     const clang::CompoundStmt& body = *expr.getSubStmt();
@@ -290,6 +310,10 @@ Value Translator::evaluate(const clang::Expr* expr, bool isUsed) {
                 clang::UnaryExprOrTypeTraitExpr, clang::CXXBoolLiteralExpr, clang::TypeTraitExpr>(expr))
     if (const ir::Expr value = constant(expr))
       return {value};
+  if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(expr);
+      size != nullptr && size->getKind() == clang::UETT_SizeOf && !size->isArgumentType() &&
+      !size->getArgumentExpr()->HasSideEffects(context_))
+    return {convert(bytesOf(size->getTypeOfArgument(), expr->getExprLoc()), expr->getType(), expr->getExprLoc())};
   if (expr->isGLValue())
     return expr->getType()->isArrayType() ? Value{.place = lvalue(expr)} : read(lvalue(expr), expr->getType());
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr))
@@ -300,6 +324,8 @@ Value Translator::evaluate(const clang::Expr* expr, bool isUsed) {
     return unary(*operation, isUsed);
   if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr))
     return conditional(*choice, isUsed);
+  if (const auto* choice = dyn_cast<clang::BinaryConditionalOperator>(expr))
+    return folded([&] { return firstNonZero(*choice); });
   if (const auto* invocation = dyn_cast<clang::CallExpr>(expr))
     return folded([&] { return call(*invocation); });
   if (const auto* block = dyn_cast<clang::StmtExpr>(expr))

@@ -13,11 +13,21 @@ using analysis::Root;
 using ir::Scalar;
 using llvm::dyn_cast;
 
+/// A union is one number, so its arrays do not count.
 bool holdsArray(clang::QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
-  return type->isArrayType() || (record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {
-                                   return holdsArray(field->getType());
-                                 }));
+  return type->isArrayType() ||
+         (record != nullptr && !record->isUnion() &&
+          llvm::any_of(record->fields(), [](const clang::FieldDecl* field) { return holdsArray(field->getType()); }));
+}
+
+/// The number that a union's members read in different ways. Null if it is too large for one.
+clang::QualType numberInUnion(const clang::ASTContext& context, clang::QualType type) {
+  const auto bits = static_cast<unsigned>(context.getTypeSize(type));
+  for (const clang::FieldDecl* field : type->getAsRecordDecl()->fields())
+    if (field->getType()->isArithmeticType() && !field->isBitField() && context.getTypeSize(field->getType()) == bits)
+      return field->getType();
+  return bits <= 64 ? context.getIntTypeForBitwidth(bits, 0) : clang::QualType();
 }
 
 } // namespace
@@ -71,17 +81,22 @@ void Translator::addLeaves(const Leaf& whole, clang::SourceLocation location, st
     for (std::int64_t position = 0; position < array->getSExtSize() && size > 0; ++position)
       addLeaves({whole.offset + position * size, array->getElementType(), whole.member, whole.suffix}, location,
                 leaves);
+  } else if (whole.type->isUnionType()) {
+    const clang::QualType number = numberInUnion(context_, whole.type);
+    if (number.isNull())
+      reject();
+    addLeaves({whole.offset, number, nullptr, whole.suffix}, location, leaves);
   } else if (const clang::RecordDecl* record = whole.type->getAsRecordDecl()) {
     for (const clang::FieldDecl* field : record->fields()) {
-      // A union of numbers of one size is one number, read in different ways.
-      const bool isWhole = field->getType()->isArithmeticType() &&
-                           context_.getTypeSize(field->getType()) == context_.getTypeSize(whole.type);
-      if (field->isBitField() || (record->isUnion() && !isWhole))
-        reject();
-      if (!record->isUnion() || field == *record->field_begin())
-        addLeaves({whole.offset + static_cast<std::int64_t>(context_.getFieldOffset(field) / 8), field->getType(),
-                   record->isUnion() ? nullptr : field, whole.suffix + "_" + field->getNameAsString()},
-                  location, leaves);
+      const auto bit = whole.offset * 8 + static_cast<std::int64_t>(context_.getFieldOffset(field));
+      const std::string suffix = whole.suffix + "_" + field->getNameAsString();
+      if (!field->isBitField()) {
+        addLeaves({bit / 8, field->getType(), field, suffix}, location, leaves);
+        continue;
+      }
+      for (std::int64_t byte = bit / 8; byte * 8 < bit + field->getBitWidthValue(context_); ++byte)
+        if (leaves.empty() || leaves.back().offset < byte)
+          addLeaves({byte, context_.UnsignedCharTy, nullptr, suffix}, location, leaves);
     }
   } else if (whole.type->isArrayType()) {
     refuse(Message::UnsupportedConstruct, location, {"a local array whose length is not constant"});
@@ -99,6 +114,43 @@ std::vector<Leaf> Translator::leavesOf(clang::QualType type, clang::SourceLocati
   return leaves;
 }
 
+std::int64_t Translator::unitOf(clang::QualType pointer) const {
+  const clang::QualType pointee = context_.getBaseElementType(pointer->getPointeeType());
+  return pointee->isIncompleteType() ? 1
+                                     : std::min<std::int64_t>(8, context_.getTypeAlignInChars(pointee).getQuantity());
+}
+
+PointerCell Translator::createCell(const std::string& name, clang::QualType type, clang::SourceLocation location) {
+  PointerCell cell{.offset = ir::makeVar(name, Scalar::Index),
+                   .unit = unitOf(type),
+                   .row = ir::makeVar(name + "_row", Scalar::Index)};
+  program_.assigned[cell.offset].location = program_.assigned[cell.row].location = location;
+  return cell;
+}
+
+/// `const int n = 4; float a[n];` has a variable length only by C's rules.
+clang::QualType Translator::withFoldedLengths(clang::QualType type) const {
+  const clang::VariableArrayType* array = context_.getAsVariableArrayType(type);
+  clang::Expr::EvalResult length;
+  if (array == nullptr || array->getSizeExpr() == nullptr || !array->getSizeExpr()->EvaluateAsInt(length, context_) ||
+      !length.Val.getInt().isStrictlyPositive() || length.Val.getInt().getActiveBits() > 31)
+    return type;
+  const clang::QualType element = withFoldedLengths(array->getElementType());
+  if (element->isVariablyModifiedType())
+    return type;
+  return context_.getConstantArrayType(element, length.Val.getInt(), nullptr, clang::ArraySizeModifier::Normal, 0);
+}
+
+void Translator::initializeText(const Place& place, clang::QualType type, const clang::StringLiteral& text) {
+  const std::vector<Leaf> leaves = leavesOf(type, text.getExprLoc());
+  for (std::size_t position = 0; position < leaves.size(); ++position) {
+    const Leaf& leaf = leaves[position];
+    const std::int64_t code = position < text.getLength() ? text.getCodeUnit(position) : 0;
+    writeScalar(partOf(place, leaf.offset, nullptr), leaf.type,
+                ir::intConstant(scalarOf(leaf.type, text.getExprLoc()), code));
+  }
+}
+
 Place Translator::createLocal(const std::string& name, clang::QualType type, const clang::Expr* source,
                               clang::SourceLocation location, bool isFixed) {
   Object& object = objects_.emplace_back(Object{name});
@@ -110,16 +162,9 @@ Place Translator::createLocal(const std::string& name, clang::QualType type, con
       PointerCell& cell = object.pointers[leaf.offset];
       if (isFixed && type->isPointerType())
         continue;
-      const clang::QualType pointee = context_.getBaseElementType(leaf.type->getPointeeType());
-      cell.unit = pointee->isIncompleteType()
-                      ? 1
-                      : std::min<std::int64_t>(8, context_.getTypeAlignInChars(pointee).getQuantity());
-      cell.offset = ir::makeVar(name + leaf.suffix, Scalar::Index);
-      cell.row = ir::makeVar(name + leaf.suffix + "_row", Scalar::Index);
-      for (const ir::Var& part : {cell.offset, cell.row}) {
-        program_.assigned[part].location = location;
+      cell = createCell(name + leaf.suffix, leaf.type, location);
+      for (const ir::Var& part : {cell.offset, cell.row})
         emit(ir::Declare{part, ir::indexConstant(0)});
-      }
       continue;
     }
     const Scalar scalar = scalarOf(leaf.type, location);
@@ -148,6 +193,9 @@ void Translator::initialize(const Place& place, clang::QualType type, const clan
   const auto* list = dyn_cast<clang::InitListExpr>(initializer->IgnoreParens());
   if (llvm::isa<clang::ImplicitValueInitExpr>(initializer) || (list != nullptr && list->getNumInits() == 0)) {
     clear(place, type);
+  } else if (const auto* text = dyn_cast<clang::StringLiteral>(initializer->IgnoreParenImpCasts());
+             text != nullptr && type->isArrayType()) {
+    initializeText(place, type, *text);
   } else if (list == nullptr) {
     write(place, type, evaluate(initializer));
   } else if (const clang::ConstantArrayType* array = context_.getAsConstantArrayType(type);
@@ -161,11 +209,15 @@ void Translator::initialize(const Place& place, clang::QualType type, const clan
         clear(element, array->getElementType());
     }
   } else if (const clang::FieldDecl* chosen = list->getInitializedFieldInUnion()) {
-    initialize(place, chosen->getType(), list->getInit(0));
+    if (chosen->isBitField() || context_.getTypeSize(chosen->getType()) < context_.getTypeSize(type))
+      clear(place, type);
+    initialize(partOf(place, 0, chosen->isBitField() ? chosen : nullptr), chosen->getType(), list->getInit(0));
   } else if (const clang::RecordDecl* record = type->getAsRecordDecl(); record != nullptr && !list->isTransparent()) {
+    unsigned position = 0;
     for (const clang::FieldDecl* field : record->fields())
-      initialize(partOf(place, static_cast<std::int64_t>(context_.getFieldOffset(field) / 8), field), field->getType(),
-                 list->getInit(field->getFieldIndex()));
+      if (!field->isUnnamedBitField())
+        initialize(partOf(place, static_cast<std::int64_t>(context_.getFieldOffset(field) / 8), field),
+                   field->getType(), list->getInit(position++));
   } else {
     initialize(place, type, list->getInit(0));
   }
@@ -214,7 +266,11 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
   if (variable.hasAttr<clang::AliasAttr>() || variable.hasAttr<clang::AsmLabelAttr>())
     root.kind = Root::Kind::Pointee;
   Object& object = objects_.emplace_back(Object{.name = name, .isOuter = true});
-  if (type->isPointerType()) {
+  if (isSealed && type->isPointerType() && assignedInNest_.contains(&variable)) {
+    addMovingPointer(variable, root, object);
+  } else if (isSealed && isSplitIntoVariables(variable)) {
+    addMembers(variable, {0, type, nullptr, ""}, object);
+  } else if (type->isPointerType()) {
     const Place& target = object.pointers[0].target.emplace(createPointee(name, hostName, type));
     target.object->root->holder = isSealed ? nullptr : &root;
   } else if (type->isArrayType() || type->isRecordType()) {
@@ -232,10 +288,7 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
     const Scalar scalar = scalarOf(type, variable.getLocation());
     if (isSealed)
       root.address = {.copy = HostInterface::Copy{name}};
-    object.scalars[0] = ir::makeVar(name, scalar);
-    program_.outerVariables.push_back(
-        {object.scalars[0], addParameter(name, scalar, hostName), &root, ir::makeBuffer({name, scalar})});
-    outerScalars_.push_back(&variable);
+    object.scalars[0] = addOuterVariable(variable, root, scalar, hostName);
   }
   return object;
 }
@@ -269,12 +322,8 @@ Place Translator::placeOf(const clang::DeclRefExpr& reference) {
   if (variable == nullptr)
     unsupported(reference);
   const auto& locals = activations_.back().locals;
-  if (const auto local = locals.find(variable); local != locals.end()) {
-    if (local->second == nullptr)
-      refuse(Message::UnsupportedConstruct, reference.getLocation(),
-             {"a variable that is declared under another case label"});
+  if (const auto local = locals.find(variable); local != locals.end())
     return {local->second, ir::indexConstant(0)};
-  }
   if (const auto known = outerObjects_.find(variable->getCanonicalDecl()); known != outerObjects_.end())
     return {known->second, ir::indexConstant(0)};
   factsOf(function_);

@@ -1,4 +1,5 @@
 // Lvalues, pointers, and reading and writing through them.
+#include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
 #include "frontend/translate/translator.h"
 
@@ -17,6 +18,8 @@ constexpr std::size_t maxPointerText = 4096;
 
 bool isInMemory(const Object& object) { return object.root != nullptr && object.root->kind != Root::Kind::Private; }
 
+bool isBitField(const Place& place) { return place.member != nullptr && place.member->isBitField(); }
+
 } // namespace
 
 ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit) {
@@ -33,6 +36,16 @@ ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit) {
     if (const ir::Expr factor = inUnits(offset.operand(side), unit))
       return offset.operand(1 - side) * factor;
   return {};
+}
+
+/// Like `inUnits`, and leaves a pitch in bytes to a guard.
+ir::Expr Translator::inGuardedUnits(const ir::Expr& offset, std::int64_t unit, const Place& place) {
+  if (ir::Expr units = inUnits(offset, unit))
+    return units;
+  if (ir::asInteger(offset))
+    refuse(Message::MisalignedAccess, place.source->getBeginLoc(), {textOf(place.source)});
+  program_.byteAddress = {nullptr, textOf(place.source), place.source->getBeginLoc()};
+  return analysis::inWholeUnits(offset, unit);
 }
 
 Place Translator::partOf(Place whole, std::int64_t offset, const clang::FieldDecl* member) {
@@ -62,8 +75,8 @@ Place Translator::frozen(Place place) {
 
 Place Translator::memberOf(const clang::MemberExpr& member) {
   const auto* field = dyn_cast<clang::FieldDecl>(member.getMemberDecl());
-  if (field == nullptr || field->isBitField())
-    refuse(Message::UnsupportedConstruct, member.getMemberLoc(), {"a bit-field"});
+  if (field == nullptr)
+    unsupported(member);
   const clang::Expr* base = member.getBase();
   Place place = member.isArrow() || !base->isGLValue() ? evaluate(base).place : lvalue(base);
   if (place.object == nullptr)
@@ -71,6 +84,14 @@ Place Translator::memberOf(const clang::MemberExpr& member) {
   place.isPunned = place.isPunned || field->getParent()->isUnion();
   place.entries.clear();
   return partOf(place, static_cast<std::int64_t>(context_.getFieldOffset(field) / 8), field);
+}
+
+Place Translator::pointeeOf(const clang::Expr* pointer) {
+  Place place = evaluate(pointer).place;
+  place.source = pointer->IgnoreParenImpCasts();
+  if (place.object == nullptr)
+    refuse(Message::UnresolvedPointer, pointer->getExprLoc(), {textOf(pointer)});
+  return place;
 }
 
 Place Translator::lvalue(const clang::Expr* expr) {
@@ -91,6 +112,9 @@ Place Translator::lvalue(const clang::Expr* expr) {
   } else if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(expr)) {
     place = createLocal("literal", literal->getType(), expr, expr->getExprLoc());
     initialize(place, literal->getType(), literal->getInitializer());
+  } else if (const auto* text = dyn_cast<clang::StringLiteral>(expr)) {
+    place = createLocal("text", text->getType(), expr, expr->getExprLoc());
+    initializeText(place, text->getType(), *text);
   } else if (const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(expr)) {
     place = evaluate(temporary->getSubExpr()).place;
   } else {
@@ -121,11 +145,20 @@ std::int64_t Translator::fixedOffsetOf(const Place& place) {
   return *offset;
 }
 
-ir::Var Translator::variableAt(const Place& place, Scalar type) const {
-  const auto found = place.object->scalars.find(fixedOffsetOf(place));
-  if (found == place.object->scalars.end() || ir::sizeOf(found->second->type.scalar) != ir::sizeOf(type))
-    refuse(Message::MixedTypes, place.source->getExprLoc(), {textOf(place.source), place.object->name});
-  return found->second;
+/// The variable that holds the place. The offset in it is absent if the place is all of it.
+std::pair<ir::Var, ir::Expr> Translator::variableAt(const Place& place, Scalar type) const {
+  const std::map<std::int64_t, ir::Var>& scalars = place.object->scalars;
+  const bool isOneNumber = scalars.size() == 1 && scalars.contains(0) && place.object->pointers.empty();
+  if (isOneNumber && !ir::asInteger(place.offset) && ir::sizeOf(type) < ir::sizeOf(scalars.at(0)->type.scalar))
+    return {scalars.at(0), place.offset};
+  const std::int64_t offset = fixedOffsetOf(place);
+  if (const auto next = scalars.upper_bound(offset); next != scalars.begin()) {
+    const auto& [start, variable] = *std::prev(next);
+    const int size = ir::sizeOf(variable->type.scalar);
+    if (offset + ir::sizeOf(type) <= start + size)
+      return {variable, ir::sizeOf(type) == size ? ir::Expr() : ir::indexConstant(offset - start)};
+  }
+  refuse(Message::MixedTypes, place.source->getExprLoc(), {textOf(place.source), place.object->name});
 }
 
 std::pair<ir::Buffer, ir::Expr> Translator::elementAt(const Place& place, clang::QualType type) {
@@ -134,9 +167,7 @@ std::pair<ir::Buffer, ir::Expr> Translator::elementAt(const Place& place, clang:
   const Root& root = *place.object->root;
   const ir::Expr offset =
       place.row ? place.row * root.pitch * ir::indexConstant(root.pitchUnit) + place.offset : place.offset;
-  const ir::Expr subscript = inUnits(offset, ir::sizeOf(scalar));
-  if (!subscript)
-    refuse(Message::MisalignedAccess, location, {textOf(place.source)});
+  const ir::Expr subscript = inGuardedUnits(offset, ir::sizeOf(scalar), place);
   if (!isInMemory(*place.object)) {
     if (!place.object->privateBuffers.contains(scalar))
       refuse(Message::MixedTypes, location, {textOf(place.source), place.object->name});
@@ -195,6 +226,13 @@ Place Translator::readPointer(const Place& place, clang::QualType type) {
     root.offsetInHolder = offset;
   }
   const auto cell = holder.pointers.find(offset);
+  if (holder.variable != nullptr && cell != holder.pointers.end()) {
+    if (!cell->second.target) {
+      cell->second.target = createPointee(holder.name, holder.name, holder.variable->getType());
+      cell->second.startsAtTarget = true;
+    }
+    snapshot(cell->second.offset, holder.name); // Shows the read, even if only the target matters.
+  }
   if (cell == holder.pointers.end() || !cell->second.target)
     refuse(Message::UnresolvedPointer, place.source->getBeginLoc(), {text});
   Place target = *cell->second.target;
@@ -211,9 +249,13 @@ Value Translator::read(const Place& place, clang::QualType type) {
     return {.place = place};
   if (type->isPointerType())
     return {.place = readPointer(place, type)};
+  if (isBitField(place))
+    return {readBitField(place, type)};
   if (place.object->root == nullptr) {
     const Scalar scalar = scalarOf(type, place.source->getExprLoc());
-    const ir::Var variable = variableAt(place, scalar);
+    const auto [variable, offset] = variableAt(place, scalar);
+    if (offset)
+      return {partOfNumber(variable, offset, scalar)};
     const bool areIntegers = ir::isInteger(scalar) && ir::isInteger(variable->type.scalar);
     return {areIntegers ? ir::cast(scalar, variable) : ir::bitcast(scalar, variable)};
   }
@@ -222,12 +264,17 @@ Value Translator::read(const Place& place, clang::QualType type) {
 }
 
 void Translator::writeScalar(const Place& place, clang::QualType type, const ir::Expr& value) {
+  if (isBitField(place)) {
+    writeBitField(place, value);
+    return;
+  }
   const clang::SourceLocation location = place.source->getBeginLoc();
   assignedEntries_.insert(place.entries.begin(), place.entries.end());
   std::vector<const SlotEntry*>* entries = nullptr;
   if (place.object->root == nullptr) {
-    const ir::Var variable = variableAt(place, value.type().scalar);
-    emit(ir::Assign{variable, ir::bitcast(variable->type.scalar, value)});
+    const auto [variable, offset] = variableAt(place, value.type().scalar);
+    emit(ir::Assign{variable,
+                    offset ? withPartOfNumber(variable, offset, value) : ir::bitcast(variable->type.scalar, value)});
     analysis::AssignedVariable& facts = program_.assigned[variable];
     facts.location = location;
     facts.isBool = type->isBooleanType();
@@ -245,7 +292,7 @@ void Translator::writeScalar(const Place& place, clang::QualType type, const ir:
 
 void Translator::writePointer(const Place& place, const Place& target) {
   const clang::SourceLocation location = place.source->getBeginLoc();
-  if (place.object->isOuter)
+  if (place.object->isOuter && place.object->variable == nullptr)
     refuse(Message::PointerStore, location, {textOf(place.source)});
   const auto found = place.object->pointers.find(fixedOffsetOf(place));
   if (found == place.object->pointers.end())
@@ -261,16 +308,21 @@ void Translator::writePointer(const Place& place, const Place& target) {
   if (first.object != target.object || first.member != target.member || first.isPunned != target.isPunned ||
       (!movesFreely && target.object != nullptr && (first.offset != target.offset || !ir::asInteger(target.offset))))
     refuse(Message::UnresolvedPointer, location, {place.object->name});
-  if (!movesFreely)
+  if (cell.address && !movesFreely)
+    refuse(Message::PointerStore, location, {place.object->name});
+  if (!movesFreely) {
+    emit(ir::Assign{cell.offset, ir::indexConstant(0)});
     return;
-  const ir::Expr units = inUnits(target.offset, cell.unit);
-  if (!units)
-    refuse(Message::MisalignedAccess, location, {place.object->name});
+  }
+  program_.assigned[cell.offset].location = location;
+  const ir::Expr units = inGuardedUnits(target.offset, cell.unit, place);
   const bool changesRow = target.row && target.row != ir::Expr(cell.row);
   const ir::Expr row = changesRow ? snapshot(target.row, cell.row->name) : ir::Expr();
   emit(ir::Assign{cell.offset, units});
   if (changesRow)
     emit(ir::Assign{cell.row, row});
+  if (cell.address)
+    keepAddress(place, cell);
 }
 
 void Translator::write(const Place& place, clang::QualType type, const Value& value) {

@@ -39,7 +39,96 @@ std::vector<Segment> segmentsOf(const clang::Stmt* body) {
   return segments;
 }
 
+/// Whether the label may be reached from outside the block.
+bool isEnteredFromOutside(const clang::LabelDecl& label, const clang::Stmt& block, const clang::Stmt& function) {
+  const auto jumpsIn = [&](const clang::Stmt& where) {
+    int jumps = 0;
+    forEachWithin(where, [&](const clang::Stmt& stmt) {
+      const auto* leap = dyn_cast<clang::GotoStmt>(&stmt);
+      const auto* address = dyn_cast<clang::AddrLabelExpr>(&stmt);
+      if ((leap != nullptr && leap->getLabel() == &label) || (address != nullptr && address->getLabel() == &label))
+        ++jumps;
+    });
+    return jumps;
+  };
+  return jumpsIn(block) != jumpsIn(function);
+}
+
+/// Moves the block's own declarations to `front`, so that code after the block sees them.
+ir::Block withoutDeclarations(ir::Block block, ir::Block& front) {
+  ir::Block rest;
+  for (ir::Stmt& stmt : block) {
+    if (const auto* declare = stmt.as<ir::Declare>()) {
+      front.emplace_back(ir::Declare{declare->var, ir::zeroOf(declare->var->type.scalar)});
+      rest.emplace_back(ir::Assign{declare->var, declare->value});
+    } else if (const auto* let = stmt.as<ir::Let>()) {
+      front.emplace_back(ir::Declare{let->var, ir::zeroOf(let->var->type.scalar)});
+      rest.emplace_back(ir::Assign{let->var, let->value});
+    } else {
+      (stmt.as<ir::Allocate>() != nullptr ? front : rest).push_back(std::move(stmt));
+    }
+  }
+  return rest;
+}
+
+/// Whether `user` needs something that `block` declares.
+bool usesDeclarationsOf(const ir::Block& block, const ir::Block& user) {
+  ir::VarSet variables = analysis::readIn(user);
+  variables.merge(analysis::assignedIn(user));
+  analysis::BufferSet buffers = analysis::loadedIn(user);
+  buffers.merge(analysis::storedIn(user));
+  return std::ranges::any_of(block, [&](const ir::Stmt& stmt) {
+    return (stmt.as<ir::Declare>() != nullptr && variables.contains(stmt.as<ir::Declare>()->var)) ||
+           (stmt.as<ir::Let>() != nullptr && variables.contains(stmt.as<ir::Let>()->var)) ||
+           (stmt.as<ir::Allocate>() != nullptr && buffers.contains(stmt.as<ir::Allocate>()->buffer));
+  });
+}
+
 } // namespace
+
+/// A `goto` to a label further on leaves a scope that ends there.
+void Translator::compoundStatement(const clang::CompoundStmt& stmt) {
+  std::map<const clang::LabelDecl*, ir::Label>& labels = activations_.back().labels;
+  for (const clang::Stmt* inner : stmt.body())
+    for (; const auto* label = dyn_cast<clang::LabelStmt>(inner); inner = label->getSubStmt()) {
+      if (std::ssize(labels) == analysis::limits::nesting)
+        refuse(Message::TooLarge, label->getBeginLoc(), {std::to_string(analysis::limits::nesting), "labels"});
+      if (isEnteredFromOutside(*label->getDecl(), stmt, *activations_.back().function->getBody()))
+        refuse(Message::JumpTargetInNest, label->getBeginLoc());
+      labels[label->getDecl()] = ir::makeLabel(label->getName());
+    }
+  struct Stretch {
+    std::size_t end = 0;
+    ir::Label label;
+  };
+  const auto at = [&](std::size_t position) { return out_->begin() + static_cast<std::ptrdiff_t>(position); };
+  const std::size_t start = out_->size();
+  std::vector<Stretch> stretches;
+  for (const clang::Stmt* inner : stmt.body()) {
+    for (; const auto* label = dyn_cast<clang::LabelStmt>(inner); inner = label->getSubStmt())
+      stretches.push_back({out_->size(), labels.extract(label->getDecl()).mapped()});
+    statement(inner);
+  }
+  std::size_t later = out_->size();
+  for (Stretch& stretch : stretches)
+    stretch.end = later - stretch.end; // From here on counted from the back, which stays as it is.
+  for (const Stretch& stretch : stretches) {
+    later = out_->size() - stretch.end;
+    const auto first = std::find_if(at(start), at(later), [](const ir::Stmt& one) { return analysis::mayExit(one); });
+    ir::Block skipped(first, at(later));
+    const ir::Block rest(at(later), out_->end());
+    out_->erase(first, out_->end());
+    if (usesDeclarationsOf(skipped, rest))
+      skipped = withoutDeclarations(std::move(skipped), *out_);
+    ir::append(*out_, analysis::scoped(stretch.label, std::move(skipped)));
+    ir::append(*out_, rest);
+  }
+}
+
+void Translator::checkLoopDepth(std::size_t depth, const clang::Stmt& stmt) {
+  if (depth > analysis::limits::loopDepth)
+    refuse(Message::TooLarge, stmt.getBeginLoc(), {std::to_string(analysis::limits::loopDepth), "nested loops"});
+}
 
 void Translator::declaration(const clang::Decl& declared) {
   if (const auto* alias = dyn_cast<clang::TypedefNameDecl>(&declared))
@@ -51,8 +140,8 @@ void Translator::declaration(const clang::Decl& declared) {
     refuse(Message::UnsupportedConstruct, variable->getLocation(), {"a variable with a cleanup function"});
   bindRows(variable->getType());
   const bool isFixed = variable->hasInit() && factsOf(*activations_.back().function).keepsFirstValue(*variable);
-  const Place place = createLocal(variable->getNameAsString(), variable->getType(), variable->getInit(),
-                                  variable->getLocation(), isFixed);
+  const Place place = createLocal(variable->getNameAsString(), withFoldedLengths(variable->getType()),
+                                  variable->getInit(), variable->getLocation(), isFixed);
   activations_.back().locals[variable] = place.object;
   if (variable->hasInit())
     initialize(place, variable->getType(), variable->getInit());
@@ -99,12 +188,8 @@ void Translator::switchStatement(const clang::SwitchStmt& stmt) {
     }
     ir::Block block =
         collect([&] { std::ranges::for_each(segment.statements, [&](const clang::Stmt* one) { statement(one); }); });
-    for (const clang::Stmt* one : segment.statements)
-      if (const auto* declarations = dyn_cast<clang::DeclStmt>(one))
-        for (const clang::Decl* declared : declarations->decls())
-          if (const auto* variable = dyn_cast<clang::VarDecl>(declared);
-              variable != nullptr && variable->hasLocalStorage())
-            activations_.back().locals[variable] = nullptr;
+    if (llvm::any_of(segment.statements, llvm::IsaPred<clang::DeclStmt>)) // Later labels see the variables.
+      block = withoutDeclarations(std::move(block), *out_);
     const bool fallsThrough = analysis::mayFallThrough(block);
     if (!block.empty())
       body.emplace_back(ir::If{enters, std::move(block)});
@@ -116,8 +201,7 @@ void Translator::switchStatement(const clang::SwitchStmt& stmt) {
 
 void Translator::loop(const clang::Stmt& stmt, const clang::Expr* test, const clang::Stmt* body,
                       const clang::Expr* step) {
-  if (++loopDepth_ > analysis::limits::loopDepth)
-    refuse(Message::TooLarge, stmt.getBeginLoc(), {std::to_string(analysis::limits::loopDepth), "nested loops"});
+  checkLoopDepth(++loopDepth_, stmt);
   JumpTarget end{ir::makeLabel("loop")};
   JumpTarget next{ir::makeLabel("iteration")};
   analysis::SourceLoop source{stmt.getBeginLoc(), {}, ir::boolConstant(true), {}, {}, end.label};
@@ -144,10 +228,18 @@ void Translator::loop(const clang::Stmt& stmt, const clang::Expr* test, const cl
     ir::append(*out_, analysis::scoped(end.label, std::move(source.body)));
     return;
   }
+  source.isWhile = llvm::isa<clang::WhileStmt>(stmt);
+  source.isDeclared = activations_.size() == 1 && loopDepth_ < (directive_.slots ? directive_.slots->size() : 1);
+  source.mayAddGuards = !source.isWhile && (source.isDeclared || guardsInnerLoops_);
+  const bool isLeft = analysis::mayExit(source.body);
+  ir::Block addresses = isLeft ? ir::Block() : takeAddresses(source.step);
   analysis::BuiltLoop built = analysis::buildLoop(program_, std::move(source));
+  if (isLeft)
+    built.description.problem = Diagnostic{Message::JumpOutOfNest, stmt.getBeginLoc(), {"goto"}};
   if (end.firstJump.isValid())
     built.description.problem = Diagnostic{Message::BreakOutOfSlot, end.firstJump};
   ir::append(*out_, std::move(built.statements));
+  ir::append(*out_, std::move(addresses));
   loops_[&stmt] = std::move(built.description);
 }
 
@@ -180,8 +272,7 @@ void Translator::statement(const clang::Stmt* stmt) {
   if (const auto* expr = dyn_cast<clang::Expr>(stmt)) {
     evaluate(expr, false);
   } else if (const auto* compound = dyn_cast<clang::CompoundStmt>(stmt)) {
-    for (const clang::Stmt* inner : compound->body())
-      statement(inner);
+    compoundStatement(*compound);
   } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt)) {
     for (const clang::Decl* declared : declarations->decls())
       declaration(*declared);
@@ -201,7 +292,10 @@ void Translator::statement(const clang::Stmt* stmt) {
   } else if (llvm::isa<clang::BreakStmt, clang::ContinueStmt, clang::ReturnStmt>(stmt)) {
     jump(*stmt);
   } else if (const auto* leap = dyn_cast<clang::GotoStmt>(stmt)) {
-    refuse(Message::GotoInNest, stmt->getBeginLoc(), {leap->getLabel()->getNameAsString()});
+    const auto label = activations_.back().labels.find(leap->getLabel());
+    if (label == activations_.back().labels.end())
+      refuse(Message::GotoInNest, stmt->getBeginLoc(), {leap->getLabel()->getNameAsString()});
+    emit(ir::Exit{label->second});
   } else if (llvm::isa<clang::LabelStmt, clang::SwitchCase>(stmt)) {
     refuse(Message::JumpTargetInNest, stmt->getBeginLoc());
   } else {

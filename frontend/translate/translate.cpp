@@ -30,6 +30,18 @@ void findLoops(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& loops) 
     findLoops(child, loops);
 }
 
+/// An inner loop whose guards cannot be checked beforehand may do without them, if its trips are not counted.
+Translation analyzeNest(clang::ASTContext& context, const clang::FunctionDecl& function, const clang::ForStmt& loop,
+                        const Directive& directive) {
+  try {
+    return analysis::analyze(Translator(context, function, loop, directive).run(true), directive);
+  } catch (const analysis::Refusal& refusal) {
+    if (refusal.diagnostics[0].message != Message::UncheckableGuard)
+      throw;
+  }
+  return analysis::analyze(Translator(context, function, loop, directive).run(false), directive);
+}
+
 } // namespace
 
 Translator::Descent::Descent(Translator& translator) : translator_(translator) {
@@ -141,7 +153,9 @@ void Translator::findChain() {
       throw analysis::Refusal({*problem});
 }
 
-analysis::Program Translator::run() {
+analysis::Program Translator::run(bool guardsInnerLoops) {
+  guardsInnerLoops_ = guardsInnerLoops;
+  findAssignedVariables();
   program_.signedOverflowWraps = context_.getLangOpts().isSignedOverflowDefined();
   activations_.push_back({&function_});
   readSlots();
@@ -158,6 +172,7 @@ analysis::Program Translator::run() {
     outer.isReadAfterwards = outer.isAssigned && factsOf(function_).mayBeReadAfter(loop_, *outerScalars_[position]);
     program_.body.emplace_back(ir::Declare{outer.var, outer.initial});
   }
+  declareMovingPointers(body);
   ir::append(program_.body, std::move(body));
   return std::move(program_);
 }
@@ -165,7 +180,7 @@ analysis::Program Translator::run() {
 std::optional<Translation> translate(clang::ASTContext& context, const clang::FunctionDecl& function,
                                      const clang::ForStmt& loop, const Directive& directive, Diagnostics& diagnostics) {
   try {
-    return analysis::analyze(Translator(context, function, loop, directive).run(), directive);
+    return analyzeNest(context, function, loop, directive);
   } catch (const analysis::Refusal& refusal) {
     const clang::SourceManager& sources = context.getSourceManager();
     const auto isWithin = [&](clang::SourceLocation location) {

@@ -34,6 +34,10 @@ struct PointerCell {
   ir::Var offset = {};              ///< In units; absent if the pointer is never changed.
   std::int64_t unit = 1;
   ir::Var row = {}; ///< Present like `offset`.
+  /// For a pointer from outside the nest: whether its target is where it pointed before, and its value if that is read
+  /// afterwards.
+  bool startsAtTarget = false;
+  ir::Var address = {};
 };
 
 /// A scalar or a pointer within a type.
@@ -54,7 +58,8 @@ struct Object {
   bool isOuter = false;
   /// What the pointers in this object point at, if the nest picks them by subscript; by member and type.
   std::map<std::pair<const void*, const void*>, Object*> rows = {};
-  ir::Buffer table = {}; ///< For such rows: their pointers, as numbers.
+  ir::Buffer table = {};                    ///< For such rows: their pointers, as numbers.
+  const clang::VarDecl* variable = nullptr; ///< For a pointer from outside that the nest assigns.
 };
 
 /// A number, or else the place of a struct or of what a pointer points at.
@@ -65,6 +70,11 @@ struct Value {
 
 /// `offset / unit` if the form of the offset shows that nothing remains.
 ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit);
+/// The bytes of a number from `offset` on, and the number with those replaced.
+ir::Expr partOfNumber(const ir::Expr& whole, const ir::Expr& offset, ir::Scalar type);
+ir::Expr withPartOfNumber(const ir::Expr& whole, const ir::Expr& offset, const ir::Expr& part);
+bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names);
+void forEachWithin(const clang::Stmt& outermost, const std::function<void(const clang::Stmt&)>& visit);
 
 class Translator {
 public:
@@ -72,7 +82,8 @@ public:
              const Directive& directive)
       : context_(context), function_(function), loop_(loop), directive_(directive) {}
 
-  analysis::Program run();
+  /// See `SourceLoop::mayAddGuards`.
+  analysis::Program run(bool guardsInnerLoops);
 
 private:
   /// Counts one level of nesting and one node against the limits.
@@ -99,6 +110,7 @@ private:
     JumpTarget *breakTarget = nullptr, *continueTarget = nullptr;
     ir::Label end = {};
     Place result = {};
+    std::map<const clang::LabelDecl*, ir::Label> labels = {}; ///< Those further on in the blocks around this point.
   };
 
   // translate.cpp
@@ -119,6 +131,10 @@ private:
   void bindRows(clang::QualType type);
   void addLeaves(const Leaf& whole, clang::SourceLocation location, std::vector<Leaf>& leaves) const;
   std::vector<Leaf> leavesOf(clang::QualType type, clang::SourceLocation location) const;
+  std::int64_t unitOf(clang::QualType pointer) const;
+  PointerCell createCell(const std::string& name, clang::QualType type, clang::SourceLocation location);
+  clang::QualType withFoldedLengths(clang::QualType type) const;
+  void initializeText(const Place& place, clang::QualType type, const clang::StringLiteral& text);
   Place createLocal(const std::string& name, clang::QualType type, const clang::Expr* source,
                     clang::SourceLocation location, bool isFixed = false);
   void initialize(const Place& place, clang::QualType type, const clang::Expr* initializer);
@@ -130,7 +146,21 @@ private:
   void describeRows(analysis::Root& root, clang::QualType type, std::string hostName);
   ir::Var addParameter(const std::string& name, ir::Scalar type, std::string expression);
 
+  // outer.cpp
+  void findAssignedVariables();
+  ir::Var addOuterVariable(const clang::VarDecl& variable, const analysis::Root& root, ir::Scalar type,
+                           const std::string& value);
+  bool isSplitIntoVariables(const clang::VarDecl& variable) const;
+  void addMembers(const clang::VarDecl& variable, const Leaf& part, Object& object);
+  void addMovingPointer(const clang::VarDecl& variable, const analysis::Root& root, Object& object);
+  void keepAddress(const Place& pointer, const PointerCell& cell);
+  ir::Block takeAddresses(ir::Block& step) const;
+  void declareMovingPointers(const ir::Block& body);
+  Place rebased(Place pointer, const Place& other, std::int64_t unit);
+
   // places.cpp
+  ir::Expr inGuardedUnits(const ir::Expr& offset, std::int64_t unit, const Place& place);
+  Place pointeeOf(const clang::Expr* pointer);
   Place lvalue(const clang::Expr* expr);
   Place memberOf(const clang::MemberExpr& member);
   Place advanced(Place pointer, const ir::Expr& elements, clang::QualType elementType) const;
@@ -138,7 +168,7 @@ private:
   Place frozen(Place place);
   static std::int64_t fixedOffsetOf(const Place& place);
   std::pair<ir::Buffer, ir::Expr> elementAt(const Place& place, clang::QualType type);
-  ir::Var variableAt(const Place& place, ir::Scalar type) const;
+  std::pair<ir::Var, ir::Expr> variableAt(const Place& place, ir::Scalar type) const;
   Value read(const Place& place, clang::QualType type);
   Place readRowPointer(const Place& place, clang::QualType type);
   Place readPointer(const Place& place, clang::QualType type);
@@ -161,19 +191,35 @@ private:
   Value assignment(const clang::BinaryOperator& expr, bool isUsed);
   ir::Expr logical(const clang::BinaryOperator& expr);
   Value conditional(const clang::ConditionalOperator& expr, bool isUsed);
+  Value firstNonZero(const clang::BinaryConditionalOperator& expr);
   Value statementExpression(const clang::StmtExpr& expr, bool isUsed);
   Value folded(const std::function<Value()>& translate);
 
   // calls.cpp
   Value call(const clang::CallExpr& expr);
   Value inlineCall(const clang::CallExpr& expr, const clang::FunctionDecl& definition);
+
+  // library.cpp
+  std::optional<Value> libraryCall(const clang::CallExpr& expr);
+  std::optional<Value> callWithOutputs(const clang::CallExpr& expr, std::string_view name);
+  Value divisionCall(const clang::CallExpr& expr);
+  ir::Expr comparisonCall(const clang::CallExpr& expr, std::string_view name);
   ir::Expr mathCall(const clang::CallExpr& expr, std::string_view name);
   ir::Expr classification(const clang::CallExpr& expr, std::string_view name);
   ir::Expr integerCall(const clang::CallExpr& expr, std::string_view name);
+
+  // bytes.cpp
+  ir::Expr readBitField(const Place& place, clang::QualType type);
+  void writeBitField(const Place& place, const ir::Expr& value);
+  std::vector<Leaf> leavesIn(clang::QualType element, std::int64_t bytes, const clang::CallExpr& call) const;
+  bool copyBytes(const Place& to, const std::vector<Leaf>& targets, const Place& from, const std::vector<Leaf>& sources,
+                 std::int64_t bytes);
   Value memoryCall(const clang::CallExpr& expr, std::string_view name);
 
   // statements.cpp
   void statement(const clang::Stmt* stmt);
+  void compoundStatement(const clang::CompoundStmt& stmt);
+  static void checkLoopDepth(std::size_t depth, const clang::Stmt& stmt);
   void declaration(const clang::Decl& declared);
   void ifStatement(const clang::IfStmt& stmt);
   void switchStatement(const clang::SwitchStmt& stmt);
@@ -198,6 +244,10 @@ private:
   std::unordered_map<const clang::Stmt*, analysis::ChainLoop> loops_;
   std::vector<std::pair<llvm::FoldingSetNodeID, const SlotEntry*>> targets_;
   std::set<const SlotEntry*> assignedEntries_;
+  std::set<const clang::Decl*> assignedInNest_;
+  std::vector<const Object*> movingPointers_;
+  std::map<const analysis::Root*, ir::Var> addresses_;
+  bool guardsInnerLoops_ = true;
   int nesting_ = 0, nodes_ = 0;
   std::size_t loopDepth_ = 0;
 };

@@ -1,5 +1,5 @@
 // The guards of triangles, bands and clamps have no loops, and know the rows of a block from those of its neighbours.
-// RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s
+// RUN: KERNEL_OPT=0 sh %S/Inputs/compare.sh %s %t | FileCheck %s
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=IR
 // IR-NOT: found
 #include "Inputs/data.h"

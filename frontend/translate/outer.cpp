@@ -1,0 +1,168 @@
+// Pointers and structs that are declared before the nest, and that it assigns. Like scalars, they become variables of
+// the program, so that they may serve as temporaries.
+#include "frontend/analysis/control_flow.h"
+#include "frontend/analysis/queries.h"
+#include "frontend/translate/translator.h"
+
+#include <clang/AST/Attr.h>
+
+namespace mdh::frontend {
+namespace {
+
+using analysis::refuse;
+using analysis::Root;
+using ir::Scalar;
+using llvm::dyn_cast;
+
+constexpr std::int64_t largestSplitStruct = 128;
+
+const clang::Expr* assignedBy(const clang::Stmt& stmt) {
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt); binary != nullptr && binary->isAssignmentOp())
+    return binary->getLHS();
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
+  return unary != nullptr && unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
+}
+
+bool holdsOnlyNumbers(const clang::ASTContext& context, clang::QualType type) {
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr)
+    return (type->isIntegerType() || type->isRealFloatingType()) && !type->isBitIntType() &&
+           !type.isVolatileQualified() && context.getTypeSize(type) <= 64 &&
+           (type->isIntegerType() || context.getTypeSize(type) >= 32);
+  return !record->isUnion() && llvm::all_of(record->fields(), [&](const clang::FieldDecl* field) {
+    return !field->isBitField() && holdsOnlyNumbers(context, field->getType()) &&
+           context.getFieldOffset(field) % context.getTypeAlign(field->getType()) == 0;
+  });
+}
+
+} // namespace
+
+void forEachWithin(const clang::Stmt& outermost, const std::function<void(const clang::Stmt&)>& visit) {
+  for (std::vector pending{&outermost}; !pending.empty();) {
+    const clang::Stmt* stmt = pending.back();
+    pending.pop_back();
+    if (stmt == nullptr)
+      continue;
+    visit(*stmt);
+    pending.insert(pending.end(), stmt->child_begin(), stmt->child_end());
+  }
+}
+
+void Translator::findAssignedVariables() {
+  forEachWithin(loop_, [&](const clang::Stmt& stmt) {
+    const clang::Expr* target = assignedBy(stmt);
+    while (target != nullptr) {
+      if (const auto* reference = dyn_cast<clang::DeclRefExpr>(target->IgnoreParens()))
+        assignedInNest_.insert(reference->getDecl());
+      const auto* member = dyn_cast<clang::MemberExpr>(target->IgnoreParens());
+      target = member != nullptr && !member->isArrow() ? member->getBase() : nullptr;
+    }
+  });
+}
+
+ir::Var Translator::addOuterVariable(const clang::VarDecl& variable, const Root& root, Scalar type,
+                                     const std::string& value) {
+  ir::Var result = ir::makeVar(root.name, type);
+  program_.outerVariables.push_back(
+      {result, addParameter(root.name, type, value), &root, ir::makeBuffer({root.name, type})});
+  outerScalars_.push_back(&variable);
+  return result;
+}
+
+bool Translator::isSplitIntoVariables(const clang::VarDecl& variable) const {
+  const clang::QualType type = variable.getType();
+  return assignedInNest_.contains(&variable) && type->isRecordType() &&
+         variable.getStorageClass() != clang::SC_Register && holdsOnlyNumbers(context_, type) &&
+         context_.getTypeSizeInChars(type).getQuantity() <= largestSplitStruct;
+}
+
+void Translator::addMembers(const clang::VarDecl& variable, const Leaf& part, Object& object) {
+  if (const clang::RecordDecl* record = part.type->getAsRecordDecl()) {
+    for (const clang::FieldDecl* field : record->fields())
+      addMembers(variable,
+                 {part.offset + static_cast<std::int64_t>(context_.getFieldOffset(field) / 8), field->getType(), field,
+                  part.suffix + (field->getName().empty() ? "" : "." + field->getNameAsString())},
+                 object);
+    return;
+  }
+  const Root& root = program_.roots.emplace_back(
+      Root{Root::Kind::Sealed, object.name + part.suffix, {"&" + object.name + part.suffix}});
+  object.scalars[part.offset] =
+      addOuterVariable(variable, root, scalarOf(part.type, variable.getLocation()), root.name);
+}
+
+void Translator::addMovingPointer(const clang::VarDecl& variable, const Root& root, Object& object) {
+  PointerCell& cell = object.pointers[0] = createCell(object.name, variable.getType(), variable.getLocation());
+  object.variable = &variable;
+  movingPointers_.push_back(&object);
+  if (!factsOf(function_).mayBeReadAfter(loop_, variable))
+    return;
+  if (variable.getStorageClass() == clang::SC_Register)
+    refuse(Message::PointerStore, loop_.getBeginLoc(), {object.name});
+  cell.address = addOuterVariable(variable, root, Scalar::U64, "(unsigned long)" + object.name);
+}
+
+/// What the user's pointer holds if this assignment is the last.
+void Translator::keepAddress(const Place& pointer, const PointerCell& cell) {
+  const Root* root = cell.target->object->root;
+  if (root->kind == Root::Kind::Private || root->pitch)
+    refuse(Message::PointerStore, pointer.source->getBeginLoc(), {pointer.object->name});
+  ir::Var& start = addresses_[root];
+  if (!start)
+    start = addParameter(root->name + "_address", Scalar::U64, "(unsigned long)(" + root->address.expression + ")");
+  emit(ir::Assign{cell.address, start + ir::cast(Scalar::U64, cell.offset * ir::indexConstant(cell.unit))});
+  program_.assigned[cell.address].location = pointer.source->getBeginLoc();
+}
+
+/// Leaves only the `++p` of a loop's step. The address that goes with it can wait until the loop has ended.
+ir::Block Translator::takeAddresses(ir::Block& step) const {
+  ir::Block addresses;
+  for (const Object* pointer : movingPointers_) {
+    const PointerCell& cell = pointer->pointers.at(0);
+    const bool isStepped = std::ranges::any_of(step, [&](const ir::Stmt& stmt) {
+      const auto* assign = stmt.as<ir::Assign>();
+      return assign != nullptr && assign->var == cell.offset && ir::uses(assign->value, cell.offset);
+    });
+    const ir::VarSet read = analysis::readIn(step);
+    ir::Block rest;
+    for (const ir::Stmt& stmt : step) {
+      const auto* let = stmt.as<ir::Let>();
+      if (isStepped && stmt.as<ir::Assign>() != nullptr && stmt.as<ir::Assign>()->var == cell.address)
+        addresses.push_back(stmt);
+      else if (!isStepped || let == nullptr || let->value != ir::Expr(cell.offset) || read.contains(let->var))
+        rest.push_back(stmt);
+    }
+    step = std::move(rest);
+  }
+  return addresses;
+}
+
+/// A pointer that the nest aims at another array must not be read while it still has its old value.
+void Translator::declareMovingPointers(const ir::Block& body) {
+  for (const Object* pointer : movingPointers_) {
+    const PointerCell& cell = pointer->pointers.at(0);
+    if (!cell.startsAtTarget && analysis::readsOnEntry(body, cell.offset))
+      refuse(Message::UnresolvedPointer, program_.assigned.at(cell.offset).location, {pointer->name});
+    for (const ir::Var& part : {cell.offset, cell.row})
+      program_.body.emplace_back(ir::Declare{part, ir::indexConstant(0)});
+  }
+}
+
+/// The same address, counted from the start of another array. Null unless the host knows where both lie.
+Place Translator::rebased(Place pointer, const Place& other, std::int64_t unit) {
+  const auto isOnHost = [](const Place& place) {
+    return place.object != nullptr && place.object->isOuter && place.object->root != nullptr && !place.row;
+  };
+  if (!isOnHost(pointer) || !isOnHost(other))
+    return {};
+  const auto addressOf = [](const Place& place) {
+    return "(unsigned long)(" + place.object->root->address.expression + ")";
+  };
+  const ir::Var distance = addParameter(pointer.object->name + "_distance", Scalar::Index,
+                                        "(long)(" + addressOf(pointer) + " - " + addressOf(other) + ")");
+  pointer.offset = pointer.offset + analysis::inWholeUnits(distance, unit) * ir::indexConstant(unit);
+  pointer.object = other.object;
+  return pointer;
+}
+
+} // namespace mdh::frontend
