@@ -3,6 +3,7 @@
 
 #include "frontend/diagnostics.h"
 #include "frontend/directive.h"
+#include "frontend/translate/function_facts.h"
 #include "ir/nest.h"
 
 #include <optional>
@@ -38,7 +39,8 @@ struct Translation {
 
 /// Needs the whole translation unit parsed, and the directive's lvalues resolved. Without a result, `diagnostics` has
 /// gained an error.
-std::optional<Translation> translate(clang::ASTContext& context, const clang::FunctionDecl& function,
-                                     const clang::ForStmt& loop, const Directive& directive, Diagnostics& diagnostics);
+std::optional<Translation> translate(clang::ASTContext& context, FactsByFunction& facts,
+                                     const clang::FunctionDecl& function, const clang::ForStmt& loop,
+                                     const Directive& directive, Diagnostics& diagnostics);
 
 } // namespace mdh::frontend

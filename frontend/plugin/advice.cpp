@@ -88,7 +88,7 @@ private:
     if (++trials_ > maxTrials)
       return Diagnostic{Message::TooLarge, {}};
     Diagnostics diagnostics;
-    if (translate(nest_.context, nest_.function, loop, directive, diagnostics))
+    if (translate(nest_.context, nest_.facts, nest_.function, loop, directive, diagnostics))
       return std::nullopt;
     return diagnostics.front();
   }

@@ -164,7 +164,7 @@ private:
     }
     watchdog.start(textOf({{Message::AnalysisTooSlow, site.pragma.location, {std::to_string(limit_.seconds)}}}));
     std::optional<Translation> translation =
-        translate(context, *site.function, *site.loop, *site.directive, site.diagnostics);
+        translate(context, facts_, *site.function, *site.loop, *site.directive, site.diagnostics);
     if (!translation) {
       if (site.diagnostics.empty())
         site.refuse(Message::DirectiveInternalError, {"the nest was refused without a reason"});

@@ -31,15 +31,15 @@ void findLoops(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& loops) 
 }
 
 /// An inner loop whose guards cannot be checked beforehand may do without them, if its trips are not counted.
-Translation analyzeNest(clang::ASTContext& context, const clang::FunctionDecl& function, const clang::ForStmt& loop,
-                        const Directive& directive) {
+Translation analyzeNest(clang::ASTContext& context, FactsByFunction& facts, const clang::FunctionDecl& function,
+                        const clang::ForStmt& loop, const Directive& directive) {
   try {
-    return analysis::analyze(Translator(context, function, loop, directive).run(true), directive);
+    return analysis::analyze(Translator(context, facts, function, loop, directive).run(true), directive);
   } catch (const analysis::Refusal& refusal) {
     if (refusal.diagnostics[0].message != Message::UncheckableGuard)
       throw;
   }
-  return analysis::analyze(Translator(context, function, loop, directive).run(false), directive);
+  return analysis::analyze(Translator(context, facts, function, loop, directive).run(false), directive);
 }
 
 } // namespace
@@ -177,10 +177,11 @@ analysis::Program Translator::run(bool guardsInnerLoops) {
   return std::move(program_);
 }
 
-std::optional<Translation> translate(clang::ASTContext& context, const clang::FunctionDecl& function,
-                                     const clang::ForStmt& loop, const Directive& directive, Diagnostics& diagnostics) {
+std::optional<Translation> translate(clang::ASTContext& context, FactsByFunction& facts,
+                                     const clang::FunctionDecl& function, const clang::ForStmt& loop,
+                                     const Directive& directive, Diagnostics& diagnostics) {
   try {
-    return analyzeNest(context, function, loop, directive);
+    return analyzeNest(context, facts, function, loop, directive);
   } catch (const analysis::Refusal& refusal) {
     const clang::SourceManager& sources = context.getSourceManager();
     const auto isWithin = [&](clang::SourceLocation location) {

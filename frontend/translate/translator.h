@@ -78,9 +78,9 @@ void forEachWithin(const clang::Stmt& outermost, const std::function<void(const 
 
 class Translator {
 public:
-  Translator(clang::ASTContext& context, const clang::FunctionDecl& function, const clang::ForStmt& loop,
-             const Directive& directive)
-      : context_(context), function_(function), loop_(loop), directive_(directive) {}
+  Translator(clang::ASTContext& context, FactsByFunction& facts, const clang::FunctionDecl& function,
+             const clang::ForStmt& loop, const Directive& directive)
+      : context_(context), facts_(facts), function_(function), loop_(loop), directive_(directive) {}
 
   /// See `SourceLoop::mayAddGuards`.
   analysis::Program run(bool guardsInnerLoops);
@@ -228,6 +228,7 @@ private:
   void jump(const clang::Stmt& stmt);
 
   clang::ASTContext& context_;
+  FactsByFunction& facts_;
   const clang::FunctionDecl& function_;
   const clang::ForStmt& loop_;
   const Directive& directive_;
@@ -237,8 +238,7 @@ private:
   std::deque<Activation> activations_;
   std::deque<Object> objects_;
   std::unordered_map<const clang::VarDecl*, Object*> outerObjects_;
-  std::vector<const clang::VarDecl*> outerScalars_; ///< In the order of the program's outer variables.
-  std::map<const clang::FunctionDecl*, FunctionFacts> facts_;
+  std::vector<const clang::VarDecl*> outerScalars_;           ///< In the order of the program's outer variables.
   std::unordered_map<const clang::Expr*, ir::Expr> rowBytes_; ///< By the length of a variable-length array type.
   std::map<std::tuple<const analysis::Root*, ir::Scalar, const void*, std::string>, ir::Buffer> sites_;
   std::unordered_map<const clang::Stmt*, analysis::ChainLoop> loops_;
