@@ -1,7 +1,5 @@
 add_library(mdh_analysis STATIC
-  examples.cpp
-  corners.cpp siblings.cpp
-  corners.cpp inductions.cpp siblings.cpp
+  corners.cpp examples.cpp inductions.cpp siblings.cpp
   accesses.cpp analyze.cpp conflicts.cpp control_flow.cpp counted_loops.cpp dead_code.cpp extents.cpp guards.cpp
   domains.cpp homs.cpp index_forms.cpp leaves.cpp legality.cpp memory.cpp normalize.cpp private_copies.cpp queries.cpp
   followers.cpp nan_starts.cpp reductions.cpp searches.cpp rows.cpp setup.cpp subscripts.cpp updates.cpp variables.cpp)

@@ -3,6 +3,7 @@
 #include "frontend/analysis/private_copies.h"
 #include "frontend/analysis/rows.h"
 #include "frontend/analysis/searches.h"
+#include "frontend/analysis/siblings.h"
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
 
@@ -186,7 +187,9 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   Legality legality(program, directive, updates, setup, forms);
   execution.depth = legality.check();
   ArgumentBuffers buffers(program, legality, setup, forms);
-  Distribution distribution = distributeDeepest(program, updates, legality, buffers, setup, forms, execution);
+  Distribution distribution = distributeSiblings(program, updates, legality, buffers, setup, forms, execution, [&] {
+    return distributeDeepest(program, updates, legality, buffers, setup, forms, execution);
+  });
   nest.homs = std::move(distribution.homs);
   execution.displaced = std::move(distribution.displaced);
   const Block code = codeOf(nest);
