@@ -151,7 +151,6 @@ Block mergeInLocalMemory(Tiling& tiling, const Accumulators& totals) {
   const Var other = indexVar("other");
   Block firstRound{For{other, member + number(fanIn), sharing.size, number(fanIn), exchange(other, false)}};
   append(firstRound, exchange(member, true));
-  block.push_back(barrier());
   append(block, branch(speaks, exchange(member, true)));
   block.push_back(barrier());
   firstRound = branch(both(speaks, less(member, number(fanIn))), std::move(firstRound));

@@ -142,8 +142,13 @@ private:
     if (schedule_.prefetches)
       append(block, prefetches(depth, ranges));
     append(block, loop(depth, ranges));
+    const std::size_t locals = tiling_.kernel.locals.size();
     const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
     append(block, deliver(tiling_, ranges, totals, progress_));
+    // The next tile combines in the same local memory. The barrier stands here and not there because PoCL 3.1 sends
+    // all items the first one's way if a branch leads from the last barrier to the kernel's end.
+    if (tiling_.kernel.locals.size() > locals)
+      block.push_back(barrier());
     return block;
   }
 
