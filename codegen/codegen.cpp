@@ -67,7 +67,7 @@ Unit generate(std::span<const ir::Nest> nests, const Options& options) {
     const std::string stem = options.sourceFolder.empty() ? ""
                                                           : std::string(options.sourceFolder) + '/' +
                                                                 program.symbol.substr(options.symbolPrefix.size() + 1);
-    unit.deviceSources.merge(printHost(program, cpu.add(program, program.cpu), stem, host));
+    unit.deviceSources.merge(printHost(program, cpu.add(program, program.cpu), stem, host, options.shapes));
     unit.descriptors.push_back(program.symbol);
   }
   unit.host = host.str();

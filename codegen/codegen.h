@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/nest.h"
+#include "ir/shape.h"
 
 #include <cstdint>
 #include <map>
@@ -36,6 +37,7 @@ struct Options {
   std::uint64_t randomSchedules = 0;
   /// If not empty, the OpenCL and CUDA texts are files in this folder, which the assembler reads for the host code.
   std::string_view sourceFolder = {};
+  ir::Shapes shapes = {}; ///< Of the buffers of all nests. The others count as flat arrays.
 };
 
 Unit generate(std::span<const ir::Nest> nests, const Options& options);

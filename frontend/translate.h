@@ -5,6 +5,7 @@
 #include "frontend/directive.h"
 #include "frontend/translate/function_facts.h"
 #include "ir/nest.h"
+#include "ir/shape.h"
 
 #include <optional>
 #include <string>
@@ -30,6 +31,7 @@ struct HostInterface {
     std::optional<Copy> copy = {};
   };
   std::vector<Argument> arguments; ///< The nest's parameters, then its `Argument` buffers.
+  ir::Shapes shapes;
 };
 
 struct Translation {

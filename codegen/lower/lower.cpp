@@ -142,12 +142,11 @@ private:
     if (schedule_.prefetches)
       append(block, prefetches(depth, ranges));
     append(block, loop(depth, ranges));
-    const std::size_t locals = tiling_.kernel.locals.size();
     const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
     append(block, deliver(tiling_, ranges, totals, progress_));
-    // The next tile combines in the same local memory. The barrier stands here and not there because PoCL 3.1 sends
-    // all items the first one's way if a branch leads from the last barrier to the kernel's end.
-    if (tiling_.kernel.locals.size() > locals)
+    // The next tile combines in the same local memory. Also, PoCL 3.1 sends all items the first one's way if a branch
+    // leads from the last barrier to the kernel's end.
+    if (tiling_.machine.hasItems && !tiling_.kernel.locals.empty())
       block.push_back(barrier());
     return block;
   }

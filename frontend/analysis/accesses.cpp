@@ -1,5 +1,6 @@
 #include "frontend/analysis/accesses.h"
 
+#include <array>
 #include <span>
 
 namespace mdh::analysis {
@@ -71,6 +72,13 @@ void Accesses::collect(const UpdateForm& update, Point point) {
   }
 }
 
+/// A variable counts, since its value may come from memory.
+bool Accesses::readsMemoryIn(const Frame& frame) const {
+  return std::ranges::any_of(std::array{frame.begin, frame.end, frame.condition}, [&](const Expr& part) {
+    return part && (readsMemory(part) || anyVariable(part, [&](const Var& used) { return lets.contains(used); }));
+  });
+}
+
 /// A copy of the frames from below `root` down to `frame`, under `onto`.
 const Frame* Accesses::grafted(const Frame* frame, const Frame* root, const Frame* onto) {
   if (frame == root)
@@ -89,12 +97,15 @@ void Accesses::collectFollowers(const UpdateForm& update, const Stmt& stmt, cons
   }
   for (Access& access : std::span(all).subspan(first)) {
     access.leader = &update;
-    if (!update.besides.contains(access.buffer))
+    const Root& root = *program_.siteOf(access.buffer).root;
+    // Nothing may be read ahead for a term that loses: no condition, and no pointer to a row.
+    const Frame* above = access.point.frame;
+    while (above != wins && above != frame && above->kind != Frame::Kind::Skippable && !readsMemoryIn(*above))
+      above = above->parent;
+    if (above != wins || !update.besides.contains(access.buffer) || root.pitch)
       continue;
-    const Expr& isNonNull = program_.siteOf(access.buffer).root->isNonNull;
-    const Frame* onto = isNonNull ? add({.parent = contends, .condition = isNonNull}) : contends;
-    if (contains(pathTo(access.point.frame), wins))
-      access.assumed = grafted(access.point.frame, wins, onto);
+    const Frame* onto = root.isNonNull ? add({.parent = contends, .condition = root.isNonNull}) : contends;
+    access.assumed = grafted(access.point.frame, wins, onto);
   }
 }
 

@@ -75,6 +75,7 @@ private:
   void collect(const Expr& expr, Point point);
   void collect(const UpdateForm& update, Point point);
   void collectFollowers(const UpdateForm& update, const Stmt& stmt, const Frame* frame);
+  bool readsMemoryIn(const Frame& frame) const;
   const Frame* grafted(const Frame* frame, const Frame* root, const Frame* onto);
   void record(Access access);
 

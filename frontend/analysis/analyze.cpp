@@ -158,6 +158,9 @@ frontend::HostInterface bindArguments(const Program& program, const Setup& setup
   for (const Buffer& buffer : nest.buffers)
     if (buffer->memory == Memory::Argument)
       host.arguments.push_back(buffers.rootOf(buffer)->address);
+  for (const Buffer& buffer : nest.buffers)
+    if (const Root* root = buffers.rootOf(buffer); root != nullptr && !root->shape.name.empty())
+      host.shapes.emplace(buffer, root->shape);
   return host;
 }
 

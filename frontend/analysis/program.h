@@ -69,6 +69,7 @@ struct Root {
   /// Present for the rows behind a table of pointers, whose address is the table's. See `ir::RowBuffer`.
   Var pitch = {};
   std::int64_t pitchUnit = 1;
+  Shape shape = {}; ///< It has no name where it is unknown.
 };
 
 struct Site {

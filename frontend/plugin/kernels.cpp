@@ -35,9 +35,9 @@ std::string symbolPrefixFor(std::span<const ir::Nest> nests) {
   return "mdh_" + llvm::toHex(hash.final<hashBytes>(), /*LowerCase=*/true);
 }
 
-Result<std::string> compileKernels(std::span<const ir::Nest> nests, const std::string& symbolPrefix,
-                                   const std::vector<std::string>& targetFlags) {
-  codegen::Unit unit = codegen::generate(nests, {.symbolPrefix = symbolPrefix});
+Result<std::string> compileKernels(std::span<const ir::Nest> nests, const ir::Shapes& shapes,
+                                   const std::string& symbolPrefix, const std::vector<std::string>& targetFlags) {
+  codegen::Unit unit = codegen::generate(nests, {.symbolPrefix = symbolPrefix, .shapes = shapes});
   for (std::size_t number = 0; number < unit.descriptors.size(); ++number)
     unit.host += descriptorAccessor(unit.descriptors[number], symbolPrefix, number);
 

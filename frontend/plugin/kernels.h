@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/nest.h"
+#include "ir/shape.h"
 #include "ir/support.h"
 
 #include <span>
@@ -15,7 +16,7 @@ namespace mdh::frontend {
 std::string symbolPrefixFor(std::span<const ir::Nest> nests);
 
 /// `targetFlags` are those of the user's flags that all code in an object must share.
-Result<std::string> compileKernels(std::span<const ir::Nest> nests, const std::string& symbolPrefix,
-                                   const std::vector<std::string>& targetFlags);
+Result<std::string> compileKernels(std::span<const ir::Nest> nests, const ir::Shapes& shapes,
+                                   const std::string& symbolPrefix, const std::vector<std::string>& targetFlags);
 
 } // namespace mdh::frontend

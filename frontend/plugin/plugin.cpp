@@ -94,8 +94,10 @@ private:
 
   void runSurvey() {
     survey_ = surveyInput(compiler_, input_, options_);
-    for (const SurveyedNest& nest : survey_.nests)
+    for (const SurveyedNest& nest : survey_.nests) {
       nests_.push_back(nest.translation.nest);
+      shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
+    }
     if (!nests_.empty() && producesCode(compiler_.getFrontendOpts().ProgramAction))
       symbolPrefix_ = symbolPrefixFor(nests_);
   }
@@ -114,7 +116,7 @@ private:
     std::vector<std::string> flags = targetFlags(compiler_);
     if (!options_.kernelOptimization.empty())
       flags.push_back(options_.kernelOptimization);
-    Result<std::string> assembly = compileKernels(nests_, symbolPrefix_, flags);
+    Result<std::string> assembly = compileKernels(nests_, shapes_, symbolPrefix_, flags);
     if (!assembly) {
       report(engine_, {Message::DirectiveKernelsFailed, directives_.front(), {assembly.error().message}});
       return;
@@ -146,6 +148,7 @@ private:
   std::vector<clang::SourceLocation> directives_;
   Survey survey_;
   std::vector<ir::Nest> nests_;
+  ir::Shapes shapes_;
   std::string symbolPrefix_; ///< Empty unless calls and kernels are wanted.
 };
 

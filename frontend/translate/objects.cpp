@@ -1,5 +1,6 @@
 // Types, and the storage of variables inside and outside the nest.
 #include "frontend/analysis/queries.h"
+#include "frontend/translate/shapes.h"
 #include "frontend/translate/translator.h"
 
 #include <clang/AST/Attr.h>
@@ -254,6 +255,7 @@ Place Translator::createPointee(const std::string& name, const std::string& poin
   Root& root = program_.roots.emplace_back(Root{Root::Kind::Pointee, name, {pointer}});
   root.isNonNull = ir::cast(Scalar::Bool, addParameter("has_" + name, Scalar::I32, "(" + pointer + " != 0)"));
   describeRows(root, type->getPointeeType(), "(*" + pointer + ")");
+  root.shape = shapeOfPointee(context_, name, type->getPointeeType(), root.rowSizes);
   return {&objects_.emplace_back(Object{.name = name, .root = &root, .isOuter = true}), ir::indexConstant(0)};
 }
 
@@ -282,6 +284,7 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
       describeRows(root, array != nullptr ? type : context_.CharTy, hostName);
     else
       describeRows(root, array->getElementType(), hostName + "[0]");
+    root.shape = shapeOfObject(context_, name, type, root.rowSizes);
     if (!type->isIncompleteType() && !(type->isRecordType() && type->getAsRecordDecl()->hasFlexibleArrayMember()))
       root.bytes = bytesOf(type, variable.getLocation());
   } else {

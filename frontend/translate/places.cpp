@@ -1,6 +1,7 @@
 // Lvalues, pointers, and reading and writing through them.
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
+#include "frontend/translate/shapes.h"
 #include "frontend/translate/translator.h"
 
 #include <clang/AST/ExprCXX.h>
@@ -196,6 +197,8 @@ Place Translator::readRowPointer(const Place& place, clang::QualType type) {
         place.member != nullptr ? holder.name + "_" + place.member->getNameAsString() : holder.name;
     Root& root = program_.roots.emplace_back(Root{Root::Kind::Pointee, name, holder.root->address});
     describeRows(root, element, {});
+    root.shape = shapeOfPointee(context_, holder.root->shape.name, element, {});
+    root.shape.rowMember = place.member != nullptr ? place.member->getNameAsString() : "";
     root.pitch = addParameter(name + "_stride", Scalar::Index, "0");
     root.pitchUnit = std::max<std::int64_t>(1, context_.getTypeSizeInChars(element).getQuantity());
     root.rowSizes.emplace_back(root.pitch);
@@ -224,6 +227,7 @@ Place Translator::readPointer(const Place& place, clang::QualType type) {
                       .object->root;
     root.holder = holder.root;
     root.offsetInHolder = offset;
+    root.shape.name = text;
   }
   const auto cell = holder.pointers.find(offset);
   if (holder.variable != nullptr && cell != holder.pointers.end()) {

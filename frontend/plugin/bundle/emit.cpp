@@ -64,8 +64,10 @@ public:
   Bundler(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey, bundle::Recipe recipe)
       : compiler_(compiler), recording_(recording), survey_(survey), recipe_(std::move(recipe)),
         files_(compiler.getSourceManager(), recording, recipe_.sourceName, diagnostics_) {
-    for (const SurveyedNest& nest : survey.nests)
+    for (const SurveyedNest& nest : survey.nests) {
       nests_.push_back(nest.translation.nest);
+      shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
+    }
     // Two files may take equal nests from one header.
     prefix_ = symbolPrefixFor(nests_) + '_' + codegen::identifierFrom(fs::path(recipe_.sourceName).stem().string());
   }
@@ -75,7 +77,8 @@ public:
     addHostCode();
     if (!diagnostics_.empty())
       return diagnostics_;
-    recipe_.unit = codegen::generate(nests_, {.symbolPrefix = prefix_, .sourceFolder = bundle::kernelFolder});
+    recipe_.unit =
+        codegen::generate(nests_, {.symbolPrefix = prefix_, .sourceFolder = bundle::kernelFolder, .shapes = shapes_});
     for (std::size_t number = 0; number < nests_.size(); ++number)
       recipe_.unit.host += descriptorAccessor(recipe_.unit.descriptors[number], prefix_, number);
     if (const std::optional<Error> error = bundle::writeFolder(bundle::assemble(recipe_), folder, inputs()))
@@ -127,6 +130,7 @@ private:
   Diagnostics diagnostics_;
   UserFiles files_;
   std::vector<ir::Nest> nests_;
+  ir::Shapes shapes_;
   std::string prefix_;
 };
 

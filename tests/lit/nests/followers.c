@@ -1,6 +1,6 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-86: "fallback":null
+// CHECK-COUNT-87: "fallback":null
 #include "Inputs/data.h"
 
 #include <limits.h>
@@ -173,11 +173,23 @@ static void spellings(int n) {
   printf("%d %d\n", least, at);
 }
 
+// No term wins, so no row is read.
+static void behindPointers(int n, const int* values, int** rows) {
+  int least = -1000, at = -1;
+#pragma mdh(min : least, min : least)
+  for (int i = 0; i < n; ++i)
+    for (int j = 0; j < n; ++j)
+      if (values[j] <= least)
+        least = values[j], at = rows[j][i] > 2 ? values[i] : 0;
+  printf("%d %d\n", least, at);
+}
+
 int main(void) {
   fillInts(x[0], N * N, -500, 500);
   for (int i = 0; i < N * N; ++i)
     real[i] = i % 7 ? x[i / N][i % N] : NAN;
   search(N, 0), search(N, 500), search(N, -500), search(N, INT_MAX), search(0, 0);
+  behindPointers(N, x[0], (int* [N]){0});
   fillInts(labels, N, 0, 100000);
   for (int i = 0; i < N; ++i)
     points[i] = (Point){x[4][i] / 20, x[5][i] / 20, labels[i]};
