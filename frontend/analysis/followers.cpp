@@ -35,10 +35,14 @@ public:
           captured_.push_back(variable);
         }
     rewriteBody();
-    hom_.init.emplace_back(Assign{variable_, result_.target});
+    // The target joins last, since the program need not touch it where no update runs.
+    const Expr none = identityOf(Combine::Min, Scalar::I64);
+    hom_.init.emplace_back(Assign{variable_, identityOf(result_.op, variable_->type.scalar)});
     for (const Var& follower : accumulator_.followers)
-      hom_.init.emplace_back(Assign{follower, zeroOf(follower->type.scalar)});
-    hom_.finish.emplace_back(If{notEqual(tie_, zeroOf(Scalar::I64)), replay()});
+      hom_.init.emplace_back(Assign{follower, follower == tie_ ? none : zeroOf(follower->type.scalar)});
+    const Expr wins = either(beats(Op::Lt, variable_, result_.target),
+                             both(equal(variable_, result_.target), less(tie_, zeroOf(Scalar::I64))));
+    hom_.finish.emplace_back(If{notEqual(tie_, none), {If{wins, replay()}}});
     hom_.results.push_back(accumulator_);
   }
 
@@ -46,6 +50,10 @@ private:
   static Scalar storable(const Var& variable) {
     const Scalar type = variable->type.scalar;
     return type == Scalar::Index ? Scalar::I64 : type == Scalar::Bool ? Scalar::I32 : type;
+  }
+
+  Expr beats(Op order, const Expr& term, const Expr& sofar) const {
+    return result_.op == Combine::Min ? binary(order, term, sofar) : binary(order, sofar, term);
   }
 
   bool isMine(const Stmt& stmt) const { return winOf(stmt, results_) && updateOf(stmt).result == variable_; }
@@ -103,9 +111,7 @@ private:
   /// Takes the offer into the point's own winner, as the program would.
   Stmt compete(std::size_t number, const std::vector<Var>& winner) const {
     const std::vector<Expr> offer = offerOf(number);
-    const Op order = contenders_[number].lastTieWins ? Op::Le : Op::Lt;
-    const Expr isBetter =
-        result_.op == Combine::Min ? binary(order, offer[0], winner[0]) : binary(order, winner[0], offer[0]);
+    const Expr isBetter = beats(contenders_[number].lastTieWins ? Op::Le : Op::Lt, offer[0], winner[0]);
     Block take;
     for (std::size_t at = 0; at < winner.size(); ++at)
       take.emplace_back(Assign{winner[at], offer[at]});

@@ -1,5 +1,7 @@
 #include "frontend/analysis/memory.h"
 
+#include <span>
+
 namespace mdh::analysis {
 namespace {
 
@@ -140,6 +142,29 @@ const Root* ArgumentBuffers::rootOf(const Buffer& buffer) const {
   return nullptr;
 }
 
+/// Under a condition on what the nest computes, `y[i]` is taken to exist for each iteration of the parallel loops.
+std::optional<Extent> ArgumentBuffers::besideCounters(const Access& access, Extents& extents) const {
+  const auto isSequential = [&](const Var& used) {
+    return forms_.isLoop(used) &&
+           std::ranges::count(std::span(program_.chain).first(depth_), used, &ChainLoop::var) == 0;
+  };
+  // `j < length[i]` says that the array may end there.
+  const auto boundsCounterByData = [&](const Frame* frame) {
+    if (!frame->var && !frame->condition)
+      return false;
+    const Expr test = frame->var ? less(frame->begin, frame->end) : frame->condition;
+    const Expr bare =
+        rewrite(test, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); });
+    const auto isData = [&](const Var& used) { return !forms_.followsLoops(used) && !setup_.isUniform(used); };
+    return (readsMemory(test) || anyVariable(test, isData)) &&
+           anyVariable(bare, [&](const Var& used) { return forms_.followsLoops(used); });
+  };
+  if (!hasPlainCounters(access.element, forms_) || anyVariable(access.element.toExpr(), isSequential) ||
+      std::ranges::any_of(pathTo(access.point.frame), boundsCounterByData))
+    return std::nullopt;
+  return extents.hull(access.point, access.element);
+}
+
 Footprint ArgumentBuffers::footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const {
   const Site& site = program_.siteOf(access.buffer);
   const Buffer& buffer = viewed_.at(keyOf(access.buffer, access.element)).as<Load>()->buffer;
@@ -160,9 +185,13 @@ Footprint ArgumentBuffers::footprintOf(const Access& access, const Accesses& acc
   }
   if (promised != program_.bounds.end())
     return within(promised->first, promised->size);
-  if (!site.root->bytes)
+  if (site.root->bytes)
+    return within(indexConstant(0), site.root->bytes);
+  const std::optional<Extent> extent = besideCounters(access, extents);
+  if (!extent)
     refuse(Message::UnknownExtent, site.location, {site.text, site.root->name});
-  return within(indexConstant(0), site.root->bytes);
+  const Expr when = site.root->isNonNull ? both(site.root->isNonNull, extent->when) : extent->when;
+  return {buffer, use, when, extent->first, extent->steps};
 }
 
 /// Where the extent depends on what the nest computes, the clause is taken on trust.

@@ -50,6 +50,7 @@ private:
   void shape(View& view);
   View* viewOf(const Buffer& buffer);
   void guardSection(const Access& access, const Bounds& section, Extents& extents);
+  std::optional<Extent> besideCounters(const Access& access, Extents& extents) const;
   Footprint footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const;
   void guardStrides(const Legality& legality, Extents& extents);
   void watch(const Root* root, Footprint footprint, Nest& nest) const;

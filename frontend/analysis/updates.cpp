@@ -233,25 +233,6 @@ std::optional<UpdateForm> matchFollowed(const Program& program, const If& branch
   return std::nullopt;
 }
 
-/// Whether the element is a sum of multiples of counters, plus the offset of a member.
-bool hasPlainCounters(const Polynomial& element, const IndexForms& forms) {
-  Polynomial rest = element;
-  std::int64_t narrowest = std::numeric_limits<std::int64_t>::max();
-  for (const Var& loop : readIn({Let{nullptr, element.toExpr()}})) {
-    if (!forms.isLoop(loop))
-      continue;
-    const Polynomial counter(forms.counterOf(loop) ? forms.counterOf(loop) : Expr(loop));
-    const std::int64_t step = counter.coefficientOf(loop).value_or(Polynomial()).asConstant().value_or(0);
-    const std::optional<Polynomial> slope = element.coefficientOf(loop);
-    if (!slope || std::abs(step) != 1)
-      return false;
-    rest = rest - *slope * Polynomial(step) * counter;
-    narrowest = std::min(narrowest, slope->asConstant().value_or(narrowest * step) * step);
-  }
-  const std::int64_t offset = rest.asConstant().value_or(-1);
-  return offset >= 0 && offset < narrowest;
-}
-
 BufferSet besidesOf(const Block& followers, const IndexForms& forms) {
   BufferSet besides, others;
   const auto add = [&](const Buffer& site, const Expr& element) {
@@ -304,6 +285,24 @@ Updates findUpdates(const Program& program, const IndexForms& forms) {
     }
   });
   return updates;
+}
+
+bool hasPlainCounters(const Polynomial& element, const IndexForms& forms) {
+  Polynomial rest = element;
+  std::int64_t narrowest = std::numeric_limits<std::int64_t>::max();
+  for (const Var& loop : readIn({Let{nullptr, element.toExpr()}})) {
+    if (!forms.isLoop(loop))
+      continue;
+    const Polynomial counter(forms.counterOf(loop) ? forms.counterOf(loop) : Expr(loop));
+    const std::int64_t step = counter.coefficientOf(loop).value_or(Polynomial()).asConstant().value_or(0);
+    const std::optional<Polynomial> slope = element.coefficientOf(loop);
+    if (!slope || std::abs(step) != 1)
+      return false;
+    rest = rest - *slope * Polynomial(step) * counter;
+    narrowest = std::min(narrowest, slope->asConstant().value_or(narrowest * step) * step);
+  }
+  const std::int64_t offset = rest.asConstant().value_or(-1);
+  return offset >= 0 && offset < narrowest;
 }
 
 Block followersOf(const UpdateForm& update) {

@@ -31,6 +31,8 @@ Updates findUpdates(const Program& program, const IndexForms& forms);
 bool isUpdate(const Program& program, const Stmt& stmt);
 /// The target and the value of an assignment.
 std::optional<std::pair<Expr, Expr>> assignmentOf(const Stmt& stmt);
+/// Whether the element is a sum of multiples of counters, plus the offset of a member.
+bool hasPlainCounters(const Polynomial& element, const IndexForms& forms);
 Block followersOf(const UpdateForm& update);
 
 bool isSameTarget(const Program& program, const Expr& one, const Expr& other);

@@ -198,7 +198,12 @@ Place Translator::readRowPointer(const Place& place, clang::QualType type) {
     Root& root = program_.roots.emplace_back(Root{Root::Kind::Pointee, name, holder.root->address});
     describeRows(root, element, {});
     root.shape = shapeOfPointee(context_, holder.root->shape.name, element, {});
-    root.shape.rowMember = place.member != nullptr ? place.member->getNameAsString() : "";
+    if (place.member != nullptr && place.member->getType()->isPointerType()) {
+      const clang::QualType record = context_.getRecordType(place.member->getParent());
+      root.shape.rowMember = place.member->getNameAsString();
+      root.shape.parts.insert(root.shape.parts.begin(),
+                              {.member = std::nullopt, .size = context_.getTypeSizeInChars(record).getQuantity()});
+    }
     root.pitch = addParameter(name + "_stride", Scalar::Index, "0");
     root.pitchUnit = std::max<std::int64_t>(1, context_.getTypeSizeInChars(element).getQuantity());
     root.rowSizes.emplace_back(root.pitch);

@@ -11,14 +11,14 @@ std::string subscript(int64_t& offset, int64_t size) {
 }
 
 /// A row's touched columns need not start at zero, and the rows' pitch holds just those.
-std::string rowOf(const Call& call, const mdh_row_buffer& rows, int64_t firstColumn, int64_t& offset) {
+int64_t rowOf(const Call& call, const mdh_row_buffer& rows, int64_t firstColumn, int64_t& offset) {
   const int64_t pitch = call.values()[rows.pitch].i64 * rows.unit;
   offset -= firstColumn;
   int64_t row = pitch == 0 ? 0 : offset / pitch;
   if (offset - (row * pitch) < 0)
     row += pitch < 0 ? 1 : -1;
   offset += firstColumn - (row * pitch);
-  return '[' + std::to_string(row) + ']';
+  return row;
 }
 
 } // namespace
@@ -26,12 +26,20 @@ std::string rowOf(const Call& call, const mdh_row_buffer& rows, int64_t firstCol
 std::string spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t firstColumn) {
   const mdh_shape& shape = call.nest().replay->shapes[buffer];
   std::string text = shape.name;
-  for (const mdh_row_buffer& rows : call.rowBuffers())
-    if (rows.buffer == buffer)
-      text += rowOf(call, rows, firstColumn, offset) +
-              (shape.row_member != nullptr ? std::string(".") + shape.row_member : "");
+  std::span parts(shape.parts, shape.part_count);
+  for (const mdh_row_buffer& rows : call.rowBuffers()) {
+    if (rows.buffer != buffer)
+      continue;
+    int64_t inTable = rowOf(call, rows, firstColumn, offset) * int64_t{sizeof(void*)};
+    if (shape.row_member == nullptr) {
+      text += subscript(inTable, sizeof(void*));
+      continue;
+    }
+    text += subscript(inTable, parts.front().size) + '.' + shape.row_member;
+    parts = parts.subspan(1);
+  }
   unsigned depth = 0;
-  for (const mdh_part& part : std::span(shape.parts, shape.part_count)) {
+  for (const mdh_part& part : parts) {
     if (part.depth < depth)
       break;
     if (part.depth > depth || (part.member != nullptr && (offset < part.offset || offset - part.offset >= part.size)))

@@ -175,7 +175,8 @@ typedef struct mdh_part {
 /* What a buffer is to the user. */
 typedef struct mdh_shape {
   const char* name;
-  const char* row_member; /* The member of each struct in the table that points to a row, or null. */
+  /* The member of each struct in the table that points to a row, or null. The first part then gives their size. */
+  const char* row_member;
   unsigned type;
   unsigned is_set_by_epilogue; /* It is then one variable, which needs no footprint. */
   unsigned part_count;

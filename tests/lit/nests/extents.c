@@ -1,7 +1,7 @@
 // Each array ends at an unreadable page, and the device copies whole footprints.
 // RUN: sh %S/Inputs/compare.sh %s %t -D_DEFAULT_SOURCE | FileCheck %s --implicit-check-not='"fallback":"'
 // RUN: env MDH_DEVICE=opencl MDH_AS_GPU=1 %t.mdh | diff %t.expected -
-// CHECK-COUNT-4: "fallback":null
+// CHECK-COUNT-5: "fallback":null
 #include "Inputs/data.h"
 
 #include <sys/mman.h>
@@ -41,5 +41,13 @@ int main(void) {
       at++;
     y[i] += at;
   }
+  int *signs = fenced(N), *counts = fenced(N);
+#pragma mdh
+  for (int i = 0; i < n; ++i) {
+    signs[i] = picks[i] % 2;
+    if (signs[i] > 0)
+      counts[i] += 1;
+  }
+  show("counts", counts, N * sizeof *counts);
   SHOW(y);
 }

@@ -1,6 +1,6 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-87: "fallback":null
+// CHECK-COUNT-88: "fallback":null
 #include "Inputs/data.h"
 
 #include <limits.h>
@@ -184,7 +184,18 @@ static void behindPointers(int n, const int* values, int** rows) {
   printf("%d %d\n", least, at);
 }
 
+static void throughNull(int n, const int* values, int* least) {
+  int at = -1;
+#pragma mdh(min : *least)
+  for (int i = 0; i < n; ++i)
+    if (values[i] > 1000)
+      if (values[i] < *least)
+        *least = values[i], at = i;
+  printf("%d\n", at);
+}
+
 int main(void) {
+  throughNull(N, x[0], NULL);
   fillInts(x[0], N * N, -500, 500);
   for (int i = 0; i < N * N; ++i)
     real[i] = i % 7 ? x[i / N][i % N] : NAN;
