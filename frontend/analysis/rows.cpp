@@ -12,10 +12,18 @@ Footprint::Use useOf(const Access& access, const Frame* frame, const Extent& col
   return columns.isDense && isRun && frame == access.point.frame ? Footprint::Use::Overwrite : Footprint::Use::Write;
 }
 
+/// Kernels may evaluate the terms of `&&` and `||` in every iteration, so the rows that those read must be there.
+Updates logicalUpdatesOf(const Program& program, const IndexForms& forms) {
+  Updates updates = findUpdates(program, forms);
+  std::erase_if(updates,
+                [](const auto& one) { return one.second.op != Combine::All && one.second.op != Combine::Any; });
+  return updates;
+}
+
 class Surveyor {
 public:
   Surveyor(const Program& program, Setup& setup, IndexForms& forms, std::size_t parallelLoops)
-      : program_(program), setup_(setup), accesses_(program, noUpdates_),
+      : program_(program), setup_(setup), logical_(logicalUpdatesOf(program, forms)), accesses_(program, logical_),
         extents_(program, accesses_, setup, forms, parallelLoops) {}
 
   Block run(ArgumentBuffers& buffers, BufferSet& inspected) {
@@ -86,7 +94,7 @@ private:
 
   const Program& program_;
   Setup& setup_;
-  Updates noUpdates_;
+  Updates logical_;
   Accesses accesses_;
   Extents extents_;
   std::vector<std::pair<const Root*, Buffer>> tables_;

@@ -58,7 +58,8 @@ ir::Expr countOf(const ir::Expr& bytes, std::int64_t size) {
   if (size == 1)
     return ir::cast(Scalar::Index, bytes);
   if (bytes.is(Op::Cast) && ir::isInteger(bytes.operand(0).type().scalar) &&
-      ir::isSigned(bytes.operand(0).type().scalar))
+      ir::isSigned(bytes.operand(0).type().scalar) &&
+      widthOf(bytes.operand(0).type().scalar) <= widthOf(bytes.type().scalar))
     return countOf(bytes.operand(0), size);
   for (std::size_t side = 0; bytes.is(Op::Mul) && side < 2; ++side)
     if (const ir::Expr factor = countOf(bytes.operand(side), size))
@@ -199,6 +200,8 @@ Value Translator::memoryCall(const clang::CallExpr& expr, std::string_view name)
               {filledWith(byte, scalarOf(leaf.type, expr.getExprLoc()))});
       else if (type->isPointerType() || target.object->isOuter)
         reject("it sets pointers; assign them");
+      else
+        clearPointer(partOf(target, leaf.offset, leaf.member));
     }
   };
   const std::optional<std::int64_t> length = ir::asInteger(bytes);

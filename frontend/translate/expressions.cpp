@@ -57,7 +57,12 @@ ir::Expr Translator::number(const clang::Expr* expr) {
 }
 
 ir::Expr Translator::condition(const clang::Expr* expr) {
-  return expr->getType()->isPointerType() ? isNonNull(evaluate(expr).place) : ir::cast(Scalar::Bool, number(expr));
+  if (!expr->getType()->isPointerType())
+    return ir::cast(Scalar::Bool, number(expr));
+  const Place pointer = evaluate(expr).place;
+  if (pointer.mayBeCleared)
+    refuse(Message::UnresolvedPointer, expr->getExprLoc(), {textOf(expr)});
+  return isNonNull(pointer);
 }
 
 Value Translator::folded(const std::function<Value()>& translate) {
@@ -194,6 +199,9 @@ Value Translator::pointerArithmetic(const clang::BinaryOperator& expr) {
   }
   if (lhs.scalar || rhs.scalar)
     unsupported(expr);
+  if (expr.isEqualityOp() && (lhs.place.mayBeCleared || rhs.place.mayBeCleared))
+    refuse(Message::UnresolvedPointer, expr.getExprLoc(),
+           {textOf(lhs.place.mayBeCleared ? expr.getLHS() : expr.getRHS())});
   if (lhs.place.object != rhs.place.object)
     if (const Place moved = rebased(rhs.place, lhs.place, unitOf(expr.getLHS()->getType())); moved.object != nullptr)
       rhs.place = moved;

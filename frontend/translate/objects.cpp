@@ -185,7 +185,9 @@ Place Translator::createLocal(const std::string& name, clang::QualType type, con
 void Translator::clear(const Place& place, clang::QualType type) {
   const clang::SourceLocation location = place.source->getExprLoc();
   for (const Leaf& leaf : leavesOf(type, location))
-    if (!leaf.type->isPointerType())
+    if (leaf.type->isPointerType())
+      clearPointer(partOf(place, leaf.offset, leaf.member));
+    else
       writeScalar(partOf(place, leaf.offset, leaf.member), leaf.type, ir::zeroOf(scalarOf(leaf.type, location)));
 }
 

@@ -245,6 +245,7 @@ Place Translator::readPointer(const Place& place, clang::QualType type) {
   if (cell == holder.pointers.end() || !cell->second.target)
     refuse(Message::UnresolvedPointer, place.source->getBeginLoc(), {text});
   Place target = *cell->second.target;
+  target.mayBeCleared = target.mayBeCleared || cell->second.wasCleared;
   if (cell->second.offset && target.object != nullptr && target.object->root != nullptr)
     target.offset = cell->second.offset * ir::indexConstant(cell->second.unit);
   if (cell->second.row && target.row)
@@ -315,6 +316,7 @@ void Translator::writePointer(const Place& place, const Place& target) {
   const bool movesFreely = target.object != nullptr && target.object->root != nullptr;
   const Place& first = cell.target ? *cell.target : cell.target.emplace(target);
   if (first.object != target.object || first.member != target.member || first.isPunned != target.isPunned ||
+      (target.mayBeCleared && (!first.mayBeCleared || cell.address)) ||
       (!movesFreely && target.object != nullptr && (first.offset != target.offset || !ir::asInteger(target.offset))))
     refuse(Message::UnresolvedPointer, location, {place.object->name});
   if (cell.address && !movesFreely)
@@ -334,6 +336,13 @@ void Translator::writePointer(const Place& place, const Place& target) {
     keepAddress(place, cell);
 }
 
+void Translator::clearPointer(const Place& place) {
+  const auto found = place.object->pointers.find(fixedOffsetOf(place));
+  if (found == place.object->pointers.end() || found->second.target)
+    refuse(Message::UnresolvedPointer, place.source->getBeginLoc(), {place.object->name});
+  found->second.wasCleared = true;
+}
+
 void Translator::write(const Place& place, clang::QualType type, const Value& value) {
   checkAccess(place, type);
   if (type->isPointerType()) {
@@ -341,8 +350,9 @@ void Translator::write(const Place& place, clang::QualType type, const Value& va
   } else if (value.scalar) {
     writeScalar(place, type, value.scalar);
   } else {
-    const Place to = frozen(place);
-    const Place from = frozen(value.place);
+    Place to = frozen(place);
+    Place from = frozen(value.place);
+    to.member = from.member = nullptr; // Unions and bit-fields have no member, and must not take the aggregate's.
     for (const Leaf& leaf : leavesOf(type, place.source->getExprLoc())) {
       const Descent descent(*this);
       write(partOf(to, leaf.offset, leaf.member), leaf.type, read(partOf(from, leaf.offset, leaf.member), leaf.type));

@@ -25,7 +25,8 @@ struct Place {
   bool isPunned = false; ///< It was reached through a cast or a union, so its members say nothing about overlap.
   const clang::Expr* source = nullptr;
   std::vector<const SlotEntry*> entries = {};
-  ir::Expr row = {}; ///< In an object of rows: the position of the pointer from which the offset counts.
+  ir::Expr row = {};         ///< In an object of rows: the position of the pointer from which the offset counts.
+  bool mayBeCleared = false; ///< The pointer may be null instead, so it serves only for accesses.
 };
 
 /// A pointer that is stored in an object.
@@ -38,6 +39,7 @@ struct PointerCell {
   /// afterwards.
   bool startsAtTarget = false;
   ir::Var address = {};
+  bool wasCleared = false; ///< Zeroed with its struct, before any assignment.
 };
 
 /// A scalar or a pointer within a type.
@@ -175,6 +177,7 @@ private:
   void write(const Place& place, clang::QualType type, const Value& value);
   void writeScalar(const Place& place, clang::QualType type, const ir::Expr& value);
   void writePointer(const Place& place, const Place& target);
+  void clearPointer(const Place& place);
   void checkAccess(const Place& place, clang::QualType type) const;
 
   // expressions.cpp
