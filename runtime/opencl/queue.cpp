@@ -60,24 +60,32 @@ void OpenClQueue::fill(cl::Memory memory, int64_t bytes, unsigned char value) {
           static_cast<size_t>(bytes));
 }
 
+// NVIDIA's driver refuses rectangles that the specification allows. It takes flat ones whose rows do not cross a
+// multiple of the pitch, and whose last pitch ends within the buffer, so the last row goes by itself.
 template <class Plain, class Pitched>
 void OpenClQueue::transfer(const char* action, Plain plain, Pitched pitched, cl::Memory memory, int64_t origin,
                            const PitchedCopy& copy) {
   constexpr uint32_t blocking = 0;
-  const auto offset = static_cast<size_t>(copy.address - origin);
-  const auto width = static_cast<size_t>(copy.width);
-  if (copy.bytes() == copy.width) {
-    enqueue(action, plain, memory, blocking, offset, width, hostPointer(copy.address));
-    return;
+  const auto pitch = static_cast<size_t>(copy.rows.stride);
+  const auto rectangle = [&](int64_t address, int64_t width) {
+    if (width == 0 || copy.rows.count == 1)
+      return;
+    const auto offset = static_cast<size_t>(address - origin);
+    const std::array<size_t, 3> onDevice{offset % pitch, offset / pitch, 0};
+    const std::array<size_t, 3> onHost{};
+    const std::array<size_t, 3> extent{static_cast<size_t>(width), static_cast<size_t>(copy.rows.count - 1), 1};
+    enqueue(action, pitched, memory, blocking, onDevice.data(), onHost.data(), extent.data(), pitch, size_t{0}, pitch,
+            size_t{0}, hostPointer(address));
+  };
+  for (int64_t slice = 0; slice < copy.slices.count; ++slice) {
+    const int64_t first = copy.address + (slice * copy.slices.stride);
+    const int64_t left = std::min<int64_t>(copy.width, copy.rows.stride - ((first - origin) % copy.rows.stride));
+    rectangle(first, left);
+    rectangle(first + left, copy.width - left);
+    const int64_t last = first + ((copy.rows.count - 1) * copy.rows.stride);
+    enqueue(action, plain, memory, blocking, static_cast<size_t>(last - origin), static_cast<size_t>(copy.width),
+            hostPointer(last));
   }
-  const auto rowPitch = static_cast<size_t>(copy.rows.stride);
-  const auto slicePitch = static_cast<size_t>(copy.slices.stride);
-  const std::array<size_t, 3> onDevice{offset % rowPitch, offset / rowPitch, 0};
-  const std::array<size_t, 3> onHost{};
-  const std::array<size_t, 3> extent{width, static_cast<size_t>(copy.rows.count),
-                                     static_cast<size_t>(copy.slices.count)};
-  enqueue(action, pitched, memory, blocking, onDevice.data(), onHost.data(), extent.data(), rowPitch, slicePitch,
-          rowPitch, slicePitch, hostPointer(copy.address));
 }
 
 void OpenClQueue::copyToDevice(cl::Memory memory, int64_t origin, const PitchedCopy& copy) {
