@@ -142,12 +142,16 @@ const Root* ArgumentBuffers::rootOf(const Buffer& buffer) const {
   return nullptr;
 }
 
-/// Under a condition on what the nest computes, `y[i]` is taken to exist for each iteration of the parallel loops.
+/// Under a condition on what the nest computes, `y[i]` is taken to exist for each iteration of a loop that runs to its
+/// end.
 std::optional<Extent> ArgumentBuffers::besideCounters(const Access& access, Extents& extents) const {
   const auto isSequential = [&](const Var& used) {
     return forms_.isLoop(used) &&
            std::ranges::count(std::span(program_.chain).first(depth_), used, &ChainLoop::var) == 0;
   };
+  const bool mayEndEarly = std::ranges::any_of(pathTo(access.point.frame), [](const Frame* frame) {
+    return frame->kind == Frame::Kind::Skippable || frame->kind == Frame::Kind::Repeated;
+  });
   // `j < length[i]` says that the array may end there.
   const auto boundsCounterByData = [&](const Frame* frame) {
     if (!frame->var && !frame->condition)
@@ -159,7 +163,8 @@ std::optional<Extent> ArgumentBuffers::besideCounters(const Access& access, Exte
     return (readsMemory(test) || anyVariable(test, isData)) &&
            anyVariable(bare, [&](const Var& used) { return forms_.followsLoops(used); });
   };
-  if (!hasPlainCounters(access.element, forms_) || anyVariable(access.element.toExpr(), isSequential) ||
+  if (!hasPlainCounters(access.element, forms_) ||
+      (mayEndEarly && anyVariable(access.element.toExpr(), isSequential)) ||
       std::ranges::any_of(pathTo(access.point.frame), boundsCounterByData))
     return std::nullopt;
   return extents.hull(access.point, access.element);

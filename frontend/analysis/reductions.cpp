@@ -5,14 +5,24 @@ namespace mdh::analysis {
 
 namespace {
 
+BufferSet allocatedIn(const Block& block) {
+  BufferSet arrays;
+  forEachStmt(block, [&](const Stmt& stmt) {
+    if (const auto* allocate = stmt.as<Allocate>())
+      arrays.insert(allocate->buffer);
+  });
+  return arrays;
+}
+
 /// What the followers assign, and the control around it, without the values.
 std::vector<Expr> targetsOf(const Block& followers) {
   std::vector<Expr> targets;
   const VarSet own = declaredIn(followers);
+  const BufferSet ownArrays = allocatedIn(followers);
   forEachStmt(followers, [&](const Stmt& stmt) {
     if (const auto* assign = stmt.as<Assign>(); assign != nullptr && !own.contains(assign->var))
       addOnce(targets, Expr(assign->var));
-    else if (const auto* store = stmt.as<Store>())
+    else if (const auto* store = stmt.as<Store>(); store != nullptr && !ownArrays.contains(store->buffer))
       addOnce(targets, load(store->buffer, store->subscripts));
   });
   return targets;
@@ -90,7 +100,10 @@ bool Legality::canReplay(const Reduction& reduction, std::size_t depth) const {
     // The term itself is at hand after the loop: it is the result.
     const Block rest = rewrite(
         followers, [&](const Expr& node) { return node == term ? Expr(makeVar("term", node.type())) : Expr(); });
-    return assignsAlike(followers, varying) && std::ranges::none_of(loadedIn(rest), isChanged) &&
+    BufferSet loaded = loadedIn(rest);
+    for (const Buffer& own : allocatedIn(followers))
+      loaded.erase(own);
+    return assignsAlike(followers, varying) && std::ranges::none_of(loaded, isChanged) &&
            std::ranges::is_permutation(targetsOf(followers), targets, isSame) &&
            (reduction.statements.size() == 1 || !hasControl(followers));
   });
@@ -101,8 +114,10 @@ void Legality::checkFollowers(const Reduction& reduction, std::size_t depth) {
   if (std::ranges::none_of(reduction.statements, hasFollowers))
     return;
   const auto follows = [&](const Access& access) {
-    return access.writes && std::ranges::any_of(reduction.statements,
-                                                [&](const Stmt* stmt) { return access.leader == &updates_.at(stmt); });
+    return access.writes && access.leader != nullptr &&
+           !allocatedIn(followersOf(*access.leader)).contains(access.buffer) &&
+           std::ranges::any_of(reduction.statements,
+                               [&](const Stmt* stmt) { return access.leader == &updates_.at(stmt); });
   };
   const auto isShared = [&](RootAccesses& root) {
     return findSharing(root, reduction, depth, follows) != Sharing::None;

@@ -118,14 +118,16 @@ public:
   /// `if (e < x) x = e`.
   std::optional<UpdateForm> matchBranch(const Expr& condition, const Expr& value) const {
     const auto sides = logicalOperands(condition, Op::And);
-    const std::optional<Operation> operation = extremeOf(sides ? sides->second : condition, value, target_);
+    const Expr& comparison = sides ? sides->second : condition;
+    const std::optional<Operation> operation =
+        extremeOf(comparison, spelledAsIn(comparison, value), spelledAsIn(comparison, target_));
     if (!operation || isMentionedIn(value) || (sides && isMentionedIn(sides->first)))
       return std::nullopt;
     std::optional<UpdateForm> form = matchOperation(*operation);
     if (form) {
       form->guard = sides ? sides->first : Expr();
       form->writesOnlyChanges = true;
-      form->lastTieWins = holdsOnTie(sides ? sides->second : condition);
+      form->lastTieWins = holdsOnTie(comparison);
     }
     return form;
   }
@@ -135,8 +137,27 @@ private:
     return ir::anyNode(expr, [&](const Expr& node) { return isSameTarget(program_, node, target_); });
   }
 
+  /// One element may have several sites, as in `if (p[i].x < best.x) best = p[i]`.
+  Expr spelledAsIn(const Expr& model, const Expr& expr) const {
+    return rewrite(expr, [&](const Expr& node) {
+      Expr same;
+      if (node.as<Load>() != nullptr)
+        forEachNode(model, [&](const Expr& other) { same = isSameTarget(program_, node, other) ? other : same; });
+      return same;
+    });
+  }
+
   bool isTarget(const Expr& expr) const {
     return isSameTarget(program_, expr.is(Op::Cast) ? expr.operand(0) : expr, target_);
+  }
+
+  /// In `x + a + b` the type may widen on the way. That changes none of the bits, or digits, that `x` keeps.
+  bool isOnlyWidened(const Expr& side, Combine op) const {
+    if (!side.is(Op::Cast) || isExtreme(op) || isLogical(op) || factsOf(program_, target_).isBool)
+      return false;
+    const Scalar kept = target_.type().scalar, from = side.operand(0).type().scalar, to = side.type().scalar;
+    return isFloat(kept) == isFloat(from) && isFloat(from) == isFloat(to) && from != Scalar::Bool &&
+           sizeOf(kept) <= sizeOf(from) && sizeOf(from) <= sizeOf(to);
   }
 
   /// The term of `x ⊛ a ⊛ b`, wherever `x` stands in it.
@@ -148,11 +169,14 @@ private:
     const Expr& other = isLeft ? operation.rhs : operation.lhs;
     if (isTarget(side))
       return operation.subtracts ? unary(Op::Neg, other) : other;
-    const std::optional<Operation> inner = operationOf(side);
-    const bool continues = inner && inner->op == operation.op && inner->lhs.type() == other.type();
-    const Expr rest = continues ? termOf(*inner) : Expr();
-    if (!rest)
+    const Expr& earlier = isOnlyWidened(side, operation.op) ? side.operand(0) : side;
+    const std::optional<Operation> inner = operationOf(earlier);
+    const bool continues =
+        inner && inner->op == operation.op && (&earlier != &side || inner->lhs.type() == other.type());
+    const Expr first = continues ? termOf(*inner) : Expr();
+    if (!first)
       return {};
+    const Expr rest = cast(other.type().scalar, first);
     if (operation.subtracts)
       return rest - other;
     return isLeft ? joinTerms(operation.op, rest, other) : joinTerms(operation.op, other, rest);

@@ -130,6 +130,8 @@ Place Translator::lvalue(const clang::Expr* expr) {
   for (const auto& [target, entry] : targets_)
     if (target == profile)
       analysis::addOnce(place.entries, entry);
+  if (!place.entries.empty() && llvm::isa<clang::MemberExpr>(expr))
+    namedMembers_.push_back(place);
   return place;
 }
 
@@ -279,7 +281,6 @@ void Translator::writeScalar(const Place& place, clang::QualType type, const ir:
     return;
   }
   const clang::SourceLocation location = place.source->getBeginLoc();
-  assignedEntries_.insert(place.entries.begin(), place.entries.end());
   std::vector<const SlotEntry*>* entries = nullptr;
   if (place.object->root == nullptr) {
     const auto [variable, offset] = variableAt(place, value.type().scalar);
@@ -296,7 +297,14 @@ void Translator::writeScalar(const Place& place, clang::QualType type, const ir:
     site.storeLocation = location;
     entries = &site.entries;
   }
-  for (const SlotEntry* entry : place.entries)
+  // `best = p` assigns the target `best.x` too.
+  std::vector<const SlotEntry*> naming = place.entries;
+  for (const Place& member : namedMembers_)
+    if (member.object == place.object && member.row == place.row &&
+        ir::Polynomial(member.offset) == ir::Polynomial(place.offset))
+      naming.insert(naming.end(), member.entries.begin(), member.entries.end());
+  assignedEntries_.insert(naming.begin(), naming.end());
+  for (const SlotEntry* entry : naming)
     analysis::addOnce(*entries, entry);
 }
 

@@ -247,6 +247,7 @@ private:
   std::unordered_map<const clang::Stmt*, analysis::ChainLoop> loops_;
   std::vector<std::pair<llvm::FoldingSetNodeID, const SlotEntry*>> targets_;
   std::set<const SlotEntry*> assignedEntries_;
+  std::vector<Place> namedMembers_; ///< Members of structs that a slot names as its target.
   std::set<const clang::Decl*> assignedInNest_;
   std::vector<const Object*> movingPointers_;
   std::map<const analysis::Root*, ir::Var> addresses_;

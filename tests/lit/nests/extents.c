@@ -46,7 +46,8 @@ int main(void) {
   for (int i = 0; i < n; ++i) {
     signs[i] = picks[i] % 2;
     if (signs[i] > 0)
-      counts[i] += 1;
+      for (int j = 0; j < n; ++j)
+        counts[i] += x[j];
   }
   show("counts", counts, N * sizeof *counts);
   SHOW(y);

@@ -1,6 +1,6 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-88: "fallback":null
+// CHECK-COUNT-90: "fallback":null
 #include "Inputs/data.h"
 
 #include <limits.h>
@@ -194,6 +194,28 @@ static void throughNull(int n, const int* values, int* least) {
   printf("%d\n", at);
 }
 
+typedef struct {
+  int key, pair[2];
+} Entry;
+static Entry entries[N], winner;
+static Entry entryOf(int key, int at) { return (Entry){key, {at, -at}}; }
+
+static void wholeStructs(int n) {
+  int peak = 0;
+#pragma mdh(max : peak)
+  for (int i = 0; i < n; ++i) {
+    entries[i] = entryOf(x[10][i] / 30, i);
+    if (x[11][i] / 30 > peak)
+      peak = x[11][i] / 30, winner = entryOf(peak, i);
+  }
+  SHOW(winner);
+#pragma mdh(min : winner.key)
+  for (int i = 0; i < n; ++i)
+    if (entries[i].key < winner.key)
+      winner = entries[i];
+  SHOW(winner);
+}
+
 int main(void) {
   throughNull(N, x[0], NULL);
   fillInts(x[0], N * N, -500, 500);
@@ -201,6 +223,7 @@ int main(void) {
     real[i] = i % 7 ? x[i / N][i % N] : NAN;
   search(N, 0), search(N, 500), search(N, -500), search(N, INT_MAX), search(0, 0);
   behindPointers(N, x[0], (int* [N]){0});
+  wholeStructs(N);
   fillInts(labels, N, 0, 100000);
   for (int i = 0; i < N; ++i)
     points[i] = (Point){x[4][i] / 20, x[5][i] / 20, labels[i]};

@@ -1,5 +1,5 @@
 // RUN: sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
-// CHECK-COUNT-12: "fallback":null
+// CHECK-COUNT-14: "fallback":null
 #include "Inputs/data.h"
 
 #include <math.h>
@@ -72,6 +72,14 @@ static void run(int m, int n) {
   printf("%d %.9g %.9g %.9g %.9g %.9g\n", low, length, largest, dot, halves, scale);
   SHOW(sums);
   SHOW(flags);
+  unsigned wrapped = 7;
+  float widened = 1;
+#pragma mdh(+ : wrapped; + : widened)
+  for (int j = 0; j < n; ++j) {
+    wrapped = wrapped + x[0][j] - 3000000000L * x[1][j];
+    widened = widened + x[0][j] + 0.5 * x[1][j];
+  }
+  printf("%u %g\n", wrapped, widened);
   int* found = &flags[0];
 #pragma mdh(|| : *found)
   for (int j = 0; j < n; ++j)
