@@ -176,7 +176,7 @@ private:
     if (condition.is(Op::Not) && !condition.operand(0).operands().empty() &&
         isInteger(condition.operand(0).operand(0).type().scalar))
       for (const auto& [op, opposite] : {std::pair(Op::Lt, Op::Le), {Op::Le, Op::Lt}, {Op::Eq, Op::Ne}})
-        if (const Expr inner = condition.operand(0); inner.is(op))
+        if (const Expr& inner = condition.operand(0); inner.is(op))
           return compare(binary(opposite, inner.operand(1), inner.operand(0)), counter);
     if (!condition.is(Op::Lt) && !condition.is(Op::Le) && !condition.is(Op::Ne))
       return std::nullopt;

@@ -199,6 +199,10 @@ Value Translator::pointerArithmetic(const clang::BinaryOperator& expr) {
   }
   if (lhs.scalar || rhs.scalar)
     unsupported(expr);
+  return relatePointers(expr, lhs, std::move(rhs));
+}
+
+Value Translator::relatePointers(const clang::BinaryOperator& expr, const Value& lhs, Value rhs) {
   if (expr.isEqualityOp() && (lhs.place.mayBeCleared || rhs.place.mayBeCleared))
     refuse(Message::UnresolvedPointer, expr.getExprLoc(),
            {textOf(lhs.place.mayBeCleared ? expr.getLHS() : expr.getRHS())});

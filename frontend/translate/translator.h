@@ -177,7 +177,7 @@ private:
   void write(const Place& place, clang::QualType type, const Value& value);
   void writeScalar(const Place& place, clang::QualType type, const ir::Expr& value);
   void writePointer(const Place& place, const Place& target);
-  void clearPointer(const Place& place);
+  static void clearPointer(const Place& place);
   void checkAccess(const Place& place, clang::QualType type) const;
 
   // expressions.cpp
@@ -191,6 +191,7 @@ private:
   Value increment(const clang::UnaryOperator& expr, bool isUsed);
   Value binary(const clang::BinaryOperator& expr, bool isUsed);
   Value pointerArithmetic(const clang::BinaryOperator& expr);
+  Value relatePointers(const clang::BinaryOperator& expr, const Value& lhs, Value rhs);
   Value assignment(const clang::BinaryOperator& expr, bool isUsed);
   ir::Expr logical(const clang::BinaryOperator& expr);
   Value conditional(const clang::ConditionalOperator& expr, bool isUsed);
