@@ -51,10 +51,12 @@ bool footprintsConflict(const Call& call, const mdh_overlap_check& check, const 
 }
 
 bool isChecked(const Call& call, unsigned first, unsigned second) {
-  return std::ranges::any_of(call.overlapChecks(), [&](const mdh_overlap_check& check) {
-    return ((check.first == first && check.second == second) || (check.first == second && check.second == first)) &&
-           !call.isWaived(check);
-  });
+  // NOLINTNEXTLINE(readability-use-anyofallof): records of a stated size are no standard range.
+  for (const mdh_overlap_check& check : call.overlapChecks())
+    if (((check.first == first && check.second == second) || (check.first == second && check.second == first)) &&
+        !call.isWaived(check))
+      return true;
+  return false;
 }
 
 /// For a few accesses, comparing all pairs is quicker than sorting them by buffer.
