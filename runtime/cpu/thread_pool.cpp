@@ -149,8 +149,10 @@ void ThreadPool::runWithWorkers(const Job& job, uint32_t first, void* local) {
   const auto boundary = [&](uint64_t seat) { return first + static_cast<uint32_t>(seat * count / participants); };
   for (unsigned i = 0; i < participants; ++i)
     seats_[i].share.store(Range{.begin = boundary(i), .end = boundary(i + 1)}.pack());
-  for (unsigned i = 1; i < participants; ++i)
+  for (unsigned i = 1; i < participants; ++i) {
+    seats_[i].invited.store(true);
     rouse(seats_[i].asleep);
+  }
   work(0);
   awaitWorkers();
 }
@@ -195,13 +197,14 @@ void ThreadPool::serve(Seat& seat) {
 
 /// Returns false when the pool stops.
 bool ThreadPool::awaitShare(Seat& seat) {
-  const auto called = [&] { return Range::unpack(seat.share.load()).size() != 0 || stopping_.load(); };
+  const auto called = [&] { return seat.invited.load() || stopping_.load(); };
   while (!spinUntil(spinNanoseconds_, called)) {
     seat.asleep.store(1);
     if (!called())
       sleepWhileEqual(seat.asleep, 1);
     seat.asleep.store(0);
   }
+  seat.invited.store(false);
   return !stopping_.load();
 }
 

@@ -39,6 +39,8 @@ private:
   /// A thread's place in the pool. Seat 0 is the caller's.
   struct alignas(128) Seat {
     std::atomic<uint64_t> share{0}; ///< The groups that no one has claimed: the end in the high half, the begin below.
+    /// Not the share itself: a worker that is late from the last job may take that, and leave its own to this one.
+    std::atomic<bool> invited{false};
     std::atomic<uint32_t> asleep{0};
     Block local;
     ThreadPool* pool = nullptr;

@@ -77,6 +77,18 @@ TEST(ThreadPool, WakesSleepersAndWaitsForThem) {
   }
 }
 
+TEST(ThreadPool, AWorkerWhoseShareWasTakenTakesAnother) {
+  ThreadPool pool(4, 1);
+  for (int round = 0; round < 3000; ++round) {
+    std::atomic<int> started{0};
+    runGroups(pool, 4, 0, [&](long long, void*) {
+      for (++started; started < 4;)
+        std::this_thread::yield();
+    });
+    ASSERT_EQ(started, 4);
+  }
+}
+
 TEST(ThreadPool, WorkersBlockSignalsAndRoundToNearest) {
   ThreadPool pool(3, 3);
   std::atomic<int> blocking{0};
