@@ -43,8 +43,8 @@ struct Accumulator {
   /// variable alone. Subscripts use concatenated dimensions and uniform values only. Nothing else in the hom's body
   /// touches the element, so a kernel may fold partial results into it at any time before `finish`.
   std::optional<Element> target = {};
-  /// The program may never write the target. It is then read only if the terms combine to something other than the
-  /// identity, and written only if that changes it.
+  /// The program may never write the target. It is then read only if an update runs or `finish` needs it, and written
+  /// only if it changes.
   bool writesOnlyChanges = false;
   /// For `Min` and `Max` without a target: variables that take an update's values when its term wins. The first one
   /// is an integer that settles ties, the lower winning, so the order of the updates does not matter. They start
