@@ -52,6 +52,16 @@ private:
   size_t stepCount_ = 0;
 };
 
+/// Calls `visit` with each address that the steps reach from `address`. The first step varies fastest.
+template <class Visit> void forEachRun(std::span<const mdh_step> steps, int64_t address, const Visit& visit) {
+  if (steps.empty()) {
+    visit(address);
+    return;
+  }
+  for (int64_t n = 0; n < steps.back().count; ++n)
+    forEachRun(steps.first(steps.size() - 1), address + (n * steps.back().stride), visit);
+}
+
 /// A footprint at a glance: it lies within rows of `width` bytes that start `pitch` apart from the span's start.
 struct Outline {
   Span span;

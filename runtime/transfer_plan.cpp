@@ -77,16 +77,6 @@ CopiedSteps chooseCopiedSteps(std::span<const mdh_step> steps) {
   return best;
 }
 
-void repeatCopy(PitchedCopy shape, std::span<const mdh_step> steps,
-                const std::function<void(const PitchedCopy&)>& copy) {
-  if (steps.empty()) {
-    copy(shape);
-    return;
-  }
-  for (int64_t n = 0; n < steps.back().count; ++n, shape.address += steps.back().stride)
-    repeatCopy(shape, steps.first(steps.size() - 1), copy);
-}
-
 } // namespace
 
 std::optional<Layout> planLayout(const Call& call) {
@@ -147,7 +137,10 @@ void forEachCopy(const Region& region, const std::function<void(const PitchedCop
   for (size_t i = 0; i < steps.size(); ++i)
     if (i != chosen.rows && i != chosen.slices)
       others.push_back(steps[i]);
-  repeatCopy(shape, others, copy);
+  forEachRun(others, shape.address, [&](int64_t address) {
+    shape.address = address;
+    copy(shape);
+  });
 }
 
 } // namespace mdh::runtime

@@ -21,7 +21,7 @@ void printChoose(const Program& program, const std::vector<KernelEntry>& entries
 /// `cpuKernels` are the signatures of `program.cpu` in the unit's CPU source. With a `stem`, the OpenCL and CUDA
 /// texts are not printed, but returned as the files `stem.cl` and `stem.cu`.
 std::map<std::string, std::string> printHost(const Program& program, const std::vector<Signature>& cpuKernels,
-                                             const std::string& stem, Text& out, const ir::Shapes& shapes = {});
+                                             const std::string& stem, Text& out, const ir::Shapes& shapes);
 
 /// A uniform condition under which the program's GPU kernels may compute indices in 32 bits.
 Expr fitsNarrowIndex(const Program& program);

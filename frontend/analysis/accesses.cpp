@@ -22,10 +22,7 @@ Accesses::Accesses(const Program& program, const Updates& updates)
   collect(program.body, nullptr);
 }
 
-bool Accesses::isWritten(const Buffer& site) const {
-  return std::ranges::any_of(
-      stored_, [&](const Buffer& other) { return mayAlias(program_.siteOf(site), program_.siteOf(other)); });
-}
+bool Accesses::isWritten(const Buffer& site) const { return mayAliasAny(program_, site, stored_); }
 
 std::pair<const Frame*, const Frame*> Accesses::branch(const Frame* parent, const Expr& condition) {
   Frame& then = frames_.emplace_back(Frame{.parent = parent, .condition = condition});
@@ -111,7 +108,6 @@ void Accesses::collectFollowers(const UpdateForm& update, const Stmt& stmt, cons
 
 void Accesses::collect(const Stmt& stmt, const Frame* frame) {
   const Point point{frame, &stmt, frame};
-  frameOfStmt_[&stmt] = frame;
   if (const auto update = updates_.find(&stmt); update != updates_.end()) {
     collect(update->second, point);
     if (!update->second.followers.empty())

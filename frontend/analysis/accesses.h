@@ -62,7 +62,6 @@ public:
   std::unordered_map<Var, Definition> lets;
   std::unordered_map<Buffer, const Frame*> allocations;
 
-  const Frame* frameOf(const Stmt* stmt) const { return frameOfStmt_.at(stmt); }
   bool isWritten(const Buffer& site) const; ///< Whether the program stores to something that may alias it.
   /// The outermost frame around the access in which the program is sure to touch the same element.
   const Frame* surestFrameOf(const Access& access) const;
@@ -84,7 +83,6 @@ private:
   BufferSet stored_;
   VarSet mutable_;
   std::deque<Frame> frames_;
-  std::unordered_map<const Stmt*, const Frame*> frameOfStmt_;
 };
 
 } // namespace mdh::analysis

@@ -11,13 +11,6 @@ namespace {
 constexpr std::size_t maxCorners = 64;
 constexpr int maxSteps = 600;
 
-Expr floorOfQuotient(const Expr& dividend, std::int64_t divisor) {
-  if (divisor == 1)
-    return dividend;
-  const Expr isNegative = less(dividend, indexConstant(0));
-  return select(isNegative, dividend - indexConstant(divisor - 1), dividend) / indexConstant(divisor);
-}
-
 struct Piece : Polytope {
   std::vector<Polynomial> values;
   std::vector<Expr> when = {};

@@ -75,10 +75,9 @@ private:
       const Var* variable = node.as<Var>();
       if (variable != nullptr && (assignedInBody_.contains(*variable) || assignedInStep_.contains(*variable)))
         change = Diagnostic{Message::ChangedBound, assignmentOf(*variable), {(*variable)->name}};
-      if (const auto* access = node.as<Load>()) {
+      if (const auto* access = node.as<Load>(); access != nullptr && mayAliasAny(program_, access->buffer, stored_)) {
         const Site& site = program_.siteOf(access->buffer);
-        if (std::ranges::any_of(stored_, [&](const Buffer& other) { return mayAlias(site, program_.siteOf(other)); }))
-          change = Diagnostic{Message::ChangedBound, site.location, {site.text}};
+        change = Diagnostic{Message::ChangedBound, site.location, {site.text}};
       }
     });
     return change;
@@ -152,9 +151,7 @@ private:
     const std::int64_t slope = room.coefficientOf(position).value_or(Polynomial()).asConstant().value_or(0);
     if (slope == 0 || std::abs(slope) > highestOf(Scalar::I32) || (condition.is(Op::Ne) && std::abs(slope) != 1))
       return std::nullopt;
-    Expr limit = room.withoutTermsUsing({position}).toExpr();
-    if (const Expr size = indexConstant(std::abs(slope)); std::abs(slope) > 1)
-      limit = select(less(limit, indexConstant(0)), limit - size + indexConstant(1), limit) / size;
+    const Expr limit = floorOfQuotient(room.withoutTermsUsing({position}).toExpr(), std::abs(slope));
     const auto order = slope < 0 ? Header::Relation::Below : Header::Relation::Above;
     return Header{counter, condition.is(Op::Ne) ? Header::Relation::Unequal : order, !condition.is(Op::Ne),
                   slope < 0 ? limit : unary(Op::Neg, limit)};

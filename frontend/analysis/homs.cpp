@@ -15,10 +15,6 @@ struct Parts {
   Block after;
 };
 
-bool hasStores(const Block& block) {
-  return std::ranges::any_of(storedIn(block), [](const Buffer& buffer) { return buffer->memory != Memory::Private; });
-}
-
 class Distributor {
 public:
   Distributor(const Program& program, std::size_t depth, const ArgumentBuffers& buffers, Setup& setup,
@@ -324,9 +320,7 @@ private:
   static bool usesArrayOf(const Block& block, const Block& user) {
     BufferSet used = loadedIn(user);
     used.merge(storedIn(user));
-    return anyStmt(block, [&](const Stmt& stmt) {
-      return stmt.as<Allocate>() != nullptr && used.contains(stmt.as<Allocate>()->buffer);
-    });
+    return std::ranges::any_of(allocatedIn(block), [&](const Buffer& array) { return used.contains(array); });
   }
 
   /// Gives each value that crosses a cut an element for each point of the domain.

@@ -15,7 +15,6 @@ namespace mdh::analysis {
 struct Obstacle : Refusal {
   Obstacle(Message message, Location location, std::vector<std::string> arguments = {})
       : Refusal({{message, location, std::move(arguments)}}) {}
-  explicit Obstacle(frontend::Diagnostics all) : Refusal(std::move(all)) {}
 };
 
 /// The updates of one target that a loop carries.

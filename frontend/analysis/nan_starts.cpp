@@ -9,10 +9,9 @@ namespace mdh::analysis {
 namespace {
 
 bool isWorthAPass(const Hom& hom, const Accumulator& result) {
-  const auto isShared = [](const Buffer& buffer) { return buffer->memory != Memory::Private; };
   return (result.op == Combine::MinNumber || result.op == Combine::MaxNumber) && result.target &&
          !result.writesOnlyChanges && std::ranges::count(hom.dimensions, false, &Dimension::reduced) > 1 &&
-         std::ranges::none_of(storedIn(hom.body), isShared);
+         !hasStores(hom.body);
 }
 
 Hom replacing(const Hom& hom, const Accumulator& result) {

@@ -77,7 +77,7 @@ private:
       return !isSpeculatable(node);
     const Site& site = program_.siteOf(node.as<Load>()->buffer);
     return site.root->kind != Root::Kind::Private && !site.root->pitch &&
-           std::ranges::none_of(stored_, [&](const Buffer& other) { return mayAlias(site, program_.siteOf(other)); });
+           !mayAliasAny(program_, node.as<Load>()->buffer, stored_);
   }
 
   bool isAlwaysValid(const Expr& node) const {

@@ -129,6 +129,24 @@ BufferSet loadedIn(const Block& block) {
   return buffers;
 }
 
+BufferSet allocatedIn(const Block& block) {
+  BufferSet arrays;
+  forEachStmt(block, [&](const Stmt& stmt) {
+    if (const auto* allocate = stmt.as<Allocate>())
+      arrays.insert(allocate->buffer);
+  });
+  return arrays;
+}
+
+bool hasStores(const Block& block) {
+  return std::ranges::any_of(storedIn(block), [](const Buffer& buffer) { return buffer->memory != Memory::Private; });
+}
+
+bool mayAliasAny(const Program& program, const Buffer& site, const BufferSet& others) {
+  return std::ranges::any_of(
+      others, [&](const Buffer& other) { return mayAlias(program.siteOf(site), program.siteOf(other)); });
+}
+
 bool mentions(const Block& block, const Var& variable) {
   return readIn(block).contains(variable) || assignedIn(block).contains(variable);
 }
@@ -178,6 +196,13 @@ std::vector<Expr> conjunctsOf(const Expr& condition) {
   std::vector<Expr> conjuncts;
   addConjuncts(condition, true, conjuncts);
   return conjuncts;
+}
+
+Expr floorOfQuotient(const Expr& dividend, std::int64_t divisor) {
+  if (divisor == 1)
+    return dividend;
+  const Expr isNegative = less(dividend, indexConstant(0));
+  return select(isNegative, dividend - indexConstant(divisor - 1), dividend) / indexConstant(divisor);
 }
 
 bool preservesValues(Scalar from, Scalar to) {

@@ -40,6 +40,9 @@ VarSet declaredIn(const Block& block);
 VarSet readIn(const Block& block);
 BufferSet storedIn(const Block& block);
 BufferSet loadedIn(const Block& block);
+BufferSet allocatedIn(const Block& block);
+bool hasStores(const Block& block); ///< Other than to private arrays.
+bool mayAliasAny(const Program& program, const Buffer& site, const BufferSet& others);
 bool mentions(const Block& block, const Var& variable); ///< Reads or assigns it.
 /// Whether the statement holds an `Exit` to a scope around it.
 bool mayExit(const Stmt& stmt);
@@ -57,6 +60,9 @@ Expr logicalOr(const Expr& lhs, const Expr& rhs);
 std::optional<std::pair<Expr, Expr>> logicalOperands(const Expr& expr, Op op);
 /// Conditions that all hold exactly if this one does, in the order of their evaluation.
 std::vector<Expr> conjunctsOf(const Expr& condition);
+
+/// Divides an `Index` by a positive number, and rounds down.
+Expr floorOfQuotient(const Expr& dividend, std::int64_t divisor);
 
 bool preservesValues(Scalar from, Scalar to);
 Expr withoutWidening(Expr expr); ///< Strips the conversions that keep each value.

@@ -5,15 +5,6 @@ namespace mdh::analysis {
 
 namespace {
 
-BufferSet allocatedIn(const Block& block) {
-  BufferSet arrays;
-  forEachStmt(block, [&](const Stmt& stmt) {
-    if (const auto* allocate = stmt.as<Allocate>())
-      arrays.insert(allocate->buffer);
-  });
-  return arrays;
-}
-
 /// What the followers assign, and the control around it, without the values.
 std::vector<Expr> targetsOf(const Block& followers) {
   std::vector<Expr> targets;
@@ -88,11 +79,8 @@ bool Legality::canReplay(const Reduction& reduction, std::size_t depth) const {
         variable != nullptr && (!hasOneResult || read.contains(*variable) || assignedElsewhere.contains(*variable)))
       return false;
 
-  const auto isChanged = [&](const Buffer& site) {
-    return std::ranges::any_of(storedIn(loop.body), [&](const Buffer& stored) {
-      return mayAlias(program_.siteOf(site), program_.siteOf(stored));
-    });
-  };
+  const BufferSet stored = storedIn(loop.body);
+  const auto isChanged = [&](const Buffer& site) { return mayAliasAny(program_, site, stored); };
   const auto isSame = [&](const Expr& one, const Expr& other) { return isSameTarget(program_, one, other); };
   return std::ranges::all_of(reduction.statements, [&](const Stmt* stmt) {
     const Expr term = withoutWidening(updates_.at(stmt).term);

@@ -56,11 +56,9 @@ public:
 
 private:
   bool changesComparison() const {
-    return usesAny(comparison_, assignedIn(then_)) || std::ranges::any_of(storedIn(then_), [&](const Buffer& stored) {
-             return anyLoad(comparison_, [&](const Buffer& read) {
-               return mayAlias(program_.siteOf(read), program_.siteOf(stored));
-             });
-           });
+    const BufferSet stored = storedIn(then_);
+    return usesAny(comparison_, assignedIn(then_)) ||
+           anyLoad(comparison_, [&](const Buffer& read) { return mayAliasAny(program_, read, stored); });
   }
 
   /// `x = c ? e : x` as `if (c) x = e`.

@@ -50,10 +50,8 @@ bool hasTwoLongLoops(const Block& part) {
 bool hasOnlyItsOwnArrays(const Block& part) {
   BufferSet used = loadedIn(part);
   used.merge(storedIn(part));
-  forEachStmt(part, [&](const Stmt& stmt) {
-    if (const auto* allocate = stmt.as<Allocate>())
-      used.erase(allocate->buffer);
-  });
+  for (const Buffer& own : allocatedIn(part))
+    used.erase(own);
   return std::ranges::none_of(used, [](const Buffer& buffer) { return buffer->memory == Memory::Private; });
 }
 

@@ -1,6 +1,7 @@
 #include "frontend/plugin/advice.h"
 
 #include "frontend/translate.h"
+#include "frontend/translate/ast_walk.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
@@ -14,19 +15,6 @@ using llvm::dyn_cast;
 
 /// How many changed directives may be translated for one error.
 constexpr int maxTrials = 64;
-
-/// Visits in the order of the text, and enters the statements for which `visit` returns true.
-void walk(const clang::Stmt& top, const std::function<bool(const clang::Stmt&)>& visit) {
-  std::vector<const clang::Stmt*> pending{&top};
-  while (!pending.empty()) {
-    const clang::Stmt* stmt = pending.back();
-    pending.pop_back();
-    if (stmt == nullptr || !visit(*stmt))
-      continue;
-    const auto first = pending.insert(pending.end(), stmt->child_begin(), stmt->child_end());
-    std::reverse(first, pending.end());
-  }
-}
 
 /// The `for` loops directly within one, but for those that another pragma or a macro's expression holds.
 std::vector<const clang::ForStmt*> innerLoopsOf(const clang::ForStmt& loop) {
@@ -43,13 +31,6 @@ const clang::VarDecl* variableNamed(const clang::Stmt* stmt, const std::string& 
   const auto* reference = llvm::dyn_cast_or_null<clang::DeclRefExpr>(stmt);
   const auto* variable = reference != nullptr ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
   return variable != nullptr && variable->getName() == name ? variable : nullptr;
-}
-
-const clang::Expr* assignedBy(const clang::Stmt& stmt) {
-  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt); binary != nullptr && binary->isAssignmentOp())
-    return binary->getLHS()->IgnoreParens();
-  const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
-  return unary != nullptr && unary->isIncrementDecrementOp() ? unary->getSubExpr()->IgnoreParens() : nullptr;
 }
 
 bool isAboutSlots(Message message) {

@@ -1,5 +1,7 @@
 #include "frontend/translate/function_facts.h"
 
+#include "frontend/translate/ast_walk.h"
+
 #include <clang/AST/Attr.h>
 #include <clang/AST/Expr.h>
 #include <clang/Analysis/CFG.h>
@@ -13,16 +15,6 @@ namespace mdh::frontend {
 namespace {
 
 using llvm::dyn_cast;
-
-/// The variable that an lvalue is, or is a member of.
-const clang::VarDecl* variableOf(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
-  for (const auto* member = dyn_cast<clang::MemberExpr>(expr); member != nullptr && !member->isArrow();
-       member = dyn_cast<clang::MemberExpr>(expr))
-    expr = member->getBase()->IgnoreParens();
-  const auto* reference = dyn_cast<clang::DeclRefExpr>(expr);
-  return reference != nullptr ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
-}
 
 } // namespace
 
@@ -121,30 +113,29 @@ FunctionFacts::FunctionFacts(const clang::FunctionDecl& function) : function_(fu
       for (const clang::EnumConstantDecl* constant : enumeration->enumerators())
         names_.insert(constant->getNameAsString());
   }
-  std::vector<const clang::Stmt*> pending{function.getBody()};
-  while (!pending.empty()) {
-    const clang::Stmt* stmt = pending.back();
-    pending.pop_back();
-    if (stmt == nullptr)
-      continue;
-    note(*stmt);
-    pending.insert(pending.end(), stmt->child_begin(), stmt->child_end());
-    if (const auto* captured = dyn_cast<clang::CapturedStmt>(stmt))
-      pending.push_back(captured->getCapturedStmt());
-  }
+  if (const clang::Stmt* body = function.getBody())
+    noteWithin(*body);
 }
 
 FunctionFacts::~FunctionFacts() = default;
 
+void FunctionFacts::noteWithin(const clang::Stmt& top) {
+  walk(top, [&](const clang::Stmt& stmt) {
+    note(stmt);
+    // The body of an OpenMP region is not among its children.
+    if (const auto* captured = dyn_cast<clang::CapturedStmt>(&stmt))
+      noteWithin(*captured->getCapturedStmt());
+    return true;
+  });
+}
+
 void FunctionFacts::note(const clang::Stmt& stmt) {
+  if (const clang::Expr* target = assignedBy(stmt))
+    assigned_.insert(variableOf(target));
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt)) {
     if (unary->getOpcode() == clang::UO_AddrOf)
       escaping_.insert(variableOf(unary->getSubExpr()));
-    else if (unary->isIncrementDecrementOp())
-      assigned_.insert(variableOf(unary->getSubExpr()));
   } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt)) {
-    if (binary->isAssignmentOp())
-      assigned_.insert(variableOf(binary->getLHS()));
     if (binary->getOpcode() == clang::BO_Assign)
       overwritten_.insert(binary->getLHS()->IgnoreParens());
   } else if (const auto* conversion = dyn_cast<clang::CastExpr>(&stmt)) {

@@ -33,6 +33,7 @@ public:
 private:
   class Flow;
 
+  void noteWithin(const clang::Stmt& top);
   void note(const clang::Stmt& stmt);
   Flow& flow();
 

@@ -2,6 +2,7 @@
 // the program, so that they may serve as temporaries.
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
+#include "frontend/translate/ast_walk.h"
 #include "frontend/translate/translator.h"
 
 #include <clang/AST/Attr.h>
@@ -12,16 +13,8 @@ namespace {
 using analysis::refuse;
 using analysis::Root;
 using ir::Scalar;
-using llvm::dyn_cast;
 
 constexpr std::int64_t largestSplitStruct = 128;
-
-const clang::Expr* assignedBy(const clang::Stmt& stmt) {
-  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt); binary != nullptr && binary->isAssignmentOp())
-    return binary->getLHS();
-  const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
-  return unary != nullptr && unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
-}
 
 bool holdsOnlyNumbers(const clang::ASTContext& context, clang::QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
@@ -37,26 +30,11 @@ bool holdsOnlyNumbers(const clang::ASTContext& context, clang::QualType type) {
 
 } // namespace
 
-void forEachWithin(const clang::Stmt& outermost, const std::function<void(const clang::Stmt&)>& visit) {
-  for (std::vector pending{&outermost}; !pending.empty();) {
-    const clang::Stmt* stmt = pending.back();
-    pending.pop_back();
-    if (stmt == nullptr)
-      continue;
-    visit(*stmt);
-    pending.insert(pending.end(), stmt->child_begin(), stmt->child_end());
-  }
-}
-
 void Translator::findAssignedVariables() {
-  forEachWithin(loop_, [&](const clang::Stmt& stmt) {
-    const clang::Expr* target = assignedBy(stmt);
-    while (target != nullptr) {
-      if (const auto* reference = dyn_cast<clang::DeclRefExpr>(target->IgnoreParens()))
-        assignedInNest_.insert(reference->getDecl());
-      const auto* member = dyn_cast<clang::MemberExpr>(target->IgnoreParens());
-      target = member != nullptr && !member->isArrow() ? member->getBase() : nullptr;
-    }
+  walk(loop_, [&](const clang::Stmt& stmt) {
+    if (const clang::Expr* target = assignedBy(stmt))
+      assignedInNest_.insert(variableOf(target));
+    return true;
   });
 }
 

@@ -1,6 +1,7 @@
 // C's statements.
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
+#include "frontend/translate/ast_walk.h"
 #include "frontend/translate/translator.h"
 
 #include <clang/AST/Attr.h>
@@ -43,11 +44,12 @@ std::vector<Segment> segmentsOf(const clang::Stmt* body) {
 bool isEnteredFromOutside(const clang::LabelDecl& label, const clang::Stmt& block, const clang::Stmt& function) {
   const auto jumpsIn = [&](const clang::Stmt& where) {
     int jumps = 0;
-    forEachWithin(where, [&](const clang::Stmt& stmt) {
+    walk(where, [&](const clang::Stmt& stmt) {
       const auto* leap = dyn_cast<clang::GotoStmt>(&stmt);
       const auto* address = dyn_cast<clang::AddrLabelExpr>(&stmt);
       if ((leap != nullptr && leap->getLabel() == &label) || (address != nullptr && address->getLabel() == &label))
         ++jumps;
+      return true;
     });
     return jumps;
   };

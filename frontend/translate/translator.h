@@ -76,7 +76,6 @@ ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit);
 ir::Expr partOfNumber(const ir::Expr& whole, const ir::Expr& offset, ir::Scalar type);
 ir::Expr withPartOfNumber(const ir::Expr& whole, const ir::Expr& offset, const ir::Expr& part);
 bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names);
-void forEachWithin(const clang::Stmt& outermost, const std::function<void(const clang::Stmt&)>& visit);
 
 class Translator {
 public:

@@ -10,16 +10,6 @@
 namespace mdh::runtime {
 namespace {
 
-/// Calls `visit` with the address of each run of `region.width` bytes.
-template <class Visit> void forEachRun(std::span<const mdh_step> steps, int64_t address, const Visit& visit) {
-  if (steps.empty()) {
-    visit(address);
-    return;
-  }
-  for (int64_t n = 0; n < steps.back().count; ++n)
-    forEachRun(steps.first(steps.size() - 1), address + (n * steps.back().stride), visit);
-}
-
 std::string roughly(double value) {
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%.3g", value);

@@ -1,0 +1,38 @@
+#include "frontend/translate/ast_walk.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace mdh::frontend {
+
+using llvm::dyn_cast;
+
+void walk(const clang::Stmt& top, const std::function<bool(const clang::Stmt&)>& visit) {
+  std::vector<const clang::Stmt*> pending{&top};
+  while (!pending.empty()) {
+    const clang::Stmt* stmt = pending.back();
+    pending.pop_back();
+    if (stmt == nullptr || !visit(*stmt))
+      continue;
+    const auto first = pending.insert(pending.end(), stmt->child_begin(), stmt->child_end());
+    std::reverse(first, pending.end());
+  }
+}
+
+const clang::Expr* assignedBy(const clang::Stmt& stmt) {
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt); binary != nullptr && binary->isAssignmentOp())
+    return binary->getLHS()->IgnoreParens();
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
+  return unary != nullptr && unary->isIncrementDecrementOp() ? unary->getSubExpr()->IgnoreParens() : nullptr;
+}
+
+const clang::VarDecl* variableOf(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  for (const auto* member = dyn_cast<clang::MemberExpr>(expr); member != nullptr && !member->isArrow();
+       member = dyn_cast<clang::MemberExpr>(expr))
+    expr = member->getBase()->IgnoreParens();
+  const auto* reference = dyn_cast<clang::DeclRefExpr>(expr);
+  return reference != nullptr ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
+}
+
+} // namespace mdh::frontend
