@@ -12,6 +12,7 @@ add_library(mdh_ir STATIC
   polynomial.cpp
   print.cpp
   print_expr.cpp
+  slice.cpp
   stmt.cpp
   syntax.cpp
   type.cpp

@@ -77,6 +77,13 @@ bool AccessChecks::Touches::conflictsWith(std::size_t point, bool writes) {
   return shared && written;
 }
 
+void AccessChecks::enterHom(const Hom& hom) {
+  scattered_.clear();
+  for (const Accumulator& result : hom.results)
+    for (const Element& target : result.bins ? result.targets() : std::vector<Element>())
+      scattered_.insert(target.buffer);
+}
+
 void AccessChecks::record(const Buffer& buffer, std::int64_t position, bool writes) {
   Cell& cell = cells_[buffer][position];
   if (options_.checkFootprints && buffer->memory == Memory::Argument) {
@@ -92,7 +99,7 @@ void AccessChecks::record(const Buffer& buffer, std::int64_t position, bool writ
     cell.outer = cell.inner = {};
   }
   if (cell.outer.conflictsWith(current_.outer, writes) ||
-      (current_.inner != 0 && cell.inner.conflictsWith(current_.inner, writes)))
+      (current_.inner != 0 && !scattered_.contains(buffer) && cell.inner.conflictsWith(current_.inner, writes)))
     faultAt(buffer, position, "is written by one point and touched by another");
 }
 

@@ -5,6 +5,7 @@
 #include "ir/interpreter.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace mdh::ir {
 
@@ -15,6 +16,8 @@ public:
 
   bool passes(const OverlapCheck& check);
 
+  /// The terms of one point may share the targets of the hom's scatters.
+  void enterHom(const Hom& hom);
   /// Accesses come from this point of the concatenated dimensions, until the next call.
   void enterPoint(std::size_t hom) { current_ = {hom + 1, current_.outer + 1, 0}; }
   void enterBody() { current_.inner = ++bodies_; }
@@ -47,6 +50,7 @@ private:
   Evaluator& state_;
   InterpreterOptions options_;
   std::unordered_map<Buffer, Cells> cells_;
+  std::unordered_set<Buffer> scattered_;
   Point current_;
   std::size_t bodies_ = 0;
 };

@@ -46,8 +46,10 @@ Constant combineValues(Combine op, Scalar scalar, Constant sofar, Constant term)
     return combineTruths(Op::And, scalar, sofar, term);
   case Combine::Any:
     return combineTruths(Op::Or, scalar, sofar, term);
+  case Combine::User:
+    break;
   }
-  MDH_FAIL("unknown combine operator");
+  MDH_FAIL("not a built-in operator");
 }
 
 /// The label of the scope that is being left, or null.
@@ -113,6 +115,7 @@ private:
 
   void run(const Hom& hom) {
     hom_ = &hom;
+    checks_->enterHom(hom);
     Box outer;
     Box inner;
     VarSet reduced;
@@ -138,8 +141,10 @@ private:
     checks_->enterPoint(&hom - nest_.homs.data());
     execute(hom.init);
     starts_.clear();
+    const auto isRead = [&](const Var& component) { return readInFinish_.contains(component); };
     for (const Accumulator& result : hom.results)
-      if (result.target && (!result.writesOnlyChanges || readInFinish_.contains(result.var)))
+      if (result.target && !result.bins &&
+          (!result.writesOnlyChanges || result.isScan || std::ranges::any_of(result.components(), isRead)))
         start(result);
     forEachPoint(inner, [&] {
       checks_->enterBody();
@@ -147,18 +152,27 @@ private:
     });
     checks_->leaveBody();
     for (const Accumulator& result : hom.results)
-      if (result.target && (!result.writesOnlyChanges || hasChanged(result)))
-        state_.store(result.target->buffer, result.target->subscripts, state_[result.var]);
+      if (!result.bins && starts_.contains(result.var))
+        end(result);
     execute(hom.finish);
   }
 
   void start(const Accumulator& result) {
-    state_[result.var] = starts_[result.var] = state_.load(result.target->buffer, result.target->subscripts);
+    const std::vector<Var> components = result.components();
+    const std::vector<Element> targets = result.targets();
+    for (std::size_t at = 0; at < targets.size(); ++at)
+      state_[components[at]] = starts_[components[at]] = state_.load(targets[at].buffer, targets[at].subscripts);
   }
 
-  bool hasChanged(const Accumulator& result) {
-    const Scalar scalar = result.var->type.scalar;
-    return starts_.contains(result.var) && toBits(scalar, starts_.at(result.var)) != toBits(scalar, state_[result.var]);
+  void end(const Accumulator& result) {
+    const std::vector<Var> components = result.components();
+    const std::vector<Element> targets = result.targets();
+    for (std::size_t at = 0; at < targets.size(); ++at) {
+      const Var& component = components[at];
+      const Scalar scalar = component->type.scalar;
+      if (!result.writesOnlyChanges || toBits(scalar, starts_.at(component)) != toBits(scalar, state_[component]))
+        state_.store(targets[at].buffer, targets[at].subscripts, state_[component]);
+    }
   }
 
   Leaving execute(const Block& block) {
@@ -225,19 +239,45 @@ private:
 
   Leaving step(const Update& update) {
     const Accumulator& result = *std::ranges::find(hom_->results, update.result, &Accumulator::var);
-    const Scalar scalar = result.var->type.scalar;
     const Constant term = state_.evaluate(update.term);
-    if (result.target && !starts_.contains(result.var))
-      start(result);
-    Constant& sofar = state_[result.var];
-    if (result.followers.empty()) {
-      sofar = combineValues(result.op, scalar, sofar, term);
-      return nullptr;
-    }
     std::vector<Constant> values;
     values.reserve(update.followers.size());
     for (const Expr& follower : update.followers)
       values.push_back(state_.evaluate(follower));
+    if (result.bins) {
+      const std::int64_t bin = state_.integer(update.bin);
+      if (bin < 0 || bin >= state_.integer(result.bins->extent))
+        fault("'" + result.var->name + "' has no bin " + std::to_string(bin));
+      state_[result.bins->index].integer = bin;
+    }
+    if (result.bins || (result.target && !starts_.contains(result.var)))
+      start(result);
+    if (result.user)
+      combineTuples(result, term, values);
+    else if (result.followers.empty())
+      state_[result.var] = combineValues(result.op, result.var->type.scalar, state_[result.var], term);
+    else
+      compete(result, term, values);
+    if (result.bins)
+      end(result);
+    return nullptr;
+  }
+
+  void combineTuples(const Accumulator& result, Constant term, const std::vector<Constant>& others) {
+    const Operator& user = *result.user;
+    const std::vector<Var> components = result.components();
+    for (std::size_t at = 0; at < components.size(); ++at) {
+      state_[user.left[at]] = state_[components[at]];
+      state_[user.right[at]] = at == 0 ? term : others[at - 1];
+    }
+    execute(user.block);
+    for (std::size_t at = 0; at < components.size(); ++at)
+      state_[components[at]] = state_.evaluate(user.values[at]);
+  }
+
+  void compete(const Accumulator& result, Constant term, const std::vector<Constant>& values) {
+    const Scalar scalar = result.var->type.scalar;
+    Constant& sofar = state_[result.var];
     const Var& tieBreaker = result.followers[0];
     const Constant better =
         result.op == Combine::Min ? apply(Op::Lt, scalar, term, sofar) : apply(Op::Lt, scalar, sofar, term);
@@ -248,7 +288,6 @@ private:
       for (std::size_t position = 0; position < values.size(); ++position)
         state_[result.followers[position]] = values[position];
     }
-    return nullptr;
   }
 
   const Nest& nest_;

@@ -2,6 +2,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/support.h"
+#include "ir/walk.h"
 
 #include <array>
 #include <limits>
@@ -11,7 +12,7 @@ namespace mdh::ir {
 std::string_view spellingOf(Combine op) {
   constexpr std::array<std::string_view, 11> spellings{"+", "*", "min", "max", "fmin", "fmax",
                                                        "&", "|", "^",   "&&",  "||"};
-  return spellings[static_cast<std::size_t>(op)];
+  return spellings.at(static_cast<std::size_t>(op));
 }
 
 Expr identityOf(Combine op, Scalar scalar) {
@@ -34,8 +35,10 @@ Expr identityOf(Combine op, Scalar scalar) {
   case Combine::Xor:
   case Combine::Any:
     return zeroOf(scalar);
+  case Combine::User:
+    break;
   }
-  MDH_FAIL("unknown combine operator");
+  MDH_FAIL("not a built-in operator");
 }
 
 Expr combine(Combine op, const Expr& sofar, const Expr& term) {
@@ -60,8 +63,49 @@ Expr combine(Combine op, const Expr& sofar, const Expr& term) {
     return cast(sofar.type().scalar, both(cast(Scalar::Bool, sofar), cast(Scalar::Bool, term)));
   case Combine::Any:
     return cast(sofar.type().scalar, either(cast(Scalar::Bool, sofar), cast(Scalar::Bool, term)));
+  case Combine::User:
+    break;
   }
-  MDH_FAIL("unknown combine operator");
+  MDH_FAIL("not a built-in operator");
+}
+
+std::vector<Expr> Operator::apply(const std::vector<Expr>& first, const std::vector<Expr>& second, Block& code) const {
+  Block whole;
+  for (std::size_t at = 0; at < values.size(); ++at)
+    append(whole, {Let{left[at], first[at]}, Let{right[at], second[at]}});
+  append(whole, block);
+  std::vector<Expr> results;
+  for (const Expr& value : values) {
+    const Var result = makeVar(name, value.type());
+    whole.emplace_back(Let{result, value});
+    results.emplace_back(result);
+  }
+  Substitution names;
+  append(code, instantiate(whole, names));
+  for (Expr& result : results)
+    result = substitute(result, names);
+  return results;
+}
+
+Block Operator::code() const {
+  Block whole = block;
+  for (const Expr& value : values)
+    whole.emplace_back(Let{makeVar(name, value.type()), value});
+  return whole;
+}
+
+std::vector<Var> Accumulator::components() const {
+  std::vector<Var> all{var};
+  all.insert(all.end(), followers.begin(), followers.end());
+  return all;
+}
+
+std::vector<Element> Accumulator::targets() const {
+  if (!target)
+    return {};
+  std::vector<Element> all{*target};
+  all.insert(all.end(), followerTargets.begin(), followerTargets.end());
+  return all;
 }
 
 } // namespace mdh::ir

@@ -16,12 +16,27 @@ namespace mdh::ir {
 
 /// `Min` and `Max` skip NaN terms and keep a NaN start value, like `if (e < x) x = e`. `MinNumber` and `MaxNumber`
 /// replace a NaN start value too, like `fmin`. `All` and `Any` are `&&` and `||`: they give 0 or 1 in any type.
-enum class Combine : std::uint8_t { Add, Mul, Min, Max, MinNumber, MaxNumber, And, Or, Xor, All, Any };
+/// `User` stands for an `Operator`, and the three functions below do not take it.
+enum class Combine : std::uint8_t { Add, Mul, Min, Max, MinNumber, MaxNumber, And, Or, Xor, All, Any, User };
 
 std::string_view spellingOf(Combine op);    ///< "+", "*", "min", "max", "fmin", "fmax", "&", "|", "^", "&&", "||".
 Expr identityOf(Combine op, Scalar scalar); ///< -0.0 for a floating-point sum; an infinity for the four extremes.
 /// `sofar ⊛ term`, on scalars or vectors. `MinNumber` and `MaxNumber` assume that `sofar` is no NaN.
 Expr combine(Combine op, const Expr& sofar, const Expr& term);
+
+/// A user's associative function on tuples. It need not commute or have a neutral element, and it is only ever applied
+/// to values that combine neighbouring runs of terms, the earlier on the left.
+struct Operator {
+  std::string name;
+  std::vector<Var> left = {}, right = {};
+  /// Uses only these and uniform values. It stores only to its own arrays, and reads nothing that the nest writes.
+  Block block = {};
+  std::vector<Expr> values = {}; ///< Evaluated after `block`.
+
+  /// A copy of the block for these operands, and its values. The operands are named first, the values last.
+  std::vector<Expr> apply(const std::vector<Expr>& first, const std::vector<Expr>& second, Block& code) const;
+  Block code() const; ///< All that it evaluates, for inspection.
+};
 
 /// A dimension runs over [0, extent). The user's counter is an expression of it.
 struct Dimension {
@@ -35,9 +50,10 @@ struct Element {
   std::vector<Expr> subscripts;
 };
 
-/// A value that is reduced over all reduced dimensions, once for each point of the concatenated ones.
+/// A value that is reduced over all reduced dimensions, once for each point of the concatenated ones. Terms are in the
+/// order of the reduced dimensions, the last fastest, and then in the order of the body.
 struct Accumulator {
-  Var var; ///< Declared by the hom. `init` assigns it, the body only names it in `Update`, and `finish` may read it.
+  Var var; ///< Declared by the hom. `init` assigns it, the body names it in `Update`, and `finish` may read it.
   Combine op = Combine::Add;
   /// The element that holds the start value and receives the result, as in `C[i][j] += ...`; `init` then leaves the
   /// variable alone. Subscripts use concatenated dimensions and uniform values only. Nothing else in the hom's body
@@ -48,8 +64,22 @@ struct Accumulator {
   bool writesOnlyChanges = false;
   /// For `Min` and `Max` without a target: variables that take an update's values when its term wins. The first one
   /// is an integer that settles ties, the lower winning, so the order of the updates does not matter. They start
-  /// in `init` as well.
+  /// in `init` as well. For a user's operator: the further members of its tuple.
   std::vector<Var> followers = {};
+  std::optional<Operator> user = {};         ///< Present where `op` is `User`.
+  std::vector<Element> followerTargets = {}; ///< One for each further member, if there is a `target`.
+  /// The body may read the running value in the variables, and the target is read even with `writesOnlyChanges`. No
+  /// update may depend on its own running value, or on what the body has stored. Not with followers of `Min` or `Max`.
+  bool isScan = false;
+  /// Makes it a *scatter*: there is a target for each value of this index, and each update picks one. Targets that no
+  /// update picks are not written, and different points of the concatenated dimensions pick different ones. The
+  /// variables stay unused. In a hom with one scatter all results are scatters, and there is no `init` or `finish`.
+  /// Its body stores only if there is a scan, which has a built-in operator: the body then loads the running values
+  /// from the targets, whose one subscript is a uniform value plus a constant times the index.
+  std::optional<Dimension> bins = {};
+
+  std::vector<Var> components() const;  ///< `var`, then the followers.
+  std::vector<Element> targets() const; ///< None, or one for each component.
 };
 
 /// For each point of the concatenated dimensions: `init`; then `body` for each point of the reduced ones; then
@@ -62,7 +92,7 @@ struct Hom {
   /// `finish` obey those that use no reduced dimension, and `body` obeys all.
   std::vector<Expr> constraints = {};
   std::vector<Accumulator> results = {};
-  /// Has no stores, and reads nothing that the body writes, so a kernel may run it after the body. Its variables are
+  /// Has no stores, and reads nothing that the body writes, so a kernel may run it at any time. Its variables are
   /// visible in `finish` but not in `body`. `init` and `finish` run even where a reduced dimension is empty.
   Block init = {};
   Block body = {}; ///< The scalar function.

@@ -19,7 +19,7 @@ struct StatedView {
 /// The lines that describe a hom as mathematics. They add nothing to the body, and must agree with it.
 struct Summary {
   Token where;
-  std::string formula; ///< Without blanks.
+  std::string formula;
   std::vector<StatedView> inputs, outputs;
 };
 
@@ -42,8 +42,10 @@ void checkViews(const Hom& hom, const std::vector<View>& actual, const std::vect
 
 void check(const Hom& hom, const Summary& summary) {
   std::string formula = summaryOf(hom);
+  std::string stated = summary.formula;
   std::erase(formula, ' ');
-  if (formula != summary.formula)
+  std::erase(stated, ' ');
+  if (formula != stated)
     failAt(summary.where, "the hom is " + summaryOf(hom));
   checkViews(hom, inputViews(hom), summary.inputs, summary.where);
   checkViews(hom, outputViews(hom), summary.outputs, summary.where);
@@ -263,19 +265,57 @@ private:
     lexer_.failExpecting("a combine operator");
   }
 
+  std::vector<Var> declarations() {
+    std::vector<Var> variables;
+    lexer_.expect("(");
+    parts_.list(")", [&] { variables.push_back(declaration()); });
+    return variables;
+  }
+
+  void define(Operator& user) {
+    const Nesting nesting(parts_);
+    lexer_.expect("operator");
+    user.left = declarations();
+    user.right = declarations();
+    user.block = openBlock();
+    lexer_.expect("gives");
+    lexer_.expect("(");
+    user.values = parts_.expressions(")");
+  }
+
+  Element target() { return element(lexer_.take(Token::Kind::Name, "a buffer")); }
+
   Accumulator accumulator() {
     Accumulator result{declaration()};
     lexer_.expect("by");
-    result.op = combineOperator();
+    result.isScan = lexer_.accept("scan");
+    if (result.isScan)
+      lexer_.expect("(");
+    if (lexer_.peek().kind == Token::Kind::String)
+      result.user = Operator{string()};
+    result.op = result.user ? Combine::User : combineOperator();
+    if (result.isScan)
+      lexer_.expect(")");
+    if (lexer_.accept("over")) {
+      const Var bin = declare(parts_.newName(), Scalar::Index);
+      lexer_.expect("<");
+      result.bins = {bin, index()};
+    }
     if (lexer_.accept("into"))
-      result.target = element(lexer_.take(Token::Kind::Name, "a buffer"));
+      result.target = target();
     result.writesOnlyChanges = lexer_.accept("if");
     if (result.writesOnlyChanges)
       lexer_.expect("changed");
     if (lexer_.accept("with")) {
       lexer_.expect("(");
-      parts_.list(")", [&] { result.followers.push_back(declaration()); });
+      parts_.list(")", [&] {
+        result.followers.push_back(declaration());
+        if (lexer_.accept("into"))
+          result.followerTargets.push_back(target());
+      });
     }
+    if (result.user)
+      define(*result.user);
     return result;
   }
 
@@ -335,8 +375,9 @@ private:
 
   Stmt update() {
     const Var variable = parts_.use<Var>("a result");
+    const Expr bin = lexer_.accept("at") ? index() : Expr();
     lexer_.expect("by");
-    Update result{variable, parts_.expression(variable->type.scalar)};
+    Update result{variable, parts_.expression(variable->type.scalar), {}, bin};
     if (lexer_.accept("with")) {
       lexer_.expect("(");
       result.followers = parts_.expressions(")");

@@ -160,15 +160,34 @@ private:
     }
   }
 
+  std::string declarations(const std::vector<Var>& variables) {
+    std::string text;
+    for (const Var& variable : variables)
+      text += (text.empty() ? "" : ", ") + declaration(variable);
+    return '(' + text + ')';
+  }
+
+  std::string into(const Element& target) {
+    return " into " + names_.of(target.buffer) + '[' + spell(target.subscripts) + ']';
+  }
+
   void write(const Accumulator& result) {
-    line() << "result " << declaration(result.var) << " by " << spellingOf(result.op);
-    if (result.target)
-      out_ << " into " << names_.of(result.target->buffer) << '[' << spell(result.target->subscripts) << ']';
-    if (result.writesOnlyChanges)
-      out_ << " if changed";
-    for (const Var& follower : result.followers)
-      out_ << (&follower == result.followers.data() ? " with (" : ", ") << declaration(follower);
+    const std::string op = result.user ? syntax::quoted(result.user->name) : std::string(spellingOf(result.op));
+    line() << "result " << declaration(result.var) << " by " << (result.isScan ? "scan(" + op + ')' : op);
+    if (result.bins)
+      out_ << " over " << names_.of(result.bins->index) << " < " << spell(result.bins->extent);
+    out_ << (result.target ? into(*result.target) : "") << (result.writesOnlyChanges ? " if changed" : "");
+    for (std::size_t at = 0; at < result.followers.size(); ++at)
+      out_ << (at == 0 ? " with (" : ", ") << declaration(result.followers[at])
+           << (at < result.followerTargets.size() ? into(result.followerTargets[at]) : "");
     out_ << (result.followers.empty() ? "\n" : ")\n");
+    if (!result.user)
+      return;
+    const std::size_t scope = names_.enterScope();
+    line() << "operator " << declarations(result.user->left) << ' ' << declarations(result.user->right);
+    openBlock(result.user->block);
+    out_ << " gives (" << spell(result.user->values) << ")\n";
+    names_.leaveScope(scope);
   }
 
   void write(const Let& let) { out_ << "let " << declaration(let.var) << " = " << spell(let.value); }
@@ -213,7 +232,7 @@ private:
   }
 
   void write(const Update& update) {
-    out_ << "update " << names_.of(update.result) << " by " << spell(update.term);
+    out_ << "update " << names_.of(update.result) << optional(" at ", update.bin) << " by " << spell(update.term);
     if (!update.followers.empty())
       out_ << " with (" << spell(update.followers) << ')';
   }
@@ -223,8 +242,8 @@ private:
   }
 
   void write(const Effect& effect) {
-    static constexpr std::array<const char*, 6> effects{"barrier",  "set_lane", "vector_store",
-                                                        "copy_run", "prefetch", "touch"};
+    static constexpr std::array<const char*, 7> effects{"barrier",  "set_lane", "vector_store", "copy_run",
+                                                        "prefetch", "atomic",   "touch"};
     out_ << effects.at(static_cast<std::size_t>(effect.kind)) << '(' << spell(effect.operands) << ')';
   }
 

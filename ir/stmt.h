@@ -69,6 +69,7 @@ struct Update {
   Var result;
   Expr term;
   std::vector<Expr> followers = {};
+  Expr bin = {}; ///< For a result with bins: which one, as an `Index` below their extent.
 };
 /// A guard; only in `Nest::setup`. Where it fails the original loop runs, and the trace shows `reason`.
 struct Require {
@@ -84,6 +85,7 @@ struct Effect {
     VectorStore, ///< (first element as a `Load`, vector, [mask])
     CopyRun,     ///< (destination as a `Load`, source as a `Load`, elements): one aligned wide access.
     Prefetch,    ///< (element as a `Load`): the address may lie outside the buffer.
+    Atomic,      ///< (element as a `Load`, term, `Combine` as an index): an update of a 32-bit integer.
     Touch,       ///< (first element as a `Load`, elements, `Footprint::Use`): only in `Nest::survey`.
   };
   Kind kind;

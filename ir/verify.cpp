@@ -1,6 +1,8 @@
 #include "ir/verify.h"
 
 #include "ir/arithmetic.h"
+#include "ir/polynomial.h"
+#include "ir/slice.h"
 #include "ir/typing.h"
 #include "ir/views.h"
 
@@ -10,10 +12,10 @@
 namespace mdh::ir {
 namespace {
 
-enum class Part : std::uint8_t { Head, Survey, Setup, Init, Body, Finish, Epilogue };
+enum class Part : std::uint8_t { Head, Survey, Setup, Operator, Init, Body, Finish, Epilogue };
 
 bool combines(Combine op, Scalar scalar) {
-  if (op == Combine::All || op == Combine::Any)
+  if (op == Combine::All || op == Combine::Any || op == Combine::User)
     return true;
   return op == Combine::And || op == Combine::Or || op == Combine::Xor ? !isFloat(scalar) : scalar != Scalar::Bool;
 }
@@ -258,35 +260,97 @@ private:
     hideFrom(scope);
   }
 
-  void check(const Accumulator& result) {
-    declareOnce(result.var);
+  void checkTargets(const Accumulator& result) {
     const std::string& name = result.var->name;
-    expect(combines(result.op, result.var->type.scalar), "'", spellingOf(result.op), "' does not combine ",
-           result.var->type);
-    expect(result.target || !result.writesOnlyChanges, "'", name, "' writes only changes, but has no target");
-    if (result.target) {
-      checkElement(result.target->buffer, result.target->subscripts);
-      expect(result.target->buffer->element == result.var->type, "'", name, "' and its target differ in type");
-      expect(std::ranges::none_of(result.target->subscripts, readsMemory), "the target of '", name,
+    expect(result.target || (!result.writesOnlyChanges && !result.bins), "'", name,
+           result.bins ? "' has bins" : "' writes only changes", ", but has no target");
+    expect(result.followerTargets.size() == (result.target && result.user ? result.followers.size() : 0),
+           "some members of '", name, "' have a target, and some have none");
+    if (result.bins) {
+      hideFrom(homScope_);
+      checkExtent(result.bins->extent);
+      declare(result.bins->index);
+      expect(result.bins->index->type == Scalar::Index, "the bin of '", name, "' is not an index");
+    }
+    const std::vector<Element> targets = result.targets();
+    for (std::size_t at = 0; at < targets.size(); ++at) {
+      checkElement(targets[at].buffer, targets[at].subscripts);
+      expect(targets[at].buffer->element == result.components()[at]->type, "'", name,
+             "' and its target differ in type");
+      expect(std::ranges::none_of(targets[at].subscripts, readsMemory), "the target of '", name,
              "' has a subscript that reads memory");
     }
-    if (result.followers.empty())
+    hideFrom(homScope_);
+    showIndices(*hom_, false);
+  }
+
+  /// Sees uniform values, but not the hom's dimensions.
+  void check(const Operator& user, const std::vector<Var>& components) {
+    hideFrom(homScope_);
+    part_ = Part::Operator;
+    const std::size_t count = components.size();
+    expect(user.left.size() == count && user.right.size() == count && user.values.size() == count, "the operator '",
+           user.name, "' must have ", count, " members");
+    for (std::size_t at = 0; at < count; ++at)
+      for (const Var& operand : {user.left[at], user.right[at]}) {
+        declare(operand);
+        expect(operand->type == components[at]->type, "'", operand->name, "' is no ", components[at]->type);
+      }
+    checkOpen(user.block);
+    for (std::size_t at = 0; at < count; ++at)
+      check(user.values[at], components[at]->type);
+    part_ = Part::Head;
+    assignable_.clear();
+    hideFrom(homScope_);
+    showIndices(*hom_, false);
+  }
+
+  void check(const Accumulator& result) {
+    for (const Var& component : result.components())
+      declareOnce(component);
+    const std::string& name = result.var->name;
+    expect(result.user.has_value() == (result.op == Combine::User), "'", name, "' has no single operator");
+    expect(combines(result.op, result.var->type.scalar), "'", result.user ? "" : spellingOf(result.op),
+           "' does not combine ", result.var->type);
+    checkTargets(result);
+    if (result.user)
+      check(*result.user, result.components());
+    if (result.followers.empty() || result.user)
       return;
-    expect(!result.target && (result.op == Combine::Min || result.op == Combine::Max), "'", name,
+    expect(!result.target && !result.isScan && (result.op == Combine::Min || result.op == Combine::Max), "'", name,
            "' has followers, so it must be a min or max without a target");
-    for (const Var& follower : result.followers)
-      declareOnce(follower);
     expect(isInteger(result.followers[0]->type.scalar), "the first follower of '", name, "' is not an integer");
+  }
+
+  void checkScatters(const Hom& hom) const {
+    const auto scatters = [](const Accumulator& result) { return result.bins.has_value(); };
+    if (std::ranges::none_of(hom.results, scatters))
+      return;
+    expect(std::ranges::all_of(hom.results, scatters) && hom.init.empty() && hom.finish.empty(),
+           "a hom with a scatter has no other kind of result, no init and no finish");
+    expect(std::ranges::any_of(hom.results, &Accumulator::isScan) ||
+               !anyStmt(hom.body,
+                        [](const Stmt& stmt) {
+                          return stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private;
+                        }),
+           "the body of a scatter stores, though it is no scan");
+    for (const Accumulator& result : hom.results) {
+      if (!result.isScan)
+        continue;
+      const std::vector<Expr>& subscripts = result.target->subscripts;
+      const auto slope =
+          subscripts.size() == 1 ? Polynomial(subscripts[0]).coefficientOf(result.bins->index) : std::nullopt;
+      expect(!result.user && slope && slope->asConstant().value_or(0) > 0, "the scan '", result.var->name,
+             "' has bins, so it needs a built-in operator and one subscript that rises evenly");
+    }
   }
 
   /// Leaves what `init` declares, and all results, visible.
   void checkInit(const Hom& hom) {
     std::vector<Var> started;
     for (const Accumulator& result : hom.results)
-      if (!result.target) {
-        started.push_back(result.var);
-        started.insert(started.end(), result.followers.begin(), result.followers.end());
-      }
+      if (!result.target)
+        std::ranges::copy(result.components(), std::back_inserter(started));
     assignable_.insert(started.begin(), started.end());
     for (const Stmt& stmt : hom.init) {
       // A result may be read once it has been assigned, which can happen inside the same statement.
@@ -301,15 +365,22 @@ private:
       expect(visible_.contains(variable.get()), "'", variable->name, "' gets no start value");
       assignable_.erase(variable);
     }
+    showResults(hom, false);
+  }
+
+  void showResults(const Hom& hom, bool onlyScans) {
     for (const Accumulator& result : hom.results)
-      show(result.var.get());
+      if (!result.bins && (result.isScan || !onlyScans))
+        for (const Var& component : result.components())
+          show(component.get());
   }
 
   /// Sees only accesses that are spelled alike.
   void checkSeparation(const Hom& hom) const {
     for (const Accumulator& result : hom.results)
-      expect(!result.target || (!loads(hom.body, *result.target) && !stores(hom.body, *result.target)),
-             "the body touches the target of '", result.var->name, "'");
+      for (const Element& target : result.targets())
+        expect(!loads(hom.body, target) && !stores(hom.body, target), "the body touches the target of '",
+               result.var->name, "'");
     forEachStmt(hom.body, [&](const Stmt& stmt) {
       if (const auto* store = stmt.as<Store>())
         expect(!loads(hom.init, {store->buffer, store->subscripts}), "init reads an element of '", store->buffer->name,
@@ -318,7 +389,7 @@ private:
   }
 
   void check(const Hom& hom, const std::string& name) {
-    const std::size_t homScope = shown_.size();
+    homScope_ = shown_.size();
     hom_ = &hom;
     enter(Part::Head, name);
     checkDomain(hom);
@@ -328,6 +399,7 @@ private:
     const std::size_t bodyScope = shown_.size();
     enter(Part::Body, "the body of " + name);
     showIndices(hom, true);
+    showResults(hom, true);
     checkOpen(hom.body);
     hideFrom(bodyScope);
     assignable_.clear();
@@ -338,7 +410,9 @@ private:
     checkOpen(hom.finish);
     enter(Part::Head, name);
     checkSeparation(hom);
-    hideFrom(homScope);
+    checkScatters(hom);
+    expect(scanLevelsOf(hom).has_value(), "a scan depends on its own running value");
+    hideFrom(homScope_);
     assignable_.clear();
   }
 
@@ -403,8 +477,9 @@ private:
 
   void checkStatement(const Store& store) {
     checkElement(store.buffer, store.subscripts);
-    expect(store.buffer->memory == Memory::Private || (part_ != Part::Setup && part_ != Part::Init), "'",
-           store.buffer->name, "' cannot be written here");
+    expect(store.buffer->memory == Memory::Private ||
+               (part_ != Part::Setup && part_ != Part::Init && part_ != Part::Operator),
+           "'", store.buffer->name, "' cannot be written here");
     check(store.value, store.buffer->element);
   }
 
@@ -439,6 +514,10 @@ private:
     const auto result = std::ranges::find(hom_->results, update.result, &Accumulator::var);
     expect(result != hom_->results.end(), "an update names no result of the hom");
     check(update.term, result->var->type);
+    expect(bool(update.bin) == result->bins.has_value(), "an update of '", result->var->name,
+           update.bin ? "' picks a bin, but there are none" : "' picks no bin");
+    if (update.bin)
+      check(update.bin, Scalar::Index);
     expect(update.followers.size() == result->followers.size(), "'", result->var->name, "' has ",
            result->followers.size(), " followers");
     for (std::size_t position = 0; position < update.followers.size(); ++position)
@@ -453,6 +532,7 @@ private:
   Part part_ = Part::Head;
   std::string place_;
   const Hom* hom_ = nullptr;
+  std::size_t homScope_ = 0;
   std::unordered_set<const void*> declared_, visible_;
   std::vector<const void*> shown_; ///< What became visible, in order.
   VarSet assignable_;

@@ -1,6 +1,7 @@
 #include "ir/views.h"
 
 #include "ir/polynomial.h"
+#include "ir/syntax.h"
 #include "ir/typing.h"
 
 #include <algorithm>
@@ -96,11 +97,12 @@ Expr soleValueOf(const Block& body) {
 std::string reductionOf(const Hom& hom) {
   if (hom.results.empty())
     return "_";
-  if (std::ranges::all_of(hom.results, [&](const Accumulator& result) { return result.op == hom.results[0].op; }))
-    return std::string(spellingOf(hom.results[0].op));
+  const std::string first = operatorOf(hom.results[0]);
+  if (std::ranges::all_of(hom.results, [&](const Accumulator& result) { return operatorOf(result) == first; }))
+    return first;
   std::string tuple;
   for (const Accumulator& result : hom.results)
-    tuple.append(tuple.empty() ? "(" : ", ").append(spellingOf(result.op));
+    tuple.append(tuple.empty() ? "(" : ", ").append(operatorOf(result));
   return tuple + ")";
 }
 
@@ -113,16 +115,11 @@ VarSet variablesOf(const Hom& hom) {
   for (const Accumulator& result : hom.results) {
     variables.insert(result.var);
     variables.insert(result.followers.begin(), result.followers.end());
+    if (result.bins)
+      variables.insert(result.bins->index);
   }
   for (const Block* block : {&hom.init, &hom.body, &hom.finish})
-    forEachStmt(*block, [&](const Stmt& stmt) {
-      if (const auto* let = stmt.as<Let>())
-        variables.insert(let->var);
-      else if (const auto* declare = stmt.as<Declare>())
-        variables.insert(declare->var);
-      else if (const auto* loop = stmt.as<For>())
-        variables.insert(loop->var);
-    });
+    variables.merge(declaredIn(*block));
   return variables;
 }
 
@@ -154,8 +151,8 @@ std::vector<View> inputViews(const Hom& hom) {
 std::vector<View> outputViews(const Hom& hom) {
   ViewList views(hom);
   for (const Accumulator& result : hom.results)
-    if (result.target)
-      views.add(result.target->buffer, result.target->subscripts);
+    for (const Element& target : result.targets())
+      views.add(target.buffer, target.subscripts);
   for (const Block* block : {&hom.body, &hom.finish})
     forEachStmt(*block, [&](const Stmt& stmt) {
       if (const auto* store = stmt.as<Store>())
@@ -185,6 +182,10 @@ Footprint footprintOf(const Element& element, const std::vector<Dimension>& dime
 }
 
 Category categoryOf(const Hom& hom) {
+  if (std::ranges::any_of(hom.results, [](const Accumulator& result) { return result.bins.has_value(); }))
+    return Category::Scatter;
+  if (std::ranges::any_of(hom.results, &Accumulator::isScan))
+    return Category::Scan;
   const VarSet concatenated = indicesOf(hom.dimensions, false);
   const VarSet reduced = indicesOf(hom.dimensions, true);
   std::vector<View> views = inputViews(hom);
@@ -203,8 +204,8 @@ Category categoryOf(const Hom& hom) {
 }
 
 std::string_view nameOf(Category category) {
-  constexpr std::array<std::string_view, 6> names{"elementwise", "stencil",     "reduction",
-                                                  "pooling",     "convolution", "contraction"};
+  constexpr std::array<std::string_view, 8> names{"elementwise", "stencil",     "reduction", "pooling",
+                                                  "convolution", "contraction", "scan",      "scatter"};
   return names[static_cast<std::size_t>(category)];
 }
 
@@ -219,6 +220,11 @@ std::string_view scalarFunctionOf(const Hom& hom) {
   if (!std::ranges::all_of(value.operands(), isLeaf) || value.is(Op::Select))
     return "f";
   return value.as<Call>() != nullptr ? value.as<Call>()->function->name : spellingOf(*value.as<Op>());
+}
+
+std::string operatorOf(const Accumulator& result) {
+  const std::string op = result.user ? syntax::spellName(result.user->name) : std::string(spellingOf(result.op));
+  return result.isScan ? "scan(" + op + ")" : op;
 }
 
 std::string summaryOf(const Hom& hom) {

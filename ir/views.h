@@ -28,12 +28,22 @@ std::vector<View> outputViews(const Hom& hom); ///< Each distinct target and sto
 Footprint footprintOf(const Element& element, const std::vector<Dimension>& dimensions, Footprint::Use use,
                       const Expr& when);
 
-enum class Category : std::uint8_t { Elementwise, Stencil, Reduction, Pooling, Convolution, Contraction };
+enum class Category : std::uint8_t {
+  Elementwise,
+  Stencil,
+  Reduction,
+  Pooling,
+  Convolution,
+  Contraction,
+  Scan,
+  Scatter
+};
 Category categoryOf(const Hom& hom); ///< From the views alone, whatever the loops' order and names.
 std::string_view nameOf(Category category);
 
 /// The scalar function in one word: its operation, "id" for a copy, or "f".
 std::string_view scalarFunctionOf(const Hom& hom);
+std::string operatorOf(const Accumulator& result); ///< Such as "+", "scan(max)" or a function's name.
 /// The hom in one line, such as "md_hom(*, (++, ++, +))"; a scalar function that is more than one operation is "f".
 std::string summaryOf(const Hom& hom);
 

@@ -24,6 +24,8 @@ template <class Statement, class Visit> void visitExpressions(Statement& stateme
   if constexpr (requires { statement.term; }) {
     visit(statement.term);
     visitAll(statement.followers);
+    if (statement.bin)
+      visit(statement.bin);
   }
   if constexpr (requires { statement.operands; })
     visitAll(statement.operands);
@@ -147,6 +149,17 @@ private:
   std::unordered_map<Buffer, Buffer> buffers_;
   std::unordered_map<Label, Label> labels_;
 };
+
+bool exitsPast(const Stmt& stmt, std::vector<Label>& inside) {
+  if (const auto* exit = stmt.as<Exit>())
+    return std::ranges::count(inside, exit->label) == 0;
+  if (const auto* scope = stmt.as<Scope>())
+    inside.push_back(scope->label);
+  for (const Block* block : blocksOf(stmt))
+    if (std::ranges::any_of(*block, [&](const Stmt& inner) { return exitsPast(inner, inside); }))
+      return true;
+  return false;
+}
 
 bool mayTrap(const Expr& node) {
   if ((!node.is(Op::Div) && !node.is(Op::Rem)) || isFloat(node.type().scalar))
@@ -274,6 +287,49 @@ bool uses(const Expr& expr, const Var& variable) {
 bool usesAny(const Expr& expr, const VarSet& variables) {
   return anyNode(expr,
                  [&](const Expr& node) { return node.as<Var>() != nullptr && variables.contains(*node.as<Var>()); });
+}
+
+VarSet declaredIn(const Block& block) {
+  VarSet variables;
+  forEachStmt(block, [&](const Stmt& stmt) {
+    if (const auto* let = stmt.as<Let>())
+      variables.insert(let->var);
+    else if (const auto* declare = stmt.as<Declare>())
+      variables.insert(declare->var);
+    else if (const auto* loop = stmt.as<For>())
+      variables.insert(loop->var);
+  });
+  return variables;
+}
+
+VarSet readIn(const Block& block) {
+  VarSet variables;
+  forEachNode(block, [&](const Expr& node) {
+    if (const Var* variable = node.as<Var>())
+      variables.insert(*variable);
+  });
+  return variables;
+}
+
+bool mayExit(const Stmt& stmt) {
+  std::vector<Label> inside;
+  return exitsPast(stmt, inside);
+}
+
+bool mayExit(const Block& block) {
+  return std::ranges::any_of(block, [](const Stmt& stmt) { return mayExit(stmt); });
+}
+
+Block replaceStmts(const Block& block, const std::function<std::optional<Block>(const Stmt&)>& replace) {
+  Block result;
+  for (const Stmt& stmt : block) {
+    if (std::optional<Block> replacement = replace(stmt))
+      append(result, std::move(*replacement));
+    else
+      result.push_back(
+          mapParts(stmt, std::identity(), [&](const Block& inner) { return replaceStmts(inner, replace); }));
+  }
+  return result;
 }
 
 bool readsMemory(const Expr& expr) {

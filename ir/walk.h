@@ -30,6 +30,9 @@ Block rewrite(const Block& block, const Replacement& replace);
 Stmt mapParts(const Stmt& stmt, const std::function<Expr(const Expr&)>& onExpr,
               const std::function<Block(const Block&)>& onBlock);
 
+/// Rebuilds a block; where `replace` gives statements, they stand in for the original and are not entered.
+Block replaceStmts(const Block& block, const std::function<std::optional<Block>(const Stmt&)>& replace);
+
 using Substitution = std::unordered_map<Var, Expr>;
 Expr substitute(const Expr& expr, const Substitution& values);
 Block substitute(const Block& block, const Substitution& values);
@@ -40,6 +43,11 @@ Block instantiate(const Block& block, Substitution& values);
 using VarSet = std::unordered_set<Var>;
 bool uses(const Expr& expr, const Var& variable);
 bool usesAny(const Expr& expr, const VarSet& variables);
+VarSet declaredIn(const Block& block);
+VarSet readIn(const Block& block);
+/// Whether the statement holds an `Exit` to a scope around it.
+bool mayExit(const Stmt& stmt);
+bool mayExit(const Block& block);
 bool readsMemory(const Expr& expr);
 /// Whether evaluating it where the program would not is harmless: no load, and no integer division that may trap.
 bool isSpeculatable(const Expr& expr);

@@ -36,16 +36,6 @@ std::string_view nameOf(Op op) {
   MDH_FAIL("the operation is no instruction");
 }
 
-/// Whether control may leave the statement other than at its end.
-bool escapes(const Block& block) {
-  std::unordered_set<Label> own;
-  return anyStmt(block, [&](const Stmt& stmt) {
-    if (const auto* scope = stmt.as<Scope>())
-      own.insert(scope->label);
-    return stmt.as<Exit>() != nullptr && !own.contains(stmt.as<Exit>()->label);
-  });
-}
-
 class Compiler {
 public:
   explicit Compiler(const Program& program) : program_(program), arrays_(program.buffers) {
@@ -247,7 +237,7 @@ private:
   void compile(const Block& block) {
     for (const Stmt& stmt : block) {
       const auto visit = [&] { std::visit([&](const auto& kind) { this->compile(kind); }, stmt.kind); };
-      if (blocksOf(stmt).empty() || escapes({stmt})) {
+      if (blocksOf(stmt).empty() || mayExit(stmt)) {
         visit();
         continue;
       }

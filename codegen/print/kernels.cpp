@@ -145,9 +145,9 @@ private:
   std::string pointerTo(const Buffer& buffer) {
     const bool isWritten = anyStmt(kernel_.body, [&](const Stmt& stmt) {
       const auto* effect = stmt.as<Effect>();
-      const bool storesVector = effect && effect->kind == Effect::Kind::VectorStore;
+      const bool writes = effect && (effect->kind == Effect::Kind::VectorStore || effect->kind == Effect::Kind::Atomic);
       return (stmt.as<Store>() && stmt.as<Store>()->buffer == buffer) ||
-             (storesVector && effect->operands.front().as<Load>()->buffer == buffer);
+             (writes && effect->operands.front().as<Load>()->buffer == buffer);
     });
     return std::string(dialect_.globalSpace) + (isWritten ? "" : "const ") + expressions_.typeName(buffer->element) +
            '*';

@@ -1,11 +1,26 @@
 #include "codegen/print/statements.h"
 
+#include "ir/nest.h"
 #include "ir/support.h"
 #include "ir/typing.h"
+
+#include <algorithm>
+#include <array>
 
 namespace mdh::codegen {
 
 using namespace ir;
+
+namespace {
+
+std::string_view atomicNameOf(Combine op) {
+  constexpr std::array<std::pair<Combine, std::string_view>, 4> words{
+      {{Combine::Add, "add"}, {Combine::And, "and"}, {Combine::Or, "or"}, {Combine::Xor, "xor"}}};
+  const auto* word = std::ranges::find(words, op, &std::pair<Combine, std::string_view>::first);
+  return word == words.end() ? spellingOf(op) : word->second;
+}
+
+} // namespace
 
 void StatementPrinter::print(const Block& block) {
   for (const Stmt& stmt : block)
@@ -128,6 +143,13 @@ void StatementPrinter::effect(const Effect& stmt) {
   case Effect::Kind::Prefetch:
     call("mdh_prefetch", {});
     break;
+  case Effect::Kind::Atomic: {
+    const auto op = static_cast<Combine>(asInteger(operands[2]).value_or(0));
+    const std::string element = expressions_.print(operands[0]);
+    out_.line("mdh_atomic_" + std::string(atomicNameOf(op)) + "(&" + element + ", " + expressions_.print(operands[1]) +
+              ");");
+    break;
+  }
   case Effect::Kind::Touch: {
     const Buffer& table = operands[0].as<Load>()->buffer;
     const Expr size = indexConstant(sizeOf(table->element.scalar));

@@ -1,5 +1,5 @@
 add_library(mdh_analysis STATIC
-  accesses.cpp analyze.cpp conflicts.cpp control_flow.cpp corners.cpp counted_loops.cpp dead_code.cpp domains.cpp
+  accesses.cpp analyze.cpp conflicts.cpp control_flow.cpp corners.cpp counted_loops.cpp declarations.cpp domains.cpp
   examples.cpp extents.cpp followers.cpp guards.cpp homs.cpp index_forms.cpp inductions.cpp leaves.cpp legality.cpp
   memory.cpp nan_starts.cpp normalize.cpp private_copies.cpp queries.cpp reductions.cpp rows.cpp searches.cpp setup.cpp
   siblings.cpp subscripts.cpp updates.cpp variables.cpp)

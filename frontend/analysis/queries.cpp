@@ -10,17 +10,6 @@ bool spend(const Expr& expr, int& nodes) {
   return nodes >= 0 && std::ranges::all_of(expr.operands(), [&](const Expr& part) { return spend(part, nodes); });
 }
 
-bool exitsPast(const Stmt& stmt, std::vector<Label>& inside) {
-  if (const auto* exit = stmt.as<Exit>())
-    return !contains(inside, exit->label);
-  if (const auto* scope = stmt.as<Scope>())
-    inside.push_back(scope->label);
-  for (const Block* block : blocksOf(stmt))
-    if (std::ranges::any_of(*block, [&](const Stmt& inner) { return exitsPast(inner, inside); }))
-      return true;
-  return false;
-}
-
 enum class FirstUse : std::uint8_t { None, MayRead, Overwrites };
 
 FirstUse firstUse(const Block& block, const Var& variable);
@@ -89,28 +78,6 @@ VarSet assignedIn(const Block& block) {
   return variables;
 }
 
-VarSet declaredIn(const Block& block) {
-  VarSet variables;
-  forEachStmt(block, [&](const Stmt& stmt) {
-    if (const auto* let = stmt.as<Let>())
-      variables.insert(let->var);
-    else if (const auto* declare = stmt.as<Declare>())
-      variables.insert(declare->var);
-    else if (const auto* loop = stmt.as<For>())
-      variables.insert(loop->var);
-  });
-  return variables;
-}
-
-VarSet readIn(const Block& block) {
-  VarSet variables;
-  forEachNode(block, [&](const Expr& node) {
-    if (const Var* variable = node.as<Var>())
-      variables.insert(*variable);
-  });
-  return variables;
-}
-
 BufferSet storedIn(const Block& block) {
   BufferSet buffers;
   forEachStmt(block, [&](const Stmt& stmt) {
@@ -151,28 +118,7 @@ bool mentions(const Block& block, const Var& variable) {
   return readIn(block).contains(variable) || assignedIn(block).contains(variable);
 }
 
-bool mayExit(const Stmt& stmt) {
-  std::vector<Label> inside;
-  return exitsPast(stmt, inside);
-}
-
-bool mayExit(const Block& block) {
-  return std::ranges::any_of(block, [](const Stmt& stmt) { return mayExit(stmt); });
-}
-
 bool readsOnEntry(const Block& block, const Var& variable) { return firstUse(block, variable) == FirstUse::MayRead; }
-
-Block replaceStmts(const Block& block, const std::function<std::optional<Block>(const Stmt&)>& replace) {
-  Block result;
-  for (const Stmt& stmt : block) {
-    if (std::optional<Block> replacement = replace(stmt))
-      append(result, std::move(*replacement));
-    else
-      result.push_back(
-          mapParts(stmt, std::identity(), [&](const Block& inner) { return replaceStmts(inner, replace); }));
-  }
-  return result;
-}
 
 Expr logicalAnd(const Expr& lhs, const Expr& rhs) {
   return isSpeculatable(rhs) ? both(lhs, rhs) : select(lhs, rhs, boolConstant(false));

@@ -36,22 +36,14 @@ bool anyLoad(const Expr& expr, const std::function<bool(const Buffer&)>& test);
 bool anyNode(const Block& block, const std::function<bool(const Expr&)>& test);
 
 VarSet assignedIn(const Block& block);
-VarSet declaredIn(const Block& block);
-VarSet readIn(const Block& block);
 BufferSet storedIn(const Block& block);
 BufferSet loadedIn(const Block& block);
 BufferSet allocatedIn(const Block& block);
 bool hasStores(const Block& block); ///< Other than to private arrays.
 bool mayAliasAny(const Program& program, const Buffer& site, const BufferSet& others);
 bool mentions(const Block& block, const Var& variable); ///< Reads or assigns it.
-/// Whether the statement holds an `Exit` to a scope around it.
-bool mayExit(const Stmt& stmt);
-bool mayExit(const Block& block);
 /// Whether the block may read the value that the variable has on entry.
 bool readsOnEntry(const Block& block, const Var& variable);
-
-/// Rebuilds a block; where `replace` gives statements, they stand in for the original and are not entered.
-Block replaceStmts(const Block& block, const std::function<std::optional<Block>(const Stmt&)>& replace);
 
 /// `lhs && rhs` and `lhs || rhs`: the right side is evaluated early only if that is harmless.
 Expr logicalAnd(const Expr& lhs, const Expr& rhs);

@@ -2,16 +2,13 @@
 #pragma once
 
 #include "frontend/analysis/index_forms.h"
+#include "ir/slice.h"
 
 namespace mdh::analysis {
 
 /// Substitutes known values forward, puts subscripts and bounds into normal form, starts each loop with a uniform
 /// beginning at zero, and moves uniform loads, divisions and guards to `setup` where the program is sure to reach them.
 void normalize(Program& program, Setup& setup, IndexForms& forms);
-
-/// Keeps the guards, updates and stores to shared memory, the assignments to `results`, and what those depend on.
-/// Loops are taken to end.
-Block withoutDeadCode(const Block& block, const VarSet& results = {});
 
 /// Joins each declaration with its first assignment, and makes it a `Let` if there is no other.
 Block tidyDeclarations(const Block& block, const VarSet& keepAssigned = {});

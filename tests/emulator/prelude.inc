@@ -98,6 +98,20 @@ MDH_EMULATOR_SHUFFLE(__shfl_xor_sync, mdh::emulator::lane() ^ n % 32)
 MDH_EMULATOR_SHUFFLE(__shfl_down_sync, mdh::emulator::lane() + n % 32)
 MDH_EMULATOR_SHUFFLE(__shfl_up_sync, mdh::emulator::lane() - n % 32)
 
+// To the checks an atomic is a read: it may meet other atomics, but no plain store.
+#define MDH_EMULATOR_ATOMIC(name, value) \
+  template <class T> MDH_EMULATOR_UNCHECKED T name(T* at, T term) { \
+    static_assert(sizeof(T) == 4, "only atomics on 4 bytes are emulated"); \
+    mdh_emulator_link.access(at, sizeof(T), false); \
+    const T old = *at; \
+    *at = value; \
+    return old; \
+  }
+MDH_EMULATOR_ATOMIC(atomicAdd, T(unsigned(old) + unsigned(term)))
+MDH_EMULATOR_ATOMIC(atomicMin, term < old ? term : old) MDH_EMULATOR_ATOMIC(atomicMax, term > old ? term : old)
+MDH_EMULATOR_ATOMIC(atomicAnd, old & term) MDH_EMULATOR_ATOMIC(atomicOr, old | term)
+MDH_EMULATOR_ATOMIC(atomicXor, old ^ term)
+
 // The C library's would escape the checks.
 #define memcpy mdh_emulator_memcpy
 __attribute__((always_inline)) inline void* memcpy(void* to, const void* from, unsigned long bytes) {

@@ -18,6 +18,12 @@ static_assert(sizeof(long) == 8, "mdh needs a 64-bit target");
 #define mdh_barrier() __syncthreads()
 #define mdh_global_barrier() __syncthreads()
 #define mdh_shuffle_xor(T, x, distance) ((T)__shfl_xor_sync(0xffffffffu, +(x), distance))
+#define mdh_atomic_add atomicAdd
+#define mdh_atomic_min atomicMin
+#define mdh_atomic_max atomicMax
+#define mdh_atomic_and atomicAnd
+#define mdh_atomic_or atomicOr
+#define mdh_atomic_xor atomicXor
 #define mdh_popcount(T, x) (sizeof(T) == 4 ? __popc(x) : __popcll(x))
 #define mdh_clz(T, x) (sizeof(T) == 4 ? __clz(x) : __clzll(x))
 #define mdh_ctz(T, x) ((sizeof(T) == 4 ? __ffs(x) : __ffsll(x)) - 1)

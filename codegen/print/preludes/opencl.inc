@@ -16,6 +16,12 @@ typedef long index_t;
 #define MDH_NAN NAN
 #define mdh_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define mdh_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define mdh_atomic_add atomic_add
+#define mdh_atomic_min atomic_min
+#define mdh_atomic_max atomic_max
+#define mdh_atomic_and atomic_and
+#define mdh_atomic_or atomic_or
+#define mdh_atomic_xor atomic_xor
 #define mdh_bitcast(To, From, x) as_##To((From)(x))
 #define mdh_popcount(T, x) popcount((T)(x))
 #define mdh_clz(T, x) clz((T)(x))

@@ -1,7 +1,8 @@
-#include "frontend/analysis/queries.h"
-#include "frontend/analysis/simplify.h"
+#include "ir/slice.h"
 
-namespace mdh::analysis {
+#include <algorithm>
+
+namespace mdh::ir {
 namespace {
 
 /// Liveness without regard to position: a variable that some live statement reads keeps all its assignments.
@@ -69,53 +70,43 @@ private:
   }
 
   VarSet variables_;
-  BufferSet buffers_;
+  std::unordered_set<Buffer> buffers_;
   std::unordered_set<Label> labels_;
   std::unordered_set<const Stmt*> live_;
 };
-
-/// Drops a declaration whose value an assignment in the same block replaces unread, and declares there instead.
-Block joinDeclarations(const Block& block, const VarSet& keepAssigned) {
-  Block result;
-  std::vector<bool> isDropped;
-  std::unordered_map<Var, std::size_t> untouched;
-  for (const Stmt& original : block) {
-    Stmt stmt =
-        mapParts(original, std::identity(), [&](const Block& inner) { return joinDeclarations(inner, keepAssigned); });
-    const Block alone{stmt};
-    for (const Var& variable : readIn(alone))
-      untouched.erase(variable);
-    if (const auto* assign = original.as<Assign>(); assign != nullptr && untouched.contains(assign->var)) {
-      isDropped[untouched.at(assign->var)] = true;
-      stmt = Declare{assign->var, assign->value};
-    }
-    for (const Var& variable : assignedIn(alone))
-      untouched.erase(variable);
-    if (const auto* declare = stmt.as<Declare>(); declare != nullptr && !keepAssigned.contains(declare->var))
-      untouched[declare->var] = result.size();
-    result.push_back(std::move(stmt));
-    isDropped.push_back(false);
-  }
-  Block kept;
-  for (std::size_t position = 0; position < result.size(); ++position)
-    if (!isDropped[position])
-      kept.push_back(std::move(result[position]));
-  return kept;
-}
 
 } // namespace
 
 Block withoutDeadCode(const Block& block, const VarSet& results) { return Liveness(results).keepLive(block); }
 
-Block tidyDeclarations(const Block& block, const VarSet& keepAssigned) {
-  const Block joined = joinDeclarations(block, keepAssigned);
-  const VarSet assigned = assignedIn(joined);
-  return replaceStmts(joined, [&](const Stmt& stmt) -> std::optional<Block> {
-    const auto* declare = stmt.as<Declare>();
-    if (declare == nullptr || assigned.contains(declare->var) || keepAssigned.contains(declare->var))
-      return std::nullopt;
-    return Block{Let{declare->var, declare->value}};
-  });
+Block updatesOf(const Block& body, const VarSet& results) {
+  return withoutDeadCode(replaceStmts(body, [&](const Stmt& stmt) {
+    const auto* store = stmt.as<Store>();
+    const bool isDropped = (stmt.as<Update>() != nullptr && !results.contains(stmt.as<Update>()->result)) ||
+                           (store != nullptr && store->buffer->memory != Memory::Private);
+    return isDropped ? std::optional(Block()) : std::nullopt;
+  }));
 }
 
-} // namespace mdh::analysis
+std::optional<std::vector<int>> scanLevelsOf(const Hom& hom) {
+  const std::size_t count = hom.results.size();
+  std::vector<VarSet> reads(count);
+  for (std::size_t at = 0; at < count; ++at)
+    if (hom.results[at].isScan)
+      reads[at] = readIn(updatesOf(hom.body, {hom.results[at].var}));
+  std::vector<int> levels(count);
+  for (std::size_t round = 0; round <= count; ++round) {
+    const std::vector<int> before = levels;
+    for (std::size_t at = 0; at < count; ++at)
+      for (std::size_t other = 0; other < count && hom.results[at].isScan; ++other) {
+        const auto isRead = [&](const Var& component) { return reads[at].contains(component); };
+        const bool depends = std::ranges::any_of(hom.results[other].components(), isRead);
+        levels[at] = std::max(levels[at], depends ? before[other] + 1 : 1);
+      }
+    if (levels == before)
+      return levels;
+  }
+  return std::nullopt;
+}
+
+} // namespace mdh::ir
