@@ -75,7 +75,7 @@ struct Accumulator {
   /// update picks are not written, and different points of the concatenated dimensions pick different ones. The
   /// variables stay unused. In a hom with one scatter all results are scatters, and there is no `init` or `finish`.
   /// Its body stores only if there is a scan, which has a built-in operator: the body then loads the running values
-  /// from the targets, whose one subscript is a uniform value plus a constant times the index.
+  /// from the targets, which lie a constant distance apart.
   std::optional<Dimension> bins = {};
 
   std::vector<Var> components() const;  ///< `var`, then the followers.

@@ -337,11 +337,13 @@ private:
     for (const Accumulator& result : hom.results) {
       if (!result.isScan)
         continue;
-      const std::vector<Expr>& subscripts = result.target->subscripts;
+      const auto sharesBuffer = [&](const Accumulator& other) { return other.target->buffer == result.target->buffer; };
+      expect(std::ranges::count_if(hom.results, sharesBuffer) == 1, "the scan '", result.var->name,
+             "' shares its buffer");
       const auto slope =
-          subscripts.size() == 1 ? Polynomial(subscripts[0]).coefficientOf(result.bins->index) : std::nullopt;
+          Polynomial(flatIndex(result.target->buffer, result.target->subscripts)).coefficientOf(result.bins->index);
       expect(!result.user && slope && slope->asConstant().value_or(0) > 0, "the scan '", result.var->name,
-             "' has bins, so it needs a built-in operator and one subscript that rises evenly");
+             "' has bins, so it needs a built-in operator and targets that rise evenly");
     }
   }
 

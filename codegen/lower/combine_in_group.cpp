@@ -11,10 +11,12 @@ using namespace ir;
 
 using PerReduction = std::function<Block(std::size_t, const Reduction&)>;
 
+/// The ordered ones are left out: all items and lanes hold their totals already.
 Block forEachReduction(const Tiling& tiling, const PerReduction& body) {
   Block block;
   for (std::size_t at = 0; at < tiling.form.reductions.size(); ++at)
-    append(block, body(at, tiling.form.reductions[at]));
+    if (!tiling.form.reductions[at].isOrdered())
+      append(block, body(at, tiling.form.reductions[at]));
   return block;
 }
 
@@ -42,6 +44,17 @@ Accumulators foldLanes(Tiling& tiling, const Accumulators& accumulators, Block& 
   const Accumulators totals = Accumulators::allocate(tiling, concatenated, "_total", block);
   const Expr width = tiling.schedule.totalOf(Layer::Lanes);
   append(block, tiling.forEachRegister(concatenated, [&](const Point& point) {
+    Block firstLanes;
+    for (std::size_t at = 0; at < totals.arrays.size(); ++at) {
+      Values values = accumulators.at(tiling, at, point);
+      for (Expr& value : values)
+        value = laneOf(tiling.wideElement(value), number(0));
+      if (tiling.form.reductions[at].isOrdered())
+        append(firstLanes, storeAll(totals.at(tiling, at, point), values));
+    }
+    return firstLanes;
+  }));
+  append(block, tiling.forEachRegister(concatenated, [&](const Point& point) {
     return forEachReduction(tiling, [&](std::size_t at, const Reduction& reduction) {
       const Var lane = indexVar("lane"), level = indexVar("level");
       Block fold, spread;
@@ -53,8 +66,7 @@ Accumulators foldLanes(Tiling& tiling, const Accumulators& accumulators, Block& 
                                      .memory = Memory::Private,
                                      .shape = {width}}));
         fold.emplace_back(Allocate{arrays.back()});
-        spread.emplace_back(
-            Store{arrays.back(), {lane}, laneOf(load(tiling.wide.at(buffer), element.operands()), lane)});
+        spread.emplace_back(Store{arrays.back(), {lane}, laneOf(tiling.wideElement(element), lane)});
       }
       const Expr half = binary(Op::Shr, width, level + number(1));
       const Block merge = mergeInto(reduction, elementsOf(arrays, {lane}), elementsOf(arrays, {lane + half}));
@@ -69,7 +81,6 @@ Accumulators foldLanes(Tiling& tiling, const Accumulators& accumulators, Block& 
 
 Block shuffleItems(const Tiling& tiling, const Accumulators& totals) {
   Block block;
-  Expr stride = number(1);
   for (const ScheduledLoop& loop : std::views::reverse(tiling.schedule.loops)) {
     if (loop.layer != Layer::Items)
       continue;
@@ -80,7 +91,8 @@ Block shuffleItems(const Tiling& tiling, const Accumulators& totals) {
         Block merge;
         std::vector<Expr> others;
         for (const Expr& mine : totals.at(tiling, at, point))
-          others.push_back(named(merge, "other", Expr(Primitive::ShuffleXor, mine.type(), {mine, distance * stride})));
+          others.push_back(named(
+              merge, "other", Expr(Primitive::ShuffleXor, mine.type(), {mine, distance * tiling.itemStrideOf(loop)})));
         append(merge, mergeInto(reduction, totals.at(tiling, at, point), others));
         return merge;
       });
@@ -89,7 +101,6 @@ Block shuffleItems(const Tiling& tiling, const Accumulators& totals) {
       block.emplace_back(
           countTo(level, number(std::countr_zero(std::uint64_t{warpSize})),
                   branch(less(distance, loop.size), tiling.forEachRegister(tiling.axesWhere(false), exchange)), true));
-    stride = stride * loop.size;
   }
   return block;
 }
@@ -119,7 +130,7 @@ Block mergeInLocalMemory(Tiling& tiling, const Accumulators& totals) {
     else
       team.add(tiling.items[axis], schedule.sizeOf(axis, Layer::Items));
   }
-  if (isNumber(sharing.size, 1))
+  if (isNumber(sharing.size, 1) || std::ranges::all_of(tiling.form.reductions, &Reduction::isOrdered))
     return {};
   const Axes concatenated = tiling.axesWhere(false);
   std::vector<Expr> shape;
@@ -130,7 +141,7 @@ Block mergeInLocalMemory(Tiling& tiling, const Accumulators& totals) {
   std::vector<std::vector<Buffer>> shared;
   for (const Reduction& reduction : tiling.form.reductions) {
     shared.emplace_back();
-    for (const Var& component : reduction.components) {
+    for (const Var& component : reduction.isOrdered() ? std::vector<Var>() : reduction.components) {
       shared.back().push_back(makeBuffer(
           {.name = component->name + "_shared", .element = component->type, .memory = Memory::Local, .shape = shape}));
       tiling.kernel.locals.push_back(shared.back().back());
@@ -177,8 +188,9 @@ Accumulators combineInGroup(Tiling& tiling, const Accumulators& accumulators, Bl
   if (tiling.schedule.shuffles)
     append(block, shuffleItems(tiling, totals));
   append(block, mergeInLocalMemory(tiling, totals));
-  if (tiling.form.bodyStores && !isNumber(isLeader(tiling), 1)) // The leader may read what the others stored.
-    block.emplace_back(Effect{Effect::Kind::Barrier, {boolConstant(true)}});
+  // The leader may read what the others stored, and overwrite what their scans started from.
+  if (!tiling.form.mayRepeatPoints() && !isNumber(isLeader(tiling), 1))
+    block.push_back(globalBarrier());
   return totals;
 }
 

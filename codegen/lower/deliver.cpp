@@ -28,12 +28,7 @@ public:
     const Expr isCommon = both(tiling_.isWhole(axes_, ranges), negation(either(keeps_, continues_)));
     Block rare;
     const Accumulators spilled = Accumulators::allocate(tiling_, axes_, "_spilled", rare);
-    append(rare, tiling_.forEachPoint(axes_, {}, [&](const Point& point) {
-      Block block;
-      for (std::size_t at = 0; at < form_.reductions.size(); ++at)
-        append(block, storeAll(spilled.at(tiling_, at, point), totals.at(tiling_, at, point)));
-      return block;
-    }));
+    append(rare, copyAccumulators(tiling_, spilled, totals));
     append(rare, each(edges, spilled, &Delivery::anyCase, false));
     return branch(isCommon, each(ranges, totals, &Delivery::finish, true), std::move(rare));
   }
@@ -53,7 +48,8 @@ private:
   Block resume(const Accumulators& totals, const Point& point) const {
     Block block;
     for (std::size_t at = 0; at < form_.reductions.size(); ++at)
-      append(block, mergeInto(form_.reductions[at], totals.at(tiling_, at, point), partialsOf(at)));
+      if (form_.reductions[at].scanLevel == 0) // A scan has started from there.
+        append(block, mergeBefore(form_.reductions[at], partialsOf(at), totals.at(tiling_, at, point)));
     return block;
   }
 
@@ -136,6 +132,31 @@ private:
 
 Block deliver(Tiling& tiling, const Ranges& ranges, const Accumulators& totals, const Progress& progress) {
   return branch(isLeader(tiling), Delivery(tiling, progress).build(ranges, totals));
+}
+
+Block startScans(Tiling& tiling, const Ranges& ranges, const Accumulators& accumulators, const Progress& progress) {
+  const Form& form = tiling.form;
+  const Axes axes = tiling.axesWhere(false);
+  Block block;
+  const Accumulators seeds = Accumulators::allocate(tiling, axes, "_seed", block);
+  append(block, resetAccumulators(tiling, seeds));
+  append(block, tiling.forEachPoint(axes, withEdge(ranges, axes, Edge::Skip), [&](const Point& point) {
+    const Var part = indexVar("part");
+    Block opening = form.start, earlierParts, resuming;
+    for (std::size_t at = 0; at < form.reductions.size(); ++at) {
+      const Reduction& scan = form.reductions[at];
+      if (scan.scanLevel == 0)
+        continue;
+      const Values seed = seeds.at(tiling, at, point);
+      append(opening, storeAll(seed, scan.starts));
+      append(earlierParts, mergeInto(scan, seed, elementsOf(scan.totals, form.partialSubscripts(part))));
+      append(resuming, storeAll(seed, elementsOf(scan.partials, form.partialSubscripts(progress.part))));
+    }
+    if (!isNumber(progress.part, 0))
+      opening.emplace_back(countTo(part, progress.part, std::move(earlierParts), false));
+    return branch(progress.isFirstTile, std::move(opening), std::move(resuming));
+  }));
+  return joined(block, copyAccumulators(tiling, accumulators, seeds));
 }
 
 Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges) {

@@ -22,6 +22,9 @@ inline Expr alignedBytesOf(const Buffer& local) { return roundUp(bytesOf(local),
 
 /// The groups that share the terms of one result.
 Expr partsOf(const Schedule& schedule);
+Expr copiesPerPart(const Schedule& schedule); ///< Of the bins, in scratch.
+/// The value of `Form::parts`.
+Expr keptPartsOf(const Form& form, const Schedule& schedule);
 /// Whether the tiles of a reduced axis stand outside the accumulators.
 bool combinesInMemory(const Schedule& schedule, std::size_t axis);
 /// Whether a launch keeps unfinished values in the form's partials.

@@ -32,7 +32,9 @@ public:
     Block body;
     placeItem(body);
     const Ranges ranges = placeGroup(body);
+    append(body, bins_.open(progress_.part, tiling_.kernel.group % schedule_.binning.ranges));
     append(body, inside(0, ranges));
+    append(body, bins_.close());
     tiling_.kernel.body = removeDeadCode(body);
     return std::move(tiling_.kernel);
   }
@@ -44,7 +46,7 @@ private:
     return loops;
   }
 
-  static std::vector<Expr> coordinatesOf(const Var& index, const std::vector<ScheduledLoop>& loops) {
+  static std::vector<Expr> coordinatesOf(const Expr& index, const std::vector<ScheduledLoop>& loops) {
     std::vector<Expr> sizes(loops.size());
     std::ranges::transform(loops, sizes.begin(), &ScheduledLoop::size);
     return digitsOf(index, sizes);
@@ -68,7 +70,7 @@ private:
     for (const Axis& axis : schedule_.axes)
       ranges.push_back({number(0), named(block, axis.name + "_extent", extentOf(axis, tiling_.form))});
     const std::vector<ScheduledLoop> loops = loopsOn({Layer::Groups});
-    const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.group, loops);
+    const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.group / schedule_.binning.ranges, loops);
     for (std::size_t at = 0; at < loops.size(); ++at) {
       const std::size_t axis = loops[at].axis;
       const std::string& name = tiling_.nameOf(axis);
@@ -110,9 +112,7 @@ private:
   }
 
   /// The body may overwrite an element that another item has copied, so the barrier then orders global memory too.
-  Stmt barrierAfterCopies() const {
-    return tiling_.form.bodyStores ? Effect{Effect::Kind::Barrier, {boolConstant(true)}} : barrier();
-  }
+  Stmt barrierAfterCopies() const { return tiling_.form.bodyStores ? globalBarrier() : barrier(); }
 
   Block copies(std::size_t depth, const Ranges& ranges) {
     if (!tiling_.machine.hasItems)
@@ -138,15 +138,21 @@ private:
       return block;
     }
     accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", block);
-    append(block, resetAccumulators(tiling_, accumulators_));
+    const bool scans = tiling_.form.scanLevels() > 0;
+    append(block,
+           scans ? startScans(tiling_, ranges, accumulators_, progress_) : resetAccumulators(tiling_, accumulators_));
     if (schedule_.prefetches)
       append(block, prefetches(depth, ranges));
     append(block, loop(depth, ranges));
+    if (!tiling_.form.scatters.empty())
+      return block;
     const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
     append(block, deliver(tiling_, ranges, totals, progress_));
     // The next tile combines in the same local memory. Also, PoCL 3.1 sends all items the first one's way if a branch
     // leads from the last barrier to the kernel's end.
-    if (tiling_.machine.hasItems && !tiling_.kernel.locals.empty())
+    if (scans && !isNumber(isLeader(tiling_), 1)) // All start the next tile from what the leader has kept.
+      block.push_back(globalBarrier());
+    else if (tiling_.machine.hasItems && !tiling_.kernel.locals.empty())
       block.push_back(barrier());
     return block;
   }
@@ -163,7 +169,7 @@ private:
 
   Block loop(std::size_t depth, Ranges ranges) {
     if (depth == loops_.size() || (loops_[depth].layer == Layer::Steps && schedule_.axes[loops_[depth].axis].reduced))
-      return accumulate(tiling_, ranges, panels_, accumulators_);
+      return accumulate(tiling_, ranges, panels_, accumulators_, bins_);
     const std::size_t axis = loops_[depth].axis;
     const bool isTiles = loops_[depth].layer == Layer::Tiles;
     const bool isOuterReduction = schedule_.axes[axis].reduced && depth < accumulatorDepth_;
@@ -241,6 +247,7 @@ private:
   std::size_t accumulatorDepth_;
   std::vector<Panel> panels_;
   Accumulators accumulators_;
+  Bins bins_{tiling_};
   Progress progress_;
 };
 
@@ -261,6 +268,20 @@ Expr partsOf(const Schedule& schedule) {
   return parts;
 }
 
+Expr copiesPerPart(const Schedule& schedule) {
+  Expr copies = number(1);
+  for (const ScheduledLoop& loop : schedule.loops)
+    if (loop.layer == Layer::Registers && schedule.axes[loop.axis].reduced)
+      copies = copies * loop.size;
+  return schedule.binning.method == Binning::Method::Plain ? copies : number(1);
+}
+
+Expr keptPartsOf(const Form& form, const Schedule& schedule) {
+  if (form.scatters.empty())
+    return partsOf(schedule);
+  return schedule.binning.home == Binning::Home::Scratch ? partsOf(schedule) * copiesPerPart(schedule) : number(0);
+}
+
 bool combinesInMemory(const Schedule& schedule, std::size_t axis) {
   const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
   return schedule.axes[axis].reduced &&
@@ -268,6 +289,8 @@ bool combinesInMemory(const Schedule& schedule, std::size_t axis) {
 }
 
 Expr usesPartials(const Form& form, const Schedule& schedule) {
+  if (!form.scatters.empty())
+    return boolConstant(schedule.binning.home == Binning::Home::Scratch);
   Expr used = less(number(1), partsOf(schedule));
   for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
     if (combinesInMemory(schedule, axis) && !form.foldsInPlace)

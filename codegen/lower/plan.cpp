@@ -17,15 +17,31 @@ Stage stageFor(Form form, const Machine& machine, Role role, const std::string& 
   return stage;
 }
 
+Stage stageBefore(const Stage& main, Form form, const Machine& machine, const std::string& prefix) {
+  Stage stage{std::move(form), {}};
+  for (const Variant& variant : main.variants)
+    if (!isNumber(keptPartsOf(main.form, variant.schedule), main.form.scatters.empty() ? 1 : 0))
+      stage.variants.push_back(
+          {prefix + variant.schedule.name, variant.schedule, lower(stage.form, variant.schedule, machine)});
+  return stage;
+}
+
 } // namespace
+
+std::vector<const Stage*> HomPlan::stages() const {
+  std::vector<const Stage*> all;
+  for (const Stage& stage : totals)
+    all.push_back(&stage);
+  all.push_back(&main);
+  if (recomposition)
+    all.push_back(&*recomposition);
+  return all;
+}
 
 std::vector<const Stage*> Plan::stages() const {
   std::vector<const Stage*> all;
-  for (const HomPlan& hom : homs) {
-    all.push_back(&hom.main);
-    if (hom.recomposition)
-      all.push_back(&*hom.recomposition);
-  }
+  for (const HomPlan& hom : homs)
+    all = joined(all, hom.stages());
   return all;
 }
 
@@ -36,10 +52,13 @@ Plan planFor(const ir::Nest& nest, const std::vector<Form>& forms, const Machine
   for (std::size_t at = 0; at < forms.size(); ++at) {
     const std::string prefix =
         std::string(machine.name) + (forms.size() > 1 ? "_hom" + std::to_string(at + 1) : "") + '_';
-    HomPlan hom{&nest.homs[at], stageFor(forms[at], machine, Role::Main, prefix, random), {}};
-    if (!forms[at].dimensionsWhere(true).empty())
-      hom.recomposition =
-          stageFor(recompositionOf(forms[at]), machine, Role::Recomposition, prefix + "combine_", random);
+    HomPlan hom{&nest.homs[at], {}, stageFor(forms[at], machine, Role::Main, prefix, random), {}};
+    for (Form& form : totalsOf(forms[at])) {
+      const std::string level = hom.totals.empty() ? "" : std::to_string(hom.totals.size() + 1);
+      hom.totals.push_back(stageBefore(hom.main, std::move(form), machine, prefix + "totals" + level + '_'));
+    }
+    if (std::optional<Form> form = recompositionOf(forms[at]))
+      hom.recomposition = stageFor(std::move(*form), machine, Role::Recomposition, prefix + "combine_", random);
     plan.homs.push_back(std::move(hom));
   }
   return plan;

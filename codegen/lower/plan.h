@@ -21,9 +21,14 @@ struct Stage {
 
 struct HomPlan {
   const ir::Hom* hom = nullptr;
+  /// Run first where `main` cuts a scan into parts. Their variants have the schedules of its own.
+  std::vector<Stage> totals;
   Stage main;
-  /// Runs where `main` cut the reduction into parts, or in place of it where there are no terms.
+  /// Runs where `main` cut the reduction into parts, or in place of it where there are no terms. For scanned bins it
+  /// runs before `main`.
   std::optional<Stage> recomposition;
+
+  std::vector<const Stage*> stages() const;
 };
 
 struct Plan {

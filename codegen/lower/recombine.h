@@ -19,6 +19,9 @@ struct Progress {
 /// Runs `finish` on the totals where they are complete, and keeps them in the partials where they are not.
 Block deliver(Tiling& tiling, const Ranges& ranges, const Accumulators& totals, const Progress& progress);
 
+/// Gives each scan the value that comes before the current tile, and each other reduction its identity.
+Block startScans(Tiling& tiling, const Ranges& ranges, const Accumulators& accumulators, const Progress& progress);
+
 Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges);
 
 } // namespace mdh::codegen

@@ -1,6 +1,7 @@
 #include "codegen/lower/register_tile.h"
 
 #include "codegen/lower/dead_code.h"
+#include "codegen/lower/ordered_steps.h"
 
 #include <algorithm>
 
@@ -11,8 +12,9 @@ using namespace ir;
 
 class RegisterTile {
 public:
-  RegisterTile(Tiling& tiling, const std::vector<Panel>& panels, const Accumulators& accumulators)
-      : tiling_(tiling), form_(tiling.form), schedule_(tiling.schedule), panels_(panels), accumulators_(accumulators) {
+  RegisterTile(Tiling& tiling, const std::vector<Panel>& panels, const Accumulators& accumulators, const Bins& bins)
+      : tiling_(tiling), form_(tiling.form), schedule_(tiling.schedule), panels_(panels), accumulators_(accumulators),
+        bins_(bins) {
     for (const ScheduledLoop& loop : schedule_.loops)
       if (loop.layer == Layer::Steps && schedule_.axes[loop.axis].reduced)
         reducedSteps_.push_back(loop);
@@ -21,7 +23,9 @@ public:
   /// A function without stores may be applied to a point twice, so its edge tiles need no branches.
   Block build(const Ranges& ranges) {
     const Axes concatenated = tiling_.axesWhere(false);
-    if (form_.bodyStores) {
+    if (!form_.mayRepeatPoints()) {
+      if (tiling_.machine.hasItems && (bins_.needsBarriers() || form_.hasOrderedReductions()))
+        return steps(0, withEdge(ranges, concatenated, Edge::Skip));
       const Expr isWhole = tiling_.isWhole(concatenated, ranges);
       return branch(isWhole, steps(0, ranges), steps(0, withEdge(ranges, concatenated, Edge::Skip)));
     }
@@ -51,7 +55,7 @@ private:
   /// n = q * (unroll * step) + r: whole steps test nothing, and the rest goes one register at a time.
   Block steps(std::size_t depth, const Ranges& ranges) {
     if (depth == reducedSteps_.size())
-      return tile(ranges);
+      return bins_.aroundStep(tile(ranges, form_.body.block, accumulators_));
     const ScheduledLoop& loop = reducedSteps_[depth];
     Block block;
     const bool isNarrowedAlready = schedule_.find(loop.axis, Layer::Tiles) && !combinesInMemory(schedule_, loop.axis);
@@ -59,6 +63,9 @@ private:
                                           : narrowed(tiling_, ranges, loop.axis, schedule_.stepOf(loop.axis), block);
     const std::string& name = tiling_.nameOf(loop.axis);
     const Expr step = schedule_.stepOf(loop.axis);
+    if (form_.hasOrderedReductions() && !isNumber(step, 1))
+      return joined(block, orderedSteps(tiling_, loop, range, ranges, accumulators_,
+                                        [&](const auto&... arguments) { return tile(arguments...); }));
     const Expr stride = step * loop.size;
     const Var first = indexVar(name + "_step");
     Ranges inner = ranges;
@@ -92,7 +99,7 @@ private:
     return panel ? select(isSet(panel->staging().enabled), panel->read(ranges, point), direct) : direct;
   }
 
-  Block tile(const Ranges& ranges) {
+  Block tile(const Ranges& ranges, const Block& function, const Accumulators& into) {
     // The edge of a plain map on a CPU is rare and holds no registers, so it stays a loop.
     const bool isRareEdge = form_.reductions.empty() && !tiling_.machine.hasItems &&
                             std::ranges::count(ranges, Edge::Skip, &Range::edge) > 0;
@@ -110,7 +117,8 @@ private:
         const Var& operand = form_.body.operands[at].var;
         values[operand] = named(body, operand->name + "_value", readers[at](point));
       }
-      append(body, lowerUpdates(substitute(form_.body.block, values), point));
+      const Block placed = substitute(function, values);
+      append(body, form_.scatters.empty() ? lowerUpdates(placed, into, point) : bins_.lowerUpdates(placed, point));
       return body;
     };
     append(block, tiling_.forEachPoint(tiling_.allAxes(), ranges, apply, !isRareEdge));
@@ -142,24 +150,23 @@ private:
     });
   }
 
-  Block lowerUpdates(const Block& block, const Point& point) const {
-    Block lowered;
-    for (const Stmt& stmt : block) {
+  Block lowerUpdates(const Block& block, const Accumulators& into, const Point& point) const {
+    Substitution running;
+    for (std::size_t at = 0; at < form_.reductions.size(); ++at)
+      for (std::size_t component = 0; form_.reductions[at].scanLevel > 0 && component < into.arrays[at].size();
+           ++component)
+        running[form_.reductions[at].components[component]] = into.at(tiling_, at, point)[component];
+    const Block lowered = replaceStmts(block, [&](const Stmt& stmt) -> std::optional<Block> {
       const auto* update = stmt.as<Update>();
-      if (!update) {
-        lowered.push_back(mapParts(
-            stmt, [](const Expr& expr) { return expr; },
-            [&](const Block& inner) { return lowerUpdates(inner, point); }));
-        continue;
-      }
+      if (!update)
+        return std::nullopt;
       auto reduction = std::ranges::find_if(
           form_.reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
-      std::vector<Expr> next{schedule_.unit ? onMultipliers(update->term) : update->term};
-      next.insert(next.end(), update->followers.begin(), update->followers.end());
-      append(lowered,
-             mergeInto(*reduction, accumulators_.at(tiling_, reduction - form_.reductions.begin(), point), next));
-    }
-    return lowered;
+      Values next = termsOf(*update);
+      next[0] = schedule_.unit ? onMultipliers(next[0]) : next[0];
+      return mergeInto(*reduction, into.at(tiling_, reduction - form_.reductions.begin(), point), next);
+    });
+    return running.empty() ? lowered : substitute(lowered, running);
   }
 
   Tiling& tiling_;
@@ -167,42 +174,15 @@ private:
   const Schedule& schedule_;
   const std::vector<Panel>& panels_;
   const Accumulators& accumulators_;
+  const Bins& bins_;
   std::vector<ScheduledLoop> reducedSteps_;
 };
 
 } // namespace
 
-Accumulators Accumulators::allocate(Tiling& tiling, const Axes& axes, std::string_view suffix, Block& block) {
-  Accumulators result{axes, {}};
-  for (const Reduction& reduction : tiling.form.reductions) {
-    result.arrays.emplace_back();
-    for (const Var& component : reduction.components)
-      result.arrays.back().push_back(
-          tiling.allocateRegisters(component->name + std::string(suffix), component->type, axes, block));
-    tiling.accumulating.insert(result.arrays.back().begin(), result.arrays.back().end());
-  }
-  return result;
-}
-
-std::vector<Expr> Accumulators::at(const Tiling& tiling, std::size_t reduction, const Point& point) const {
-  std::vector<Expr> elements;
-  for (const Buffer& array : arrays[reduction])
-    elements.push_back(load(array, tiling.subscriptsOf(point, axes)));
-  return elements;
-}
-
-Block resetAccumulators(const Tiling& tiling, const Accumulators& accumulators) {
-  return tiling.forEachPoint(accumulators.axes, {}, [&](const Point& point) {
-    Block block;
-    for (std::size_t reduction = 0; reduction < accumulators.arrays.size(); ++reduction)
-      append(block, storeAll(accumulators.at(tiling, reduction, point), tiling.form.reductions[reduction].identity()));
-    return block;
-  });
-}
-
 Block accumulate(Tiling& tiling, const Ranges& ranges, const std::vector<Panel>& panels,
-                 const Accumulators& accumulators) {
-  return RegisterTile(tiling, panels, accumulators).build(ranges);
+                 const Accumulators& accumulators, const Bins& bins) {
+  return RegisterTile(tiling, panels, accumulators, bins).build(ranges);
 }
 
 } // namespace mdh::codegen

@@ -51,34 +51,40 @@ struct Placement {
   Expr isReal = boolConstant(true);
   Block positions, inLanes; ///< Declarations that all lanes share, and those that each makes for itself.
   Lanes lanes;
+  Substitution spread; ///< A dimension whose lanes are not neighbours. Written out, its addresses stay scalar.
 };
 
 void place(const Tiling& tiling, std::size_t axis, const Range& range, Point& point, Placement& placement) {
   const Schedule& schedule = tiling.schedule;
   const Expr distance = offsetInStep(tiling, axis, point.registers[axis], range.oneRegister);
   const Edge edge = isNumber(schedule.stepOf(axis), 1) ? Edge::None : range.edge;
-  Expr position = range.begin + distance;
+  Expr position = range.begin + distance * range.spacing;
   if (edge == Edge::Skip)
     placement.isReal = both(placement.isReal, less(position, range.end));
   if (edge == Edge::Clamp)
     position = minOf(position, range.end - number(1));
   if (schedule.laneAxis() != axis) {
-    point.offsets[axis] = distance;
+    point.offsets[axis] = distance * range.spacing;
     tiling.bindDimensions(axis, position, placement.positions);
     return;
   }
   const std::vector<std::size_t>& dimensions = schedule.axes[axis].dimensions;
   const Var offset = indexVar(tiling.nameOf(axis) + "_offset");
-  const Var first =
-      dimensions.size() == 1 ? tiling.form.dimensions[dimensions.front()].index : indexVar(tiling.nameOf(axis));
-  point.offsets[axis] = offset;
+  const bool isSpread = !isNumber(range.spacing, 1);
+  const Var first = dimensions.size() == 1 && !isSpread ? tiling.form.dimensions[dimensions.front()].index
+                                                        : indexVar(tiling.nameOf(axis));
+  point.offsets[axis] = offset * range.spacing;
   append(placement.positions, {Let{offset, distance}, Let{first, position}});
   Lanes& lanes = placement.lanes;
-  lanes.consecutive = {offset, first};
+  lanes.consecutive = isSpread ? VarSet{offset} : VarSet{offset, first};
+  const Expr inLane = isSpread ? first + offset * range.spacing : first;
   if (dimensions.size() > 1)
-    tiling.bindDimensions(axis, first, placement.inLanes);
+    tiling.bindDimensions(axis, inLane, placement.inLanes);
+  else if (isSpread)
+    placement.spread[tiling.form.dimensions[dimensions.front()].index] = inLane;
   if (edge != Edge::None)
-    lanes.count = named(placement.positions, "lanes", minOf(lanes.width, range.end - first));
+    lanes.count = named(placement.positions, "lanes", minOf(lanes.width, divideUp(range.end - first, range.spacing)));
+  lanes.masksRest = schedule.axes[axis].reduced && tiling.form.hasOrderedReductions();
   if (schedule.axes[axis].reduced)
     lanes.protectedArrays = tiling.accumulating;
 }
@@ -89,6 +95,14 @@ Axes Tiling::allAxes() const {
   Axes axes(schedule.axes.size());
   std::iota(axes.begin(), axes.end(), 0);
   return axes;
+}
+
+Expr Tiling::itemStrideOf(const ScheduledLoop& loop) const {
+  Expr stride = number(1);
+  for (const ScheduledLoop* inner = &loop + 1; inner != schedule.loops.data() + schedule.loops.size(); ++inner)
+    if (inner->layer == Layer::Warps || inner->layer == Layer::Items)
+      stride = stride * inner->size;
+  return stride;
 }
 
 Axes Tiling::axesWhere(bool reduced) const {
@@ -146,7 +160,7 @@ Block Tiling::forEachPoint(const Axes& axes, const Ranges& ranges, const std::fu
     if (!ranges.empty())
       for (std::size_t axis : axes)
         place(*this, axis, ranges[axis], point, placement);
-    const Block inside = removeDeadCode(joined(placement.inLanes, body(point)));
+    const Block inside = removeDeadCode(joined(placement.inLanes, substitute(body(point), placement.spread)));
     return branch(placement.isReal,
                   joined(placement.positions, hasLanesOn(axes) ? vectorize(inside, placement.lanes) : inside));
   });
@@ -164,27 +178,6 @@ Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge) {
   for (std::size_t axis : axes)
     ranges[axis].edge = edge;
   return ranges;
-}
-
-Block mergeInto(const Reduction& reduction, const std::vector<Expr>& elements, const std::vector<Expr>& next) {
-  Block block;
-  const std::vector<Expr> merged = reduction.merge(elements, next, block);
-  append(block, storeAll(elements, merged));
-  return block;
-}
-
-Block storeAll(const std::vector<Expr>& elements, const std::vector<Expr>& values) {
-  Block block;
-  for (std::size_t at = 0; at < elements.size(); ++at)
-    block.push_back(storeTo(elements[at], values[at]));
-  return block;
-}
-
-std::vector<Expr> elementsOf(const std::vector<Buffer>& buffers, const std::vector<Expr>& subscripts) {
-  std::vector<Expr> elements;
-  for (const Buffer& buffer : buffers)
-    elements.push_back(load(buffer, subscripts));
-  return elements;
 }
 
 } // namespace mdh::codegen

@@ -22,6 +22,7 @@ struct Range {
   bool isStep = false;
   bool oneRegister = false;                      ///< The step is a short one, of the first register only.
   bool isWholeTile = false, isShortTile = false; ///< Where it is known whether the range fills its tile.
+  Expr spacing = number(1); ///< In a step: from the position of one item or lane to that of the next.
 };
 using Ranges = std::vector<Range>; ///< One for each axis.
 
@@ -42,6 +43,8 @@ struct Tiling {
   WideBuffers wide = {};
   std::unordered_set<Buffer> accumulating = {}; ///< Arrays that a repeated lane of a reduced axis must not update.
 
+  /// How far apart the numbers of two items are that are neighbours in this loop.
+  Expr itemStrideOf(const ScheduledLoop& loop) const;
   Axes axesWhere(bool reduced) const;
   Axes allAxes() const;
   bool hasLanesOn(const Axes& axes) const;
@@ -52,6 +55,9 @@ struct Tiling {
 
   /// An array with one element for each register of `axes`, and for each lane if they carry the lanes.
   Buffer allocateRegisters(std::string name, ir::Type element, const Axes& axes, Block& block);
+  Expr wideElement(const Expr& element) const {
+    return load(wide.at(element.as<ir::Load>()->buffer), element.operands());
+  }
   std::vector<Expr> subscriptsOf(const Point& point, const Axes& axes) const;
 
   /// Runs a scalar block for each register and lane of `axes`, with their dimensions declared unless there are
@@ -70,14 +76,7 @@ Range narrowed(const Tiling& tiling, const Ranges& ranges, std::size_t axis, con
 
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
 
-inline ir::Stmt storeTo(const Expr& element, const Expr& value) {
-  return ir::Store{element.as<ir::Load>()->buffer, element.operands(), value};
-}
-Block storeAll(const std::vector<Expr>& elements, const std::vector<Expr>& values);
-std::vector<Expr> elementsOf(const std::vector<Buffer>& buffers, const std::vector<Expr>& subscripts);
 inline ir::Stmt barrier() { return ir::Effect{ir::Effect::Kind::Barrier}; }
-
-/// Merges `next` into the elements that hold a reduction's components.
-Block mergeInto(const Reduction& reduction, const std::vector<Expr>& elements, const std::vector<Expr>& next);
+inline ir::Stmt globalBarrier() { return ir::Effect{ir::Effect::Kind::Barrier, {ir::boolConstant(true)}}; }
 
 } // namespace mdh::codegen

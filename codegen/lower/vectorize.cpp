@@ -40,6 +40,7 @@ public:
     return nested({}, [&] {
       if (lanes_.count && !lanes_.protectedArrays.empty())
         realMask_ = byLane(Scalar::Bool, [&](const Expr& lane) { return less(lane, lanes_.count); }, false);
+      mask_ = lanes_.masksRest ? realMask_ : Expr();
       statements(block);
     });
   }
@@ -262,9 +263,21 @@ private:
     // A copy, since the first side may assign what the condition reads.
     const Var condition = makeVar("taken", {Scalar::Bool, true});
     emit(Let{condition, vector(stmt.condition)});
-    masked(condition, !isCheap(stmt.then), [&] { statements(stmt.then); });
-    if (!stmt.otherwise.empty())
-      masked(negation(condition), !isCheap(stmt.otherwise), [&] { statements(stmt.otherwise); });
+    const auto bothSides = [&] {
+      masked(condition, !isCheap(stmt.then), [&] { statements(stmt.then); });
+      if (!stmt.otherwise.empty())
+        masked(negation(condition), !isCheap(stmt.otherwise), [&] { statements(stmt.otherwise); });
+    };
+    if (soonHoldsEverywhere(stmt))
+      emit(If{allLanes(condition), nested(mask_, [&] { statements(stmt.then); }), nested(mask_, bothSides)});
+    else
+      bothSides();
+  }
+
+  /// The test whether an accumulator holds a value yet.
+  bool soonHoldsEverywhere(const If& stmt) const {
+    return !stmt.otherwise.empty() && stmt.condition.is(Op::Ne) && stmt.condition.operand(0).as<Load>() &&
+           isFixedElement(stmt.condition.operand(0));
   }
 
   template <class Definition> void define(const Definition& stmt) {

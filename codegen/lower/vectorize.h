@@ -18,6 +18,7 @@ struct Lanes {
   Expr count = {};
   WideBuffers wide = {};
   std::unordered_set<Buffer> protectedArrays = {}; ///< The `wide` ones that lanes beyond `count` leave alone too.
+  bool masksRest = false; ///< The `wide` buffers hold other values in those lanes, so they must compute nothing.
 };
 
 /// Conditions that differ between lanes become masks, and what has no vector form runs lane by lane.

@@ -15,14 +15,13 @@ using namespace ir;
 std::string needsOf(const Program& program) {
   bool needsDouble = false, needsFloat = false, needsExactDivision = false;
   for (const Form& form : program.forms)
-    for (const Function* function : {&form.body, &form.finish})
-      forEachNode(function->inlined(), [&](const Expr& node) {
-        const Scalar scalar = node.type().scalar;
-        const bool isRoot = node.as<Call>() && node.as<Call>()->function->name == "sqrt";
-        needsDouble |= scalar == Scalar::F64;
-        needsFloat |= scalar == Scalar::F32;
-        needsExactDivision |= scalar == Scalar::F32 && (node.is(Op::Div) || isRoot);
-      });
+    forEachNode(form.allCode(), [&](const Expr& node) {
+      const Scalar scalar = node.type().scalar;
+      const bool isRoot = node.as<Call>() && node.as<Call>()->function->name == "sqrt";
+      needsDouble |= scalar == Scalar::F64;
+      needsFloat |= scalar == Scalar::F32;
+      needsExactDivision |= scalar == Scalar::F32 && (node.is(Op::Div) || isRoot);
+    });
   return std::string("0") + (needsDouble ? " | MDH_NEEDS_DOUBLE" : "") + (needsFloat ? " | MDH_NEEDS_FLOAT" : "") +
          (needsExactDivision ? " | MDH_NEEDS_EXACT_FLOAT_DIVISION" : "");
 }

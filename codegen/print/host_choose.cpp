@@ -62,28 +62,42 @@ private:
       const Expr runs =
           both(hom.hom->when ? hom.hom->when : boolConstant(true), less(number(0), form.pointsWhere(false)));
       out_.open("if (" + function_.print(runs) + ')');
-      if (!hom.recomposition) {
-        printStage(hom.main, entryOffset, false);
+      if (hom.stages().size() == 1 && form.dimensionsWhere(true).empty()) {
+        printStage(hom.main, entryOffset, nullptr);
       } else {
         out_.line(function_.slotOf(form.parts) + " = 0;");
         out_.open("if (" + function_.print(less(number(0), form.pointsWhere(true))) + ')');
-        printStage(hom.main, entryOffset, true);
+        printStage(hom.main, entryOffset, &hom);
         out_.close();
-        out_.open("if (" + function_.slotOf(form.parts) + " != 1)");
-        printStage(*hom.recomposition, entryOffset, false);
-        out_.close();
+        printRecomposition(hom, entryOffset);
       }
       out_.close();
     }
   }
 
-  void printStage(const Stage& stage, const Expr& entryOffset, bool setsParts) {
+  void printRecomposition(const HomPlan& hom, const Expr& entryOffset) {
+    if (!hom.recomposition)
+      return;
+    const Form& form = hom.main.form;
+    const Expr hasBins = less(number(0), form.parts * hom.recomposition->form.pointsWhere(false));
+    out_.open("if (" + function_.print(form.scatters.empty() ? notEqual(form.parts, number(1)) : hasBins) + ')');
+    printStage(*hom.recomposition, entryOffset, nullptr);
+    if (form.scansBins()) {
+      out_.line("const mdh_launch scan_launch = launches[launched - 2];");
+      out_.line("launches[launched - 2] = launches[launched - 1];");
+      out_.line("launches[launched - 1] = scan_launch;");
+    }
+    out_.close();
+  }
+
+  /// `whole` is given for the stage that decides on the parts.
+  void printStage(const Stage& stage, const Expr& entryOffset, const HomPlan* whole) {
     out_.open("do");
     for (const Variant& variant : stage.variants) {
       out_.comment(variant.name);
       out_.open(isNumber(variant.schedule.when, 1) ? "" : "if (" + function_.print(variant.schedule.when) + ')');
       function_.names.enterScope();
-      printVariant(stage.form, variant, entryOffset, setsParts);
+      printVariant(variant, entryOffset, whole);
       function_.names.leaveScope();
       out_.close();
     }
@@ -91,7 +105,16 @@ private:
     out_.close("} while (0);");
   }
 
-  void printVariant(const Form& form, const Variant& variant, const Expr& entryOffset, bool setsParts) {
+  static std::vector<const Variant*> totalsFor(const Variant& variant, const HomPlan* whole) {
+    std::vector<const Variant*> totals;
+    for (const Stage& stage : whole ? std::span(whole->totals) : std::span<const Stage>())
+      for (const Variant& each : stage.variants)
+        if (each.schedule.name == variant.schedule.name)
+          totals.push_back(&each);
+    return totals;
+  }
+
+  void printVariant(const Variant& variant, const Expr& entryOffset, const HomPlan* whole) {
     const Schedule& schedule = variant.schedule;
     for (const Parameter& parameter : schedule.parameters) {
       const std::string value = function_.print(parameter.value);
@@ -102,26 +125,37 @@ private:
                 value + ';');
     }
     const DeviceFacts& facts = deviceFacts();
-    const Expr groups = schedule.totalOf(Layer::Groups), items = schedule.itemsPerGroup();
-    const Expr localBytes = localBytesOf(variant.kernel);
-    const Expr fits = both(both(lessEqual(items, facts.groupItems), lessEqual(localBytes, facts.localBytes)),
-                           lessEqual(groups, number(std::numeric_limits<std::int32_t>::max())));
+    const std::vector<const Variant*> totals = totalsFor(variant, whole);
+    Expr fits = both(lessEqual(schedule.itemsPerGroup(), facts.groupItems),
+                     lessEqual(schedule.groupCount(), number(std::numeric_limits<std::int32_t>::max())));
+    for (const Variant* each : joined(totals, {&variant}))
+      fits = both(fits, lessEqual(localBytesOf(each->kernel), facts.localBytes));
     out_.open("if (" + function_.print(fits) + ')');
-    if (setsParts) {
-      out_.line(function_.slotOf(form.parts) + " = " + function_.print(partsOf(schedule)) + ';');
-      for (const Reduction& reduction : form.reductions)
-        for (const Buffer& partial : reduction.partials)
-          setSize(partial, select(usesPartials(form, schedule), bytesOf(partial), number(0)));
+    if (whole) {
+      const Form& form = whole->main.form;
+      out_.line(function_.slotOf(form.parts) + " = " + function_.print(keptPartsOf(form, schedule)) + ';');
+      for (const Buffer& scratch : form.scratch())
+        setSize(scratch, select(usesPartials(form, schedule), bytesOf(scratch), number(0)));
+      for (const Variant* each : totals) {
+        out_.open(form.scansBins() ? "" : "if (" + function_.slotOf(form.parts) + " > 1)");
+        printLaunch(*each, entryOffset);
+        out_.close();
+      }
     }
+    printLaunch(variant, entryOffset);
+    out_.line("break;");
+    out_.close();
+  }
+
+  void printLaunch(const Variant& variant, const Expr& entryOffset) {
     const std::size_t entry = entryOf(entries_, variant);
     // A kernel for a CPU takes its local memory from the host even where its OpenCL twin declares it.
     const bool takesLocal = entries_[entry].device.takesLocal || !entries_[entry].cpuName.empty();
     out_.line("launches[launched++] = (mdh_launch){" +
-              join({function_.print(number(static_cast<std::int64_t>(entry)) + entryOffset), function_.print(groups),
-                    function_.print(items), function_.print(takesLocal ? localBytes : number(0))}) +
+              join({function_.print(number(static_cast<std::int64_t>(entry)) + entryOffset),
+                    function_.print(variant.schedule.groupCount()), function_.print(variant.schedule.itemsPerGroup()),
+                    function_.print(takesLocal ? localBytesOf(variant.kernel) : number(0))}) +
               "};");
-    out_.line("break;");
-    out_.close();
   }
 
   const Program& program_;

@@ -127,7 +127,8 @@ private:
     const Scalar type = expr.type().scalar;
     const std::vector<Expr>& operands = expr.operands();
     if (const auto* access = expr.as<Load>()) {
-      emit({"LOAD", type, result, valueOf(flatIndex(access->buffer, operands)), numberOf(access->buffer)});
+      emit({"LOAD", type, result, valueOf(flatIndex(access->buffer, operands)), numberOf(access->buffer),
+            sharingOf(access->buffer)});
     } else if (operands.empty()) {
       emit({"MOVE", type, result, leaf(expr)});
     } else if (expr.is(Op::Select)) {
@@ -218,8 +219,12 @@ private:
                             [&](const For& loop) { inner.insert(loop.var); },
                             [&](const Assign& change) { assign(change.var); },
                             [&](const Update& update) {
-                              assign(update.result);
-                              std::ranges::for_each(resultOf(update).followers, assign);
+                              std::ranges::for_each(resultOf(update).components(), assign);
+                              if (isLoaded_.contains(update.result))
+                                assign(isLoaded_.at(update.result));
+                              for (const Element& target :
+                                   update.bin ? resultOf(update).targets() : std::vector<Element>())
+                                emit({"DOUBT_ARRAY", target.buffer->element.scalar, 0, zero, numberOf(target.buffer)});
                             },
                             [](const auto&) {}},
                  stmt.kind);
@@ -264,8 +269,10 @@ private:
 
   void compile(const Store& store) {
     emit({"STORE", store.buffer->element.scalar, valueOf(store.value),
-          valueOf(flatIndex(store.buffer, store.subscripts)), numberOf(store.buffer)});
+          valueOf(flatIndex(store.buffer, store.subscripts)), numberOf(store.buffer), sharingOf(store.buffer)});
   }
+
+  std::string sharingOf(const Buffer& buffer) const { return bins_.contains(buffer) ? "MDH_ACCESS_TO_BIN" : "0"; }
 
   void compile(const If& test) {
     branch(
@@ -303,6 +310,31 @@ private:
     const Accumulator& result = resultOf(update);
     const Var term = makeVar("term", result.var->type);
     compile(Let{term, update.term});
+    if (update.bin) {
+      compile(Let{result.bins->index, update.bin});
+      compile(loadTargets(result));
+    } else if (result.writesOnlyChanges) {
+      compile(Block{If{negation(isLoaded_.at(result.var)), loadTargets(result)}});
+    }
+    if (result.user)
+      combineTuples(result, term, update.followers);
+    else
+      combineBuiltIn(result, term, update);
+    if (update.bin)
+      compile(storeTargets(result));
+  }
+
+  void combineTuples(const Accumulator& result, const Expr& term, const std::vector<Expr>& others) {
+    const std::vector<Var> components = result.components();
+    Block code;
+    const std::vector<Expr> values =
+        result.user->apply({components.begin(), components.end()}, joined({term}, others), code);
+    for (std::size_t at = 0; at < values.size(); ++at)
+      code.emplace_back(Assign{components[at], values[at]});
+    compile(code);
+  }
+
+  void combineBuiltIn(const Accumulator& result, const Var& term, const Update& update) {
     if (!result.followers.empty()) {
       const Var wins = makeVar("wins", Scalar::Bool);
       compile(Let{wins, either(result.op == Combine::Min ? less(term, result.var) : less(result.var, term),
@@ -310,7 +342,7 @@ private:
       for (std::size_t at = 0; at < result.followers.size(); ++at)
         compile(Assign{result.followers[at], select(wins, update.followers[at], result.followers[at])});
     }
-    addFactor(result, term);
+    compile(addFactor(result, term));
     compile(Assign{result.var, combined(result, result.var, term)});
   }
 
@@ -319,25 +351,41 @@ private:
     Var highest = makeVar("highest", Scalar::F64), lowest = makeVar("lowest", Scalar::F64);
   };
 
-  void addFactor(const Accumulator& result, const Expr& factor) {
+  Block addFactor(const Accumulator& result, const Expr& factor) const {
     const auto found = ranges_.find(result.var);
     if (found == ranges_.end())
-      return;
+      return {};
     const Expr size = cast(Scalar::F64, maxOf(factor, unary(Op::Neg, factor))), one = realConstant(Scalar::F64, 1);
-    compile(Assign{found->second.highest, found->second.highest * maxOf(one, size)});
-    compile(Assign{found->second.lowest, found->second.lowest * minOf(one, size)});
+    return {Assign{found->second.highest, found->second.highest * maxOf(one, size)},
+            Assign{found->second.lowest, found->second.lowest * minOf(one, size)}};
+  }
+
+  Block loadTargets(const Accumulator& result) const {
+    Block block;
+    for (std::size_t at = 0; const Element& target : result.targets())
+      block.emplace_back(Assign{result.components()[at++], load(target.buffer, target.subscripts)});
+    if (isLoaded_.contains(result.var))
+      block.emplace_back(Assign{isLoaded_.at(result.var), boolConstant(true)});
+    return joined(block, addFactor(result, result.var));
+  }
+
+  static Block storeTargets(const Accumulator& result) {
+    Block block;
+    for (std::size_t at = 0; const Element& target : result.targets())
+      block.emplace_back(Store{target.buffer, target.subscripts, result.components()[at++]});
+    return block;
   }
 
   void start(const Accumulator& result) {
-    const Scalar type = result.var->type.scalar;
-    if (result.target)
-      compile(Assign{result.var, result.writesOnlyChanges ? identityOf(result.op, type)
-                                                          : load(result.target->buffer, result.target->subscripts)});
-    if (result.op != Combine::Mul || !isFloat(type))
-      return;
-    for (const Var& extreme : {ranges_[result.var].highest, ranges_[result.var].lowest})
-      compile(Declare{extreme, realConstant(Scalar::F64, 1)});
-    addFactor(result, result.var);
+    if (result.op == Combine::Mul && isFloat(result.var->type.scalar))
+      for (const Var& extreme : {ranges_[result.var].highest, ranges_[result.var].lowest})
+        compile(Declare{extreme, realConstant(Scalar::F64, 1)});
+    if (result.writesOnlyChanges)
+      compile(Declare{isLoaded_[result.var] = makeVar("is_loaded", Scalar::Bool), boolConstant(false)});
+    const VarSet read = readIn(hom_->finish);
+    const auto isRead = [&](const Var& component) { return read.contains(component); };
+    if (!result.writesOnlyChanges || result.isScan || std::ranges::any_of(result.components(), isRead))
+      compile(loadTargets(result));
   }
 
   void end(const Accumulator& result) {
@@ -350,20 +398,8 @@ private:
       emit({"DOUBT", Scalar::Bool, leaf(result.var)});
       land(skip);
     }
-    if (!result.target)
-      return;
-    const auto& [buffer, subscripts] = *result.target;
-    const Store store{buffer, subscripts, result.var};
-    if (!result.writesOnlyChanges) {
-      compile(store);
-      return;
-    }
-    bool isRead = false;
-    forEachNode(hom_->finish, [&](const Expr& node) { isRead = isRead || node == Expr(result.var); });
-    const Expr before = load(buffer, subscripts);
-    compile(Block{If{notEqual(result.var, identityOf(result.op, type)),
-                     {Assign{result.var, combined(result, before, result.var)}, store},
-                     isRead ? Block{Assign{result.var, before}} : Block()}});
+    compile(codegen::branch(result.writesOnlyChanges ? isLoaded_.at(result.var) : boolConstant(true),
+                            storeTargets(result)));
   }
 
   void forEachPoint(bool reduced, const Code& body, std::size_t axis = 0) {
@@ -387,26 +423,31 @@ private:
 
   void compile(const Hom& hom) {
     hom_ = &hom;
+    std::vector<Accumulator> inRegisters;
     for (const Accumulator& result : hom.results) {
-      declare(result.var, true);
-      for (const Var& follower : result.followers)
-        declare(follower, true);
+      for (const Var& component : result.components())
+        declare(component, true);
+      if (!result.bins)
+        inRegisters.push_back(result);
+      for (const Element& target : result.bins ? result.targets() : std::vector<Element>())
+        bins_.insert(target.buffer);
     }
     emit({"LOOP"});
     forEachPoint(false, [&] {
       emit({"POINT"});
       compile(hom.init);
-      for (const Accumulator& result : hom.results)
+      for (const Accumulator& result : inRegisters)
         start(result);
       forEachPoint(true, [&] {
         emit({"TERM"});
         compile(hom.body);
       });
       emit({"FINISH"});
-      for (const Accumulator& result : hom.results)
+      for (const Accumulator& result : inRegisters)
         end(result);
       compile(hom.finish);
     });
+    bins_.clear();
   }
 
   const Program& program_;
@@ -418,6 +459,8 @@ private:
   VarSet varying_;
   std::unordered_map<Label, std::vector<std::size_t>> exits_;
   std::unordered_map<Var, Range> ranges_;
+  std::unordered_map<Var, Var> isLoaded_; ///< For a target that is read only at its first update.
+  std::unordered_set<Buffer> bins_;
   const Hom* hom_ = nullptr;
   Register nextRegister_ = zero + 1;
   std::optional<Register> flag_; ///< Of the innermost statement that no jump leaves.

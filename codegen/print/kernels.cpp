@@ -38,7 +38,7 @@ public:
     out.line();
     out.line("#if !defined(MDH_VARIANT) || MDH_VARIANT == " + std::to_string(signature_.number));
     out.comment(program_.nest.location + "  " + summaryOf(hom) + ", variant \"" + signature_.variant->name + "\".");
-    describeLaunch(out);
+    describeLaunch(stage.form, out);
     defineParameters(out);
     for (const Constraint& constraint : constraintsOf(schedule_, stage.form)) {
       out.line("#if " + expressions_.print(negation(constraint.holds)));
@@ -105,11 +105,20 @@ private:
         signature_.values.push_back(parameter.var);
   }
 
-  void describeLaunch(Text& out) {
-    std::string text = "Launch " + expressions_.print(schedule_.totalOf(Layer::Groups)) + " groups";
+  void describeLaunch(const Form& form, Text& out) {
+    std::string text = "Launch " + expressions_.print(schedule_.groupCount()) + " groups";
     if (!isCpu())
       text += " of " + expressions_.print(schedule_.itemsPerGroup()) + " items";
     out.comment(text + '.');
+    if (!form.scatters.empty()) {
+      if (schedule_.binning.home == Binning::Home::Scratch)
+        out.comment(form.scansBins() ? "A totals kernel and a combine kernel must run first."
+                                     : "A combine kernel merges the copies of the bins.");
+      return;
+    }
+    if (!isNumber(partsOf(schedule_), 1) && form.scanLevels() > 0)
+      out.comment(
+          "With several groups along a reduced axis, the totals kernels must run first, with the same parameters.");
     if (!isNumber(partsOf(schedule_), 1))
       out.comment(
           "With several groups along a reduced axis, and no more than it has tiles, a combine kernel finishes.");
@@ -228,15 +237,10 @@ KernelFile::KernelFile(const Dialect& dialect) : dialect_(dialect) {
 
 std::vector<Signature> KernelFile::add(const Program& program, const Plan& plan) {
   std::vector<Signature> signatures;
-  auto addStage = [&](const Stage& stage, const Hom& hom) {
-    for (const Variant& variant : stage.variants)
-      signatures.push_back(KernelPrinter(dialect_, program, variant, ++kernels_).print(stage, hom, out_));
-  };
-  for (const HomPlan& hom : plan.homs) {
-    addStage(hom.main, *hom.hom);
-    if (hom.recomposition)
-      addStage(*hom.recomposition, *hom.hom);
-  }
+  for (const HomPlan& hom : plan.homs)
+    for (const Stage* stage : hom.stages())
+      for (const Variant& variant : stage->variants)
+        signatures.push_back(KernelPrinter(dialect_, program, variant, ++kernels_).print(*stage, *hom.hom, out_));
   return signatures;
 }
 

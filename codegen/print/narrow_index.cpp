@@ -62,7 +62,7 @@ public:
         products_.insert(let->var);
       for (const Expr& expr :
            store ? std::vector{load(store->buffer, store->subscripts), store->value} : expressionsOf(stmt))
-        visit(expr, false);
+        visit(expr, stmt.as<Update>() && expr == stmt.as<Update>()->bin);
     });
   }
 
@@ -100,8 +100,10 @@ Expr fitsNarrowIndex(const Program& program) {
     for (bool reduced : {false, true})
       conditions.require(less(form.pointsWhere(reduced), number(limit)));
   for (const Form& form : program.forms) {
-    for (const Function* function : {&form.body, &form.finish})
-      conditions.visit(function->inlined());
+    conditions.visit(form.allCode());
+    for (const Scatter& scatter : form.scatters)
+      for (const Expr& expr : joined(scatter.targets, {scatter.bins.extent}))
+        conditions.visit(expr, false);
     for (const Dimension& dimension : form.dimensions)
       conditions.visit(dimension.extent, false);
     for (const Expr& constraint : form.constraints)

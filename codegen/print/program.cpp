@@ -28,8 +28,7 @@ Program::Program(const ir::Nest& source, std::string name, std::uint64_t seed)
   uniforms.insert(uniforms.end(), derived.begin(), derived.end());
   for (const Form& form : forms) {
     uniforms.push_back(form.parts);
-    for (const Reduction& reduction : form.reductions)
-      buffers.insert(buffers.end(), reduction.partials.begin(), reduction.partials.end());
+    buffers = joined(buffers, form.scratch());
   }
   for (const ir::OverlapCheck& check : nest.overlapChecks)
     waivers.push_back(check.mayCoincide ? ir::makeVar("coincide", ir::Scalar::Bool) : nullptr);

@@ -30,6 +30,7 @@ public:
         dimensions.push_back(form_.dimensions[dimension].index->name);
       out_.line("axis " + axis.name + " = (" + join(dimensions) + ") " + (axis.reduced ? "reduced" : "concatenated"));
     }
+    describeBins();
     std::size_t depth = 0;
     for (const ScheduledLoop& loop : schedule_.loops) {
       describe(loop);
@@ -43,9 +44,25 @@ public:
   }
 
 private:
+  void describeBins() {
+    constexpr std::array homes{"the target", "scratch memory", "local memory"};
+    constexpr std::array methods{"directly", "in batches", "from a list", "by atomics"};
+    const Binning& binning = schedule_.binning;
+    if (!form_.scatters.empty())
+      out_.line(std::string("bins in ") + homes.at(static_cast<std::size_t>(binning.home)) + ", updated " +
+                methods.at(static_cast<std::size_t>(binning.method)) +
+                (isNumber(binning.ranges, 1) ? "" : ", in " + textOf(binning.ranges) + " ranges"));
+  }
+
   std::string combining(const ScheduledLoop& loop) const {
-    if (!schedule_.axes[loop.axis].reduced || loop.layer == Layer::Steps)
+    if (!schedule_.axes[loop.axis].reduced || loop.layer == Layer::Steps || !form_.scatters.empty())
       return "";
+    return (form_.isOrdered() ? ", in order" : "") + placeOfCombining(loop);
+  }
+
+  std::string placeOfCombining(const ScheduledLoop& loop) const {
+    if (loop.layer == Layer::Groups && form_.scanLevels() > 0)
+      return ", after a kernel for their totals";
     if (loop.layer == Layer::Groups)
       return ", combined by a second kernel";
     if (loop.layer == Layer::Tiles && combinesInMemory(schedule_, loop.axis))
@@ -64,7 +81,9 @@ private:
     else if (loop.layer != Layer::Steps)
       text += " x " + textOf(loop.size);
     else if (!isNumber(loop.size, 1))
-      text += " unrolled by " + textOf(loop.size);
+      text += (form_.hasOrderedReductions() && !isNumber(schedule_.stepOf(loop.axis), 1) ? " in runs of "
+                                                                                         : " unrolled by ") +
+              textOf(loop.size);
     if (!isNumber(loop.run, 1))
       text += " in runs of " + textOf(loop.run);
     out_.line(text + combining(loop));

@@ -73,6 +73,13 @@ Expr ScheduleBuilder::spreadGroups(const std::vector<std::size_t>& axes, const E
   return made;
 }
 
+Expr ScheduleBuilder::spreadGroupsWithin(const std::vector<std::size_t>& axes, const Expr& most) {
+  Expr made = number(1);
+  for (std::size_t each : axes)
+    made = made * groups(each, most / made);
+  return made;
+}
+
 Expr ScheduleBuilder::tiles(std::size_t axis, const Expr& steps, Binding binding) {
   return add(axis, Layer::Tiles, binding, "LOCAL", steps, "private tiles in a local tile");
 }
@@ -80,6 +87,8 @@ Expr ScheduleBuilder::tiles(std::size_t axis, const Expr& steps, Binding binding
 void ScheduleBuilder::steps(std::size_t axis, std::int64_t unroll) {
   if (unroll == 1)
     schedule.loops.push_back({axis, Layer::Steps, number(1)});
+  else if (form_.hasOrderedReductions() && !isNumber(schedule.stepOf(axis), 1))
+    add(axis, Layer::Steps, Binding::Macro, "RUN", number(unroll), "neighbouring positions of one item or lane");
   else
     add(axis, Layer::Steps, Binding::Macro, "UNROLL", number(unroll), "steps unrolled");
 }
@@ -124,6 +133,20 @@ void ScheduleBuilder::cacheInRegisters(std::size_t operand, bool enabled) {
   const std::string& name = form_.body.operands[operand].var->name;
   schedule.privateCaches.push_back({operand, parameter(Binding::Macro, "CACHE_PRIVATE", name, number(enabled),
                                                        "1: load " + name + " for the whole private tile first")});
+}
+
+void ScheduleBuilder::bin(Binning::Home home, Binning::Method method, std::int64_t capacity) {
+  schedule.binning = {home, method};
+  if (home == Binning::Home::Local)
+    schedule.binning.capacity =
+        parameter(Binding::Macro, "BINS", "", number(capacity), "bins in local memory; at least as many as there are");
+  else if (method == Binning::Method::Queued)
+    schedule.binning.capacity = parameter(Binding::Macro, "QUEUE", "", number(capacity), "updates in a batch");
+}
+
+void ScheduleBuilder::binRanges(const Expr& wanted) {
+  schedule.binning.ranges =
+      parameter(Binding::Argument, "RANGES", "", maxOf(wanted, number(1)), "ranges of bins, each with its own groups");
 }
 
 void ScheduleBuilder::addByFma(const Expr& enabled) {

@@ -22,6 +22,8 @@ public:
   Expr groupForEachStep(std::size_t axis);
   /// Deals about `wanted` groups out to the axes, filling the first before the next. Returns how many there are.
   Expr spreadGroups(const std::vector<std::size_t>& axes, const Expr& wanted);
+  /// Likewise, but never more than `most`, which is at least one.
+  Expr spreadGroupsWithin(const std::vector<std::size_t>& axes, const Expr& most);
   Expr tiles(std::size_t axis, const Expr& steps, Binding binding);
   void steps(std::size_t axis, std::int64_t unroll = 1);
   void warps(std::size_t axis, std::int64_t count);
@@ -33,6 +35,8 @@ public:
   void stage(std::size_t operand, std::size_t fastAxis, std::int64_t padding = 0, std::int64_t copyRun = 1,
              bool enabled = true);
   void cacheInRegisters(std::size_t operand, bool enabled = true);
+  void bin(Binning::Home home, Binning::Method method, std::int64_t capacity = 1);
+  void binRanges(const Expr& wanted);
   void addByFma(const Expr& enabled);
 
   Expr parameter(Binding binding, std::string_view prefix, const std::string& subject, const Expr& value,

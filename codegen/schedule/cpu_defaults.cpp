@@ -19,6 +19,7 @@ constexpr std::int64_t operationsPerPart = 1 << 16;
 constexpr std::int64_t mostParts = 128;
 constexpr std::int64_t panelDepth = 256;  ///< Long enough to hide a register tile's loads and stores.
 constexpr std::int64_t streamedRows = 16; ///< About as many streams as hardware prefetchers follow.
+constexpr std::int64_t orderedRun = 72; ///< No power of two, so that the lanes' streams fall into different cache sets.
 constexpr std::int64_t lightFunction = 8, heavyFunction = 48; ///< In operations.
 
 class CpuDefaults {
@@ -29,12 +30,14 @@ public:
     ir::VarSet indices;
     if (profile_.contiguous)
       indices.insert(form_.dimensions[*profile_.contiguous].index);
-    if (!profile_.contiguous || role_ == Role::Recomposition || !canVectorize(form_.body.inlined(), indices))
+    for (const Reduction& reduction : form_.reductions)
+      indices.insert(reduction.components.begin(), reduction.components.end());
+    if (!profile_.contiguous || role_ == Role::Recomposition || !canVectorize(form_.bodyWithOperators(), indices))
       return {scalar()};
     if (profile_.outerProduct)
       return outerProductVariants(*profile_.outerProduct);
     if (form_.dimensions[*profile_.contiguous].reduced)
-      return {alongRows(*profile_.contiguous)};
+      return {alongRows(form_.isOrdered() ? profile_.reduced.back() : *profile_.contiguous)};
     return {acrossRows(*profile_.contiguous)};
   }
 
@@ -70,6 +73,9 @@ private:
     const Expr parts =
         minOf(minOf(operations() / number(operationsPerPart), form_.pointsWhere(true) / number(panelDepth)),
               number(mostParts) / tiles);
+    // The parts of a scan cost a second pass. Where they change no bit, they are made only for threads without work.
+    if (form_.scanLevels() > 0 && form_.isExact())
+      return builder.spreadGroups(reduced, select(less(tiles, threads()), minOf(parts, groupsForBalance()), number(1)));
     return builder.spreadGroups(reduced, select(less(tiles, number(enoughTiles)), parts, number(1)));
   }
 
@@ -92,12 +98,15 @@ private:
       outer = joined(without(outer, *secondTiled), {*secondTiled});
     const Axes concatenated = axesFor(builder, outer);
     const Axes reduced = axesFor(builder, joined(without(profile_.reduced, lanes), {lanes}));
-    if (!concatenated.empty())
+    if (!concatenated.empty() && !form_.isOrdered())
       builder.registers(concatenated.back(), number(fitted(4)));
-    builder.registers(reduced.back(), number(fitted(concatenated.empty() ? 4 : 2)));
+    if (!form_.isOrdered())
+      builder.registers(reduced.back(), number(fitted(concatenated.empty() ? 4 : 2)));
     builder.lanes(reduced.back());
+    // A scan's lanes are neighbours, for its stores. Those of a user's reduction take runs, and combine seldom.
+    const bool takesRuns = form_.isOrdered() && form_.scanLevels() == 0;
     for (std::size_t axis : joined(concatenated, reduced))
-      builder.steps(axis);
+      builder.steps(axis, takesRuns && axis == reduced.back() ? orderedRun : 1);
     const Expr parts = splitReduction(builder, concatenated, reduced, mostParts / 8);
     builder.spreadGroups(concatenated, divideUp(groupsForBalance(), parts));
     return builder.finish();
@@ -114,8 +123,8 @@ private:
 
   /// Whether some input comes in long rows, one for each step of the only reduced dimension.
   bool streamsRows(std::size_t lanes) const {
-    return profile_.reduced.size() == 1 && form_.foldsInPlace && form_.constraints.empty() &&
-           std::ranges::any_of(profile_.accesses, [&](const Access& access) {
+    return profile_.reduced.size() == 1 && (form_.foldsInPlace || form_.scanLevels() > 0) &&
+           form_.constraints.empty() && std::ranges::any_of(profile_.accesses, [&](const Access& access) {
              return access.isUnit(lanes) && access.moves(profile_.reduced.front()) &&
                     !access.isUnit(profile_.reduced.front());
            });
@@ -311,6 +320,8 @@ private:
 
 } // namespace
 
-std::vector<Schedule> cpuSchedules(const Form& form, Role role) { return CpuDefaults(form, role).variants(); }
+std::vector<Schedule> cpuSchedules(const Form& form, Role role) {
+  return form.scatters.empty() ? CpuDefaults(form, role).variants() : cpuScatterSchedules(form);
+}
 
 } // namespace mdh::codegen

@@ -15,6 +15,10 @@ enum class Role : std::uint8_t { Main, Recomposition };
 std::vector<Schedule> cpuSchedules(const Form& form, Role role);
 std::vector<Schedule> gpuSchedules(const Form& form, const Machine& machine, Role role);
 
+/// What those two return for a form with scatters.
+std::vector<Schedule> cpuScatterSchedules(const Form& form);
+std::vector<Schedule> gpuScatterSchedules(const Form& form);
+
 /// Any valid schedule, small enough for any device.
 Schedule randomSchedule(const Form& form, const Machine& machine, Role role, std::mt19937_64& random);
 

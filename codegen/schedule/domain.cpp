@@ -84,10 +84,15 @@ void shift(Hom& hom, Dimension& dimension, const Expr& start, const Expr& width)
     constraint = substitute(constraint, moved);
   for (Block* block : {&hom.init, &hom.body, &hom.finish})
     *block = substitute(*block, moved);
-  for (Accumulator& result : hom.results)
+  const auto move = [&](Element& target) {
+    for (Expr& subscript : target.subscripts)
+      subscript = substitute(subscript, moved);
+  };
+  for (Accumulator& result : hom.results) {
     if (result.target)
-      for (Expr& subscript : result.target->subscripts)
-        subscript = substitute(subscript, moved);
+      move(*result.target);
+    std::ranges::for_each(result.followerTargets, move);
+  }
 }
 
 void straighten(Hom& hom, Dimension& dimension) {
@@ -133,9 +138,11 @@ Function confine(const Function& function, const Hom& hom) {
       inside.operands.push_back(operand);
   }
   const Block block = inside.inlined();
+  const bool takesAnyTerm =
+      std::ranges::none_of(hom.results, [](const Accumulator& each) { return each.user || each.bins; });
   Expr matters = boolConstant(true);
   for (const Expr& constraint : hom.constraints)
-    if (usesAny(constraint, indicesOf(hom, true)) || !isHarmless(block))
+    if (usesAny(constraint, indicesOf(hom, true)) || !takesAnyTerm || !isHarmless(block))
       matters = both(matters, constraint);
   ahead.block = branch(matters, block);
   return ahead;

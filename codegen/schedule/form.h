@@ -3,35 +3,38 @@
 #pragma once
 
 #include "codegen/schedule/operands.h"
+#include "codegen/schedule/reduction.h"
 
 #include <span>
 
 namespace mdh::codegen {
 
-/// A commutative monoid. Its first component is combined with `op`; any others follow the winner of a `Min` or `Max`.
-struct Reduction {
-  ir::Combine op = ir::Combine::Add;
-  std::vector<Var> components;
-  /// For each component, scratch that holds unfinished values: [part][concatenated dimensions].
-  std::vector<Buffer> partials = {};
-
-  std::vector<Expr> identity() const;
-  /// The components of `sofar ⊛ next`. Storing them one by one over `sofar` is safe, given the lets added to `block`.
-  std::vector<Expr> merge(const std::vector<Expr>& sofar, const std::vector<Expr>& next, Block& block) const;
-};
-
 struct Form {
   std::vector<ir::Dimension> dimensions;
   std::vector<Expr> constraints; ///< `body` and `finish` obey them already; they only tell which tiles to skip.
   std::vector<Reduction> reductions;
-  Function body;   ///< Its updates name the first component of a reduction.
-  Function finish; ///< Reads the components, once they are complete.
+  std::vector<Scatter> scatters; ///< If there are any, there are no reductions.
+  Block start;                   ///< Computes what the `starts` of the scans use.
+  Function body;                 ///< Its updates name the first component of a reduction.
+  Function finish;               ///< Reads the components, once they are complete.
   /// `finish` only combines each result into memory, so it may as well run once for each part of the terms.
   bool foldsInPlace = false;
   bool bodyStores = false;
   std::vector<Expr> outputs;             ///< The elements of the affine output views that use no reduced dimension.
   std::vector<std::size_t> partialOrder; ///< The concatenated dimensions as they subscript `partials`.
-  Var parts;                             ///< How many parts the schedule cuts the reduced dimensions into.
+  /// How many parts the schedule cuts the reduced dimensions into; for scatters, how many copies of the bins it keeps.
+  Var parts;
+
+  int scanLevels() const; ///< The highest among the reductions.
+  bool hasOrderedReductions() const;
+  bool isOrdered() const; ///< Terms must be combined in their order.
+  bool isExact() const;
+  bool scansBins() const;
+  /// Whether a point beyond an edge may run once more in place of nothing.
+  bool mayRepeatPoints() const { return !bodyStores && scanLevels() == 0; }
+  std::vector<Buffer> scratch() const;
+  Block bodyWithOperators() const; ///< For inspection only.
+  Block allCode() const;           ///< Likewise.
 
   std::vector<std::size_t> dimensionsWhere(bool reduced) const;
   Expr pointsWhere(bool reduced) const;
@@ -41,7 +44,12 @@ struct Form {
 Form formOf(const ir::Hom& source);
 
 /// The hom that combines the parts of `form` from its partials and finishes them. With no parts, which is how an empty
-/// reduction runs, it finishes the identity.
-Form recompositionOf(const Form& form);
+/// reduction runs, it finishes the identity. For scatters it adds the copies of each bin to its target; where they are
+/// scanned, it leaves in each copy the value that comes before it. None if there is nothing to do.
+std::optional<Form> recompositionOf(const Form& form);
+
+/// The homs that run before a scan that is cut into parts, with its schedule, to find each part's total. There is one
+/// for each level of scans.
+std::vector<Form> totalsOf(const Form& form);
 
 } // namespace mdh::codegen

@@ -37,6 +37,8 @@ public:
       addProducts(*profile_.outerProduct, all);
     else if (profile_.reduced.empty())
       addMaps(all);
+    else if (form_.isOrdered())
+      addOrdered(all);
     else
       addReductions(all);
     all.push_back(itemPerResult());
@@ -253,6 +255,41 @@ private:
     }
   }
 
+  /// A team of `warps` for each result, whose items take runs of the terms.
+  Schedule orderedTeams(std::string name, std::int64_t warps) const {
+    ScheduleBuilder builder(form_, std::move(name));
+    Axes concatenated;
+    if (!profile_.concatenated.empty()) {
+      concatenated.push_back(builder.axis(profile_.concatenated));
+      builder.warps(concatenated.front(), groupSize / warpSize / warps);
+      builder.steps(concatenated.front());
+    }
+    const std::size_t terms = builder.axis(profile_.reduced);
+    if (warps > 1)
+      builder.warps(terms, warps);
+    builder.items(terms, warpSize);
+    builder.steps(terms, fitted(form_.scanLevels() > 0 ? 4 : 8));
+    splitReduction(builder, {terms}, oneGroupEach(builder, concatenated), 4, 16 * warps * warpSize);
+    builder.schedule.shuffles = machine_.hasShuffles;
+    return builder.finish();
+  }
+
+  void addOrdered(std::vector<Schedule>& all) const {
+    const Expr results = form_.pointsWhere(false), length = form_.pointsWhere(true);
+    const bool isAlongRows = form_.dimensions[profile_.contiguous.value_or(0)].reduced;
+    all.push_back(orderedTeams("group_per_result", groupSize / warpSize));
+    if (profile_.concatenated.empty()) {
+      all.back().when = lessEqual(number(warpSize), length);
+      return;
+    }
+    all.back().when = both(lessEqual(number(8 * groupSize), length),
+                           less(results, isAlongRows ? deviceFacts().workers * number(32) : number(warpSize)));
+    if (!isAlongRows)
+      return;
+    all.push_back(orderedTeams("warp_per_result", 1));
+    all.back().when = lessEqual(number(warpSize), length);
+  }
+
   Schedule itemPerResult() const {
     ScheduleBuilder builder(form_, "item_per_result");
     Axes concatenated, reduced;
@@ -278,7 +315,7 @@ private:
 } // namespace
 
 std::vector<Schedule> gpuSchedules(const Form& form, const Machine& machine, Role role) {
-  return GpuDefaults(form, machine, role).variants();
+  return form.scatters.empty() ? GpuDefaults(form, machine, role).variants() : gpuScatterSchedules(form);
 }
 
 } // namespace mdh::codegen

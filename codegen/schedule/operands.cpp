@@ -20,13 +20,15 @@ bool fitsIn(const Expr& expr, int& budget) {
 bool storesOrLeaves(const ir::Stmt& stmt) {
   return ir::anyStmt({stmt}, [](const ir::Stmt& inner) {
     const auto* store = inner.as<ir::Store>();
-    return inner.as<ir::Exit>() || (store && store->buffer->memory != ir::Memory::Private);
+    const bool scatters = inner.as<ir::Update>() && inner.as<ir::Update>()->bin;
+    return inner.as<ir::Exit>() || scatters || (store && store->buffer->memory != ir::Memory::Private);
   });
 }
 
 class Extractor {
 public:
-  Extractor(const Block& block, const std::vector<ir::Dimension>& dimensions) : dimensions_(dimensions) {
+  Extractor(const Block& block, const std::vector<ir::Dimension>& dimensions, ir::VarSet varying)
+      : dimensions_(dimensions), locals_(std::move(varying)) {
     for (const ir::Stmt& stmt : block) {
       if (const auto* let = stmt.as<ir::Let>())
         locals_.insert(let->var);
@@ -103,8 +105,8 @@ Block Function::inlined() const {
   return result;
 }
 
-Function extractOperands(const Block& block, const std::vector<ir::Dimension>& dimensions) {
-  Extractor extractor(block, dimensions);
+Function extractOperands(const Block& block, const std::vector<ir::Dimension>& dimensions, const ir::VarSet& varying) {
+  Extractor extractor(block, dimensions, varying);
   Block result;
   bool nothingStored = true;
   for (const ir::Stmt& stmt : block) {

@@ -3,6 +3,7 @@
 
 #include "codegen/schedule/arithmetic.h"
 #include "ir/nest.h"
+#include "ir/walk.h"
 
 namespace mdh::codegen {
 
@@ -21,6 +22,8 @@ struct Function {
   Block inlined() const;
 };
 
-Function extractOperands(const Block& block, const std::vector<ir::Dimension>& dimensions);
+/// `varying` are the variables from outside the block that are neither uniform nor dimensions.
+Function extractOperands(const Block& block, const std::vector<ir::Dimension>& dimensions,
+                         const ir::VarSet& varying = {});
 
 } // namespace mdh::codegen

@@ -98,14 +98,14 @@ std::optional<OuterProduct> findOuterProduct(const Form& form, const Profile& pr
 Profile::Profile(const Form& form)
     : concatenated(form.dimensionsWhere(false)), reduced(form.dimensionsWhere(true)),
       accesses(accessesOf(form.body.inlined(), form.dimensions)),
-      operations(std::max<std::int64_t>(1, operationsIn(form.body.block))) {
+      operations(std::max<std::int64_t>(1, operationsIn(form.bodyWithOperators()))) {
   for (const Reduction& reduction : form.reductions)
     accumulators += std::ssize(reduction.components);
   const std::vector<Access> outputs = accessesOf(form.finish.inlined(), form.dimensions);
   for (std::size_t dimension = 0; dimension < form.dimensions.size(); ++dimension)
     if (!contiguous || scoreOf(form, *this, outputs, dimension) >= scoreOf(form, *this, outputs, *contiguous))
       contiguous = dimension;
-  if (!form.bodyStores && accumulators > 0)
+  if (form.mayRepeatPoints() && accumulators > 0 && (!form.isOrdered() || reduced.size() == 1))
     outerProduct = findOuterProduct(form, *this, outputs);
 }
 
@@ -128,7 +128,10 @@ std::int64_t operationsIn(const Block& block) {
 int laneBytesOf(const Form& form) {
   int bytes = 4; // C computes in `int` at least.
   for (const Reduction& reduction : form.reductions)
-    bytes = std::max(bytes, sizeOf(reduction.components.front()->type.scalar));
+    bytes = std::max(
+        bytes, sizeOf((reduction.user ? reduction.components.back() : reduction.components.front())->type.scalar));
+  for (const Scatter& scatter : form.scatters)
+    bytes = std::max(bytes, sizeOf(scatter.targets.front().type().scalar));
   for (const Access& access : accessesOf(form.body.inlined(), form.dimensions))
     bytes = std::max(bytes, sizeOf(access.buffer->element.scalar));
   return bytes;

@@ -1,5 +1,6 @@
 #include "codegen/schedule/builder.h"
 #include "codegen/schedule/defaults.h"
+#include "codegen/schedule/scatters.h"
 
 #include <algorithm>
 #include <numeric>
@@ -9,7 +10,7 @@ namespace {
 
 using Axes = std::vector<std::size_t>;
 
-constexpr std::int64_t mostRegisters = 12, mostItems = 64, mostLocalElements = 2048;
+constexpr std::int64_t mostRegisters = 12, mostItems = 64, mostLocalElements = 2048, mostLocalBins = 256;
 
 class Sampler {
 public:
@@ -18,11 +19,13 @@ public:
 
   Schedule draw() {
     drawAxes();
+    if (!form_.scatters.empty())
+      drawBinning();
     drawRegisters();
     if (machine_.hasItems)
       drawItems();
-    if (machine_.hasLanes && !axes_.empty() && !oneIn(5))
-      builder_.lanes(axes_[below(std::ssize(axes_))]);
+    if (const Axes wide = axesSideBySide(); machine_.hasLanes && !wide.empty() && !oneIn(5))
+      builder_.lanes(wide[below(std::ssize(wide))]);
     drawSequentialLoops();
     for (std::size_t axis : shuffled(axes_))
       drawGroups(axis);
@@ -49,7 +52,54 @@ private:
   bool isReduced(std::size_t axis) const { return builder_.schedule.axes[axis].reduced; }
   bool mayCut(std::size_t axis) const { return role_ == Role::Main || !isReduced(axis); }
 
+  const Binning& binning() const { return builder_.schedule.binning; }
+  Axes reducedAxes() const {
+    Axes reduced = axes_;
+    std::erase_if(reduced, [&](std::size_t axis) { return !isReduced(axis); });
+    return reduced;
+  }
+  bool isInnerOrdered(std::size_t axis) const {
+    return form_.isOrdered() && isReduced(axis) && axis != reducedAxes().front();
+  }
+
+  /// Those that may have items or lanes.
+  Axes axesSideBySide() const {
+    Axes axes = axes_;
+    std::erase_if(axes, [&](std::size_t axis) {
+      const std::vector<std::size_t>& dimensions = builder_.schedule.axes[axis].dimensions;
+      const bool mayCollide = !form_.scatters.empty() && binning().method == Binning::Method::Plain &&
+                              (dimensions.size() > 1 || conflictFreeDimensionOf(form_) != dimensions.front());
+      return binning().method == Binning::Method::Queued ||
+             (isReduced(axis) && (mayCollide || (form_.isOrdered() && axis != reducedAxes().back())));
+    });
+    return axes;
+  }
+
+  void drawBinning() {
+    using enum Binning::Method;
+    std::vector methods{Plain};
+    if (!form_.scansBins() && (!machine_.hasItems || hasFlatUpdates(form_)))
+      methods.push_back(machine_.hasItems ? Listed : Queued);
+    if (machine_.hasItems && takesAtomics(form_))
+      methods.push_back(Atomic);
+    const Binning::Method method = methods[below(std::ssize(methods))];
+    const bool fitsLocal = std::ranges::all_of(form_.scatters, [](const Scatter& scatter) {
+      return asInteger(scatter.bins.extent).value_or(mostLocalBins + 1) <= mostLocalBins;
+    });
+    Binning::Home home = Binning::Home::Target;
+    if (!oneIn(3) && (method != Atomic || fitsLocal))
+      home = method == Atomic ? Binning::Home::Local : Binning::Home::Scratch;
+    builder_.bin(home, method, method == Atomic ? mostLocalBins : 1 + below(9));
+    if (!form_.scansBins() && oneIn(2))
+      builder_.binRanges(number(1 + below(3)));
+  }
+
   void drawGroups(std::size_t axis) {
+    if (!form_.scatters.empty() && binning().method != Binning::Method::Atomic &&
+        isReduced(axis) != (binning().home == Binning::Home::Scratch))
+      return;
+    if (isInnerOrdered(axis))
+      return;
     if (!isReduced(axis) && !builder_.schedule.find(axis, Layer::Tiles) && oneIn(3))
       builder_.groupForEachStep(axis);
     else if (mayCut(axis) && !oneIn(3))
@@ -59,7 +109,8 @@ private:
   void drawAxes() {
     for (bool reduced : {false, true}) {
       std::vector<std::size_t> fused;
-      const std::vector<std::size_t> dimensions = shuffled(form_.dimensionsWhere(reduced));
+      const std::vector<std::size_t> dimensions =
+          reduced && form_.isOrdered() ? form_.dimensionsWhere(reduced) : shuffled(form_.dimensionsWhere(reduced));
       for (std::size_t dimension : dimensions) {
         fused.push_back(dimension);
         if (dimension == dimensions.back() || !oneIn(3))
@@ -78,7 +129,8 @@ private:
     std::int64_t total = 1;
     for (std::size_t axis : shuffled(axes_)) {
       const std::int64_t count = 1 + below(4);
-      if (oneIn(3) || total * count > mostRegisters || !mayWiden(axis))
+      const bool takesNone = (isReduced(axis) && form_.isOrdered()) || binning().method == Binning::Method::Listed;
+      if (oneIn(3) || takesNone || total * count > mostRegisters || !mayWiden(axis))
         continue;
       total *= count;
       builder_.registers(axis, number(count), count % 2 == 0 && oneIn(2) ? 2 : 1);
@@ -86,9 +138,9 @@ private:
   }
 
   void drawItems() {
-    builder_.schedule.shuffles = machine_.hasShuffles && !axes_.empty() && oneIn(2);
+    builder_.schedule.shuffles = machine_.hasShuffles && !axesSideBySide().empty() && oneIn(2);
     std::int64_t total = 1;
-    const Axes order = shuffled(axes_);
+    const Axes order = shuffled(axesSideBySide());
     for (std::size_t axis : order) {
       std::int64_t count = oneIn(6) ? 19 : 1 + below(5);
       if (builder_.schedule.shuffles)
@@ -98,7 +150,7 @@ private:
       total *= count;
       builder_.items(axis, count);
     }
-    for (std::size_t axis : shuffled(axes_))
+    for (std::size_t axis : shuffled(axesSideBySide()))
       if (oneIn(3) && total * 2 <= mostItems && mayWiden(axis)) {
         total *= 2;
         builder_.warps(axis, 2);
@@ -109,7 +161,7 @@ private:
     Axes turns; // An axis's first turn is its tiles if it has any, and its last its steps.
     std::vector<int> left(axes_.size());
     for (std::size_t axis : axes_) {
-      left[axis] = !isReduced(axis) + (mayCut(axis) && !oneIn(isReduced(axis) ? 4 : 2));
+      left[axis] = !isReduced(axis) + (mayCut(axis) && !isInnerOrdered(axis) && !oneIn(isReduced(axis) ? 4 : 2));
       turns.insert(turns.end(), left[axis], axis);
     }
     turns = shuffled(turns);
@@ -123,6 +175,11 @@ private:
       drawStagings();
     }
     bool mayUnroll = true;
+    if (form_.isOrdered()) {
+      for (std::size_t axis : reducedAxes())
+        builder_.steps(axis, axis == reducedAxes().back() ? 1 + below(3) : 1);
+      return;
+    }
     for (std::size_t axis : shuffled(axes_))
       if (isReduced(axis))
         builder_.steps(axis, mayWiden(axis) && std::exchange(mayUnroll, false) ? 1 + below(3) : 1);

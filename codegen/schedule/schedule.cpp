@@ -1,6 +1,7 @@
 #include "codegen/schedule/schedule.h"
 
 #include "codegen/schedule/accesses.h"
+#include "codegen/schedule/scatters.h"
 #include "ir/support.h"
 #include "ir/walk.h"
 
@@ -37,6 +38,42 @@ void verifyLoops(const Schedule& schedule, const Machine& machine) {
     MDH_CHECK(loop.layer <= Layer::Tiles || schedule.isFixedAtCompileTime(loop.size), "a step's size is no macro");
   }
   MDH_CHECK(machine.hasShuffles || !schedule.shuffles, "no shuffles here");
+}
+
+void verifyOrder(const Schedule& schedule, const Form& form) {
+  std::vector<std::size_t> axes, dimensions;
+  for (const ScheduledLoop& loop : schedule.loops)
+    if (loop.layer == Layer::Steps && schedule.axes[loop.axis].reduced) {
+      axes.push_back(loop.axis);
+      dimensions = joined(dimensions, schedule.axes[loop.axis].dimensions);
+    }
+  MDH_CHECK(dimensions == form.dimensionsWhere(true), "the reduced dimensions of ", schedule.name, " are out of order");
+  for (std::size_t axis : axes) {
+    MDH_CHECK(!schedule.find(axis, Layer::Registers), "an ordered axis has registers");
+    MDH_CHECK(axis == axes.front() || !schedule.find(axis, Layer::Tiles), "an inner ordered axis has tiles");
+    MDH_CHECK(axis == axes.back() || isNumber(schedule.stepOf(axis), 1), "an outer ordered axis has items or lanes");
+  }
+}
+
+void verifyBinning(const Schedule& schedule, const Form& form, const Machine& machine) {
+  using enum Binning::Method;
+  const auto& [home, method, ranges, capacity] = schedule.binning;
+  MDH_CHECK(method == Atomic ? machine.hasItems && takesAtomics(form) && home != Binning::Home::Scratch
+                             : home != Binning::Home::Local,
+            "atomics do not fit");
+  MDH_CHECK(method != Listed || (machine.hasItems && hasFlatUpdates(form)), "these updates cannot be listed");
+  MDH_CHECK(method != Queued || (!machine.hasItems && !schedule.laneAxis()), "a queue belongs to one thread");
+  MDH_CHECK(!form.scansBins() || (method == Plain && isNumber(ranges, 1)), "running values need plain bins");
+  for (const ScheduledLoop& loop : schedule.loops) {
+    const Axis& axis = schedule.axes[loop.axis];
+    if (loop.layer == Layer::Groups && method != Atomic)
+      MDH_CHECK(axis.reduced == (home == Binning::Home::Scratch), "groups would share bins, or clear each other's");
+    MDH_CHECK(loop.layer != Layer::Registers || method != Listed, "listed updates have no registers");
+    const bool isSideBySide = loop.layer == Layer::Warps || loop.layer == Layer::Items || loop.layer == Layer::Lanes;
+    if (isSideBySide && axis.reduced && method == Plain)
+      MDH_CHECK(axis.dimensions.size() == 1 && conflictFreeDimensionOf(form) == axis.dimensions[0],
+                "bins would collide");
+  }
 }
 
 void verifyStaging(const Staging& staging, const Schedule& schedule, const Form& form, const Machine& machine) {
@@ -130,6 +167,10 @@ std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const
 void verify(const Schedule& schedule, const Form& form, const Machine& machine) {
   verifyAxes(schedule, form);
   verifyLoops(schedule, machine);
+  if (form.isOrdered())
+    verifyOrder(schedule, form);
+  if (!form.scatters.empty())
+    verifyBinning(schedule, form, machine);
   for (const Staging& staging : schedule.stagings)
     verifyStaging(staging, schedule, form, machine);
   for (const Constraint& constraint : constraintsOf(schedule, form))
@@ -149,6 +190,7 @@ std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form
     for (const Expr& size : {loop.size, loop.run})
       if (schedule.isFixedAtCompileTime(size))
         positive = both(positive, less(number(0), size));
+  positive = both(positive, less(number(0), schedule.binning.capacity));
   require(positive, "sizes must be positive");
   for (const ScheduledLoop& loop : schedule.loops) {
     if (!isNumber(loop.run, 1))

@@ -25,7 +25,8 @@ enum class Layer : std::uint8_t { Groups, Tiles, Steps, Warps, Items, Registers,
 struct ScheduledLoop {
   std::size_t axis = 0;
   Layer layer = Layer::Steps;
-  /// `Tiles`: the steps in one tile. `Steps`: how many are unrolled. Otherwise the loop's trips.
+  /// `Tiles`: the steps in one tile. `Steps`: how many are unrolled; where the items or lanes of a step must keep the
+  /// terms in order, the neighbouring positions that each takes before they all combine. Otherwise the loop's trips.
   Expr size;
   /// `Registers`: how many of an item's registers hold neighbouring positions before the next item's come.
   Expr run = number(1);
@@ -51,6 +52,27 @@ struct PrivateCache {
   Expr enabled;
 };
 
+/// Where the updates of scatters go, and how two for one bin are kept apart.
+struct Binning {
+  enum class Home : std::uint8_t {
+    Target,  ///< The user's array. Without atomics no reduced axis has groups.
+    Scratch, ///< A copy for each part, and with `Plain` for each of its registers. No concatenated axis has groups.
+    Local,   ///< A copy in each group's local memory, added to the target at the end. Only with atomics.
+  };
+  enum class Method : std::uint8_t {
+    Plain, ///< Load, combine and store. Items and lanes lie only along `conflictFreeDimensionOf`, or concatenated axes.
+    Queued, ///< One thread collects the updates of its range without a branch, and applies them in batches.
+    Listed, ///< The items of a step list their updates in local memory, and the first for each bin applies them all.
+    Atomic, ///< Only for `takesAtomics`.
+  };
+  Home home = Home::Target;
+  Method method = Method::Plain;
+  /// Each group is there this many times, sees all its terms, and keeps those of one range of bins. That changes no bit
+  /// of a result, and needs no memory.
+  Expr ranges = number(1);
+  Expr capacity = number(1); ///< The bins that `Local` has room for, or the length of the queue.
+};
+
 enum class Binding : std::uint8_t {
   Macro,    ///< Fixed when the kernel is compiled. Its value may use the vector width and earlier macros.
   Argument, ///< Computed by `choose` from sizes, device facts and earlier parameters.
@@ -74,6 +96,10 @@ struct Constraint {
 ///
 /// Accumulators live just inside the last sequential loop over a concatenated axis. Reduced tiles outside that point
 /// combine in memory, reduced groups in a second kernel, and reduced items in local memory or by shuffles.
+///
+/// Where the form is ordered, the reduced axes keep the order of their dimensions on every layer and have no registers.
+/// Only the first has tiles, only the last has items or lanes, and one has several groups only if each before it has a
+/// group for every position.
 struct Schedule {
   std::string name;
   Expr when = ir::boolConstant(true); ///< The first variant that applies and fits the device runs.
@@ -82,6 +108,7 @@ struct Schedule {
   std::vector<ScheduledLoop> loops = {};
   std::vector<Staging> stagings = {};
   std::vector<PrivateCache> privateCaches = {};
+  Binning binning = {};
   bool doubleBuffered = false; ///< The next tile's copies are loaded while this one is computed.
   bool shuffles = false;       ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
   bool prefetches = false;     ///< Outputs and the next small panel are prefetched before the reduced steps.
@@ -97,6 +124,7 @@ struct Schedule {
   /// Groups share out an axis in whole multiples of this.
   Expr grainOf(std::size_t axis) const;
   Expr totalOf(Layer layer) const;
+  Expr groupCount() const { return totalOf(Layer::Groups) * binning.ranges; }
   Expr itemsPerGroup() const { return totalOf(Layer::Warps) * totalOf(Layer::Items); }
   std::vector<ScheduledLoop> sequentialLoops() const;
   std::optional<std::size_t> laneAxis() const;

@@ -35,8 +35,8 @@ private:
     case MDH_OP_CONSTANT: at[result] = decode(type, std::array{first, second}.data()); break;
     case MDH_OP_VALUE: at[result] = decode(type, &call_.values()[first]); break;
     case MDH_OP_ALLOCATE: allocate(second, type, at[first].integer); break;
-    case MDH_OP_LOAD: at[result] = load(second, type, at[first]); break;
-    case MDH_OP_STORE: store(second, type, at[first], at[result]); break;
+    case MDH_OP_LOAD: at[result] = load(second, type, at[first], iterationFor(detail)); break;
+    case MDH_OP_STORE: store(second, type, at[first], at[result], iterationFor(detail)); break;
     case MDH_OP_JUMP: next_ = second; break;
     case MDH_OP_JUMP_UNLESS:
       at[result].integer |= at[first].slack.isExact() ? 0 : 1;
@@ -53,6 +53,12 @@ private:
     default: at[result] = operate(op, type, at[first], at[second]);
     }
     // clang-format on
+  }
+
+  [[nodiscard]] Iteration iterationFor(unsigned access) const {
+    Iteration iteration = iteration_;
+    iteration.first = access == MDH_ACCESS_TO_BIN ? iteration.point : iteration.first;
+    return iteration;
   }
 
   /// An array that is allocated again keeps its size.
@@ -83,7 +89,7 @@ private:
       violation_ = Violation{.kind = kind, .buffer = array, .address = address};
   }
 
-  Number load(unsigned array, unsigned type, const Number& position) {
+  Number load(unsigned array, unsigned type, const Number& position, const Iteration& iteration) {
     const int64_t address = addressOf(array, type, position);
     Shadow* shadow = arrays_[array].shadow;
     // The epilogue needs no footprints.
@@ -93,14 +99,14 @@ private:
     }
     const bool isShadowed = shadow != nullptr && isWithin(array, type, address);
     if (isShadowed && isChecked(array))
-      check(shadow->noteRead(address, type, iteration_), Violation::Kind::Conflict, array, address);
+      check(shadow->noteRead(address, type, iteration), Violation::Kind::Conflict, array, address);
     Number number = isShadowed ? shadow->load(address, type) : decode(type, hostPointer(address));
     if (!position.slack.isExact())
       number.slack.radius = unbounded;
     return number;
   }
 
-  void store(unsigned array, unsigned type, const Number& position, const Number& number) {
+  void store(unsigned array, unsigned type, const Number& position, const Number& number, const Iteration& iteration) {
     const int64_t address = addressOf(array, type, position);
     Shadow* shadow = arrays_[array].shadow;
     if (shadow == nullptr || !isWithin(array, type, address)) {
@@ -108,7 +114,7 @@ private:
       return;
     }
     if (isChecked(array))
-      check(shadow->noteWrite(address, type, number, iteration_), Violation::Kind::Conflict, array, address);
+      check(shadow->noteWrite(address, type, number, iteration), Violation::Kind::Conflict, array, address);
     shadow->store(address, type, number);
     if (!position.slack.isExact())
       shadow->doubtAll(true);

@@ -157,6 +157,9 @@ enum {
 };
 /* clang-format on */
 
+/* The `detail` of a load or store whose element the terms of one point may share. */
+enum { MDH_ACCESS_TO_BIN = 1 };
+
 typedef struct mdh_instruction {
   unsigned char op, type;
   unsigned short detail;

@@ -1,0 +1,53 @@
+#include "codegen/lower/accumulators.h"
+
+namespace mdh::codegen {
+
+Accumulators Accumulators::allocate(Tiling& tiling, const Axes& axes, std::string_view suffix, Block& block,
+                                    const Filter& keeps) {
+  Accumulators result{axes, {}};
+  for (const Reduction& reduction : tiling.form.reductions) {
+    std::vector<Buffer>& arrays = result.arrays.emplace_back();
+    if (keeps && !keeps(reduction))
+      continue;
+    for (const Var& component : reduction.components)
+      arrays.push_back(tiling.allocateRegisters(component->name + std::string(suffix), component->type, axes, block));
+    tiling.accumulating.insert(arrays.begin(), arrays.end());
+  }
+  return result;
+}
+
+Values Accumulators::at(const Tiling& tiling, std::size_t reduction, const Point& point) const {
+  return elementsOf(arrays[reduction], tiling.subscriptsOf(point, axes));
+}
+
+Accumulators Accumulators::completedBy(const Accumulators& other) const {
+  Accumulators all = *this;
+  for (std::size_t at = 0; at < arrays.size(); ++at)
+    if (arrays[at].empty())
+      all.arrays[at] = other.arrays[at];
+  return all;
+}
+
+Block Accumulators::forEach(const Tiling& tiling, const Action& action) const {
+  return tiling.forEachPoint(axes, {}, [&](const Point& point) {
+    Block block;
+    for (std::size_t reduction = 0; reduction < arrays.size(); ++reduction)
+      if (!arrays[reduction].empty())
+        append(block, action(reduction, point));
+    return block;
+  });
+}
+
+Block resetAccumulators(const Tiling& tiling, const Accumulators& accumulators) {
+  return accumulators.forEach(tiling, [&](std::size_t at, const Point& point) {
+    return storeAll(accumulators.at(tiling, at, point), tiling.form.reductions[at].identity());
+  });
+}
+
+Block copyAccumulators(const Tiling& tiling, const Accumulators& to, const Accumulators& from) {
+  return to.forEach(tiling, [&](std::size_t at, const Point& point) {
+    return storeAll(to.at(tiling, at, point), from.at(tiling, at, point));
+  });
+}
+
+} // namespace mdh::codegen
