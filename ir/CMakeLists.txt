@@ -3,6 +3,7 @@ add_library(mdh_ir STATIC
   arithmetic.cpp
   evaluator.cpp
   expr.cpp
+  half.cpp
   interpreter.cpp
   lexer.cpp
   math_functions.cpp

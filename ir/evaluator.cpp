@@ -1,6 +1,7 @@
 #include "ir/evaluator.h"
 
 #include "ir/arithmetic.h"
+#include "ir/half.h"
 #include "ir/interpreter.h"
 
 #include <array>
@@ -80,6 +81,10 @@ Constant Evaluator::call(const Node& node) {
     const Constant value = valueOf(*node.operands[position]);
     values[position] = isFloat(node.operands[position]->scalar) ? value.real : static_cast<double>(value.integer);
   }
+  if (isHalfValue(node.expr))
+    return {.real = valueOfHalf(static_cast<std::uint16_t>(values[0]))};
+  if (isHalfBits(node.expr))
+    return {.integer = bitsOfHalf(values[0])};
   const MathFunction& function = *node.expr.as<Call>()->function;
   if (node.scalar == Scalar::F64)
     return {.real = function.onDoubles(values[0], values[1], values[2])};

@@ -1,5 +1,7 @@
 #include "ir/math_functions.h"
 
+#include "ir/half.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -71,6 +73,9 @@ constexpr std::array functions{
     binaryFunction<nextafterf, nextafter>("nextafter"),
     MathFunction{"ldexp", 2, scaleByPowerOfTwo<float>, scaleByPowerOfTwo<double>},
     MathFunction{"fma", 3, fmaf, fma},
+    // These two change the type, so they have no versions of this form.
+    MathFunction{halfValueName},
+    MathFunction{halfBitsName},
 };
 
 } // namespace

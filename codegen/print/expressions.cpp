@@ -1,6 +1,7 @@
 #include "codegen/print/expressions.h"
 
 #include "codegen/print/text.h"
+#include "ir/half.h"
 #include "ir/support.h"
 #include "ir/typing.h"
 
@@ -110,7 +111,23 @@ ExpressionPrinter::Spelling ExpressionPrinter::element(const Expr& expr) {
   return {text};
 }
 
+ExpressionPrinter::Spelling ExpressionPrinter::halfConversion(const Expr& expr) {
+  const Type from = expr.operand(0).type();
+  const auto applied = [&](const std::string& name, std::initializer_list<Scalar> used, std::string operand) {
+    for (const Scalar scalar : used) // The macros on vectors name their types.
+      typeName({scalar, from.isVector});
+    return call(from.isVector ? name + "_lanes" : name, {std::move(operand)}, {});
+  };
+  std::string operand = print(expr.operand(0));
+  if (from.scalar == Scalar::F64)
+    operand = applied("mdh_round_to_odd", {Scalar::F64, Scalar::U64}, operand);
+  return {applied(isHalfValue(expr) ? "mdh_half_value" : "mdh_half_bits", {Scalar::U16, Scalar::I32, Scalar::F32},
+                  operand)};
+}
+
 ExpressionPrinter::Spelling ExpressionPrinter::mathCall(const Expr& expr) {
+  if (isHalfValue(expr) || isHalfBits(expr))
+    return halfConversion(expr);
   const bool needsSuffix = !dialect_.overloadsMath && expr.type().scalar == Scalar::F32;
   const std::string name =
       std::string(dialect_.mathPrefix).append(expr.as<Call>()->function->name) + (needsSuffix ? "f" : "");

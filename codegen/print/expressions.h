@@ -50,6 +50,7 @@ private:
   std::string call(std::string_view function, std::vector<std::string> leading, const std::vector<ir::Expr>& operands);
   static Spelling constant(const ir::Expr& expr);
   Spelling element(const ir::Expr& expr);
+  Spelling halfConversion(const ir::Expr& expr);
   Spelling mathCall(const ir::Expr& expr);
   Spelling primitive(const ir::Expr& expr);
   Spelling infix(const ir::Expr& expr);

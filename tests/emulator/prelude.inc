@@ -127,6 +127,9 @@ inline float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
 inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+// The kernels' prelude spells these two in PTX.
+inline float mdh_half_value(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
+inline unsigned short mdh_half_bits(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }

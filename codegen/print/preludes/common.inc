@@ -25,3 +25,16 @@ MDH_INLINE index_t mdh_max(index_t a, index_t b) { return b > a ? b : a; }
 #endif
 #define MDH_PASTE_(a, b) a##b
 #define MDH_PASTE(a, b) MDH_PASTE_(a, b)
+
+// A double on its way to a half: what a float would lose only sets its last bit, so the number is rounded once.
+#define MDH_STICKY(bits) (((bits) | (((bits) & 0x1ffffffful) + 0x1ffffffful)) & ~0x1ffffffful)
+#ifndef MDH_NO_DOUBLE
+MDH_INLINE float mdh_round_to_odd(double x) {
+  return (float)mdh_bitcast(double, ulong, MDH_STICKY(mdh_bitcast(ulong, double, x)));
+}
+#ifdef __OPENCL_VERSION__
+#define MDH_ROUND_TO_ODD(n) \
+  MDH_INLINE float##n mdh_round_to_odd##n(double##n x) { return convert_float##n(as_double##n(MDH_STICKY(as_ulong##n(x)))); }
+MDH_ROUND_TO_ODD(2) MDH_ROUND_TO_ODD(4) MDH_ROUND_TO_ODD(8) MDH_ROUND_TO_ODD(16)
+#endif
+#endif

@@ -43,3 +43,8 @@ template <class T, int count> MDH_INLINE void mdh_load_run(T* to, const T* from)
 }
 #define mdh_is_aligned(element, run) ((ulong)&(element) % ((run) * sizeof(element)) == 0)
 #define mdh_copy_run(T, to, from, run) mdh_load_run<T, run>(&(to), &(from))
+
+#ifndef MDH_CUDA_EMULATOR // It has its own.
+MDH_INLINE float mdh_half_value(ushort bits) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits)); return x; }
+MDH_INLINE ushort mdh_half_bits(float x) { ushort bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; }
+#endif

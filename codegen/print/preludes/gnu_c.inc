@@ -86,3 +86,29 @@ typedef char mdh_pb __attribute__((vector_size(MDH_NATIVE_BYTES)));
 #define mdh_map3(V, f, a, b, c) MDH_WITH(V, a, b, c, MDH_LANE_FMA(V, f))
 #endif
 #endif
+
+#define mdh_round_to_odd_lanes(x) \
+  ({ const ulongv mdh_d = (ulongv)(x); __builtin_convertvector((doublev)MDH_STICKY(mdh_d), floatv); })
+#define MDH_HALF_VALUES(bits) MDH_HALF_VALUE(floatv, intv, __builtin_convertvector(bits, intv))
+#define MDH_HALVES(x) __builtin_convertvector(MDH_HALF_BITS(floatv, intv, x), ushortv)
+#if defined(MDH_NATIVE_HALF) && defined(__clang__)
+#define MDH_HALF_VECTOR _Float16 __attribute__((vector_size(2 * LANES)))
+#define mdh_half_value_lanes(bits) __builtin_convertvector((MDH_HALF_VECTOR)(bits), floatv)
+#define mdh_half_bits_lanes(x) ((ushortv)__builtin_convertvector(x, MDH_HALF_VECTOR))
+#elif defined(MDH_NATIVE_HALF) && MDH_NATIVE_BYTES >= 32
+typedef short mdh_ph __attribute__((vector_size(MDH_NATIVE_BYTES / 2)));
+#if MDH_NATIVE_BYTES == 64
+#define MDH_NATIVE_WIDEN(bits) __builtin_ia32_vcvtph2ps512_mask(bits, (mdh_ps){0}, -1, 4)
+#define MDH_NATIVE_NARROW(x) __builtin_ia32_vcvtps2ph512_mask(x, 4, (mdh_ph){0}, -1)
+#else
+#define MDH_NATIVE_WIDEN(bits) __builtin_ia32_vcvtph2ps256(bits)
+#define MDH_NATIVE_NARROW(x) __builtin_ia32_vcvtps2ph256(x, 4)
+#endif
+#define mdh_half_value_lanes(bits) ({ const ushortv mdh_u = bits; \
+    __builtin_choose_expr(sizeof mdh_u == sizeof(mdh_ph), MDH_NATIVE_WIDEN(MDH_AS(mdh_ph, mdh_u)), MDH_HALF_VALUES(mdh_u)); })
+#define mdh_half_bits_lanes(x) ({ const floatv mdh_v = x; \
+    (ushortv)__builtin_choose_expr(sizeof mdh_v == sizeof(mdh_ps), MDH_NATIVE_NARROW(MDH_AS(mdh_ps, mdh_v)), MDH_HALVES(mdh_v)); })
+#else
+#define mdh_half_value_lanes MDH_HALF_VALUES
+#define mdh_half_bits_lanes MDH_HALVES
+#endif

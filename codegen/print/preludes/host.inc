@@ -16,3 +16,26 @@ _Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(void*) == 8, "mdh
 #define mdh_popcount(T, x) ((T)__builtin_popcountl(x))
 #define mdh_clz(T, x) ((T)(__builtin_clzl(x) - (64 - 8 * sizeof(T))))
 #define mdh_ctz(T, x) ((T)__builtin_ctzl(x))
+
+// Between the bits of a half and a float, without branches: F and I are float and int, or vectors of them.
+#define MDH_PICK(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
+#define MDH_HALF_VALUE(F, I, bits) __extension__({ \
+    const I mdh_h = bits, mdh_m = (mdh_h & 0x7fff) << 13; \
+    const I mdh_small = mdh_bitcast(I, F, mdh_bitcast(F, I, mdh_m + 0x38800000) - 6.103515625e-5f); \
+    const I mdh_large = mdh_m + 0x38000000 + ((0x0f7fffff - mdh_m) >> 31 & 0x38000000); \
+    mdh_bitcast(F, I, MDH_PICK((mdh_m - 0x800000) >> 31, mdh_small, mdh_large) | (-(mdh_h >> 15) & ~0x7fffffff)); })
+#define MDH_HALF_BITS(F, I, x) __extension__({ \
+    const I mdh_f = mdh_bitcast(I, F, x), mdh_m = mdh_f & 0x7fffffff; \
+    const I mdh_small = mdh_bitcast(I, F, mdh_bitcast(F, I, mdh_m) + 0.5f) - 0x3f000000; \
+    const I mdh_normal = (mdh_m - 0x37fff001 + (mdh_m >> 13 & 1)) >> 13; \
+    const I mdh_beyond = 0x7c00 | ((0x7f800000 - mdh_m) >> 31 & (0x200 | (mdh_m >> 13 & 0x3ff))); \
+    const I mdh_large = MDH_PICK((mdh_m - 0x47800000) >> 31, mdh_normal, mdh_beyond); \
+    MDH_PICK((mdh_m - 0x38800000) >> 31, mdh_small, mdh_large) | (mdh_f >> 16 & 0x8000); })
+#if defined(__F16C__) && defined(__FLT16_MAX__)
+#define MDH_NATIVE_HALF
+MDH_INLINE float mdh_half_value(ushort bits) { return __extension__ mdh_bitcast(_Float16, ushort, bits); }
+MDH_INLINE ushort mdh_half_bits(float x) { return __extension__ mdh_bitcast(ushort, _Float16, (_Float16)x); }
+#else
+MDH_INLINE float mdh_half_value(ushort bits) { return MDH_HALF_VALUE(float, int, bits); }
+MDH_INLINE ushort mdh_half_bits(float x) { return (ushort)MDH_HALF_BITS(float, int, x); }
+#endif

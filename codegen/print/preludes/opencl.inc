@@ -60,3 +60,12 @@ typedef long index_t;
   } while (0)
 #define mdh_any(mask) any(mask)
 #define mdh_all(mask) all(mask)
+
+// Every device can load and store halves, even without cl_khr_fp16.
+#define MDH_HALVES(n) \
+  MDH_INLINE float##n mdh_half_value##n(ushort##n bits) { return vload_half##n(0, (const half*)&bits); } \
+  MDH_INLINE ushort##n mdh_half_bits##n(float##n x) { ushort##n bits; vstore_half##n##_rte(x, 0, (half*)&bits); return bits; }
+MDH_HALVES() MDH_HALVES(2) MDH_HALVES(4) MDH_HALVES(8) MDH_HALVES(16)
+#define mdh_half_value_lanes(bits) MDH_PASTE(mdh_half_value, LANES)(bits)
+#define mdh_half_bits_lanes(x) MDH_PASTE(mdh_half_bits, LANES)(x)
+#define mdh_round_to_odd_lanes(x) MDH_PASTE(mdh_round_to_odd, LANES)(x)
