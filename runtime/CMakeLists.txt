@@ -33,6 +33,7 @@ add_library(mdhrt_core STATIC
   trace.cpp
   transfer_plan.cpp
   verify/functions.cpp
+  verify/half.cpp
   verify/number.cpp
   verify/replay.cpp
   verify/shadow.cpp

@@ -1,5 +1,7 @@
 #include "runtime/verify/number.h"
 
+#include "runtime/verify/half.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -17,7 +19,11 @@ int64_t wrapped(unsigned type, uint64_t bits) {
                                     : static_cast<int64_t>(bits << spare >> spare);
 }
 
-double roundedTo(unsigned type, double value) { return type == MDH_F32 ? static_cast<float>(value) : value; }
+double roundedTo(unsigned type, double value) {
+  if (type == MDH_F16)
+    return valueOfHalf(bitsOfHalf(value));
+  return type == MDH_F32 ? static_cast<float>(value) : value;
+}
 
 Number integer(int64_t value, bool isSure) { return {.integer = value, .slack = {.radius = isSure ? 0 : unbounded}}; }
 
@@ -180,6 +186,8 @@ template <class T> T read(const void* bytes) {
 } // namespace
 
 Number decode(unsigned type, const void* bytes) {
+  if (type == MDH_F16)
+    return {.real = valueOfHalf(read<uint16_t>(bytes))};
   if (scalarTypes[type].isFloat())
     return {.real = type == MDH_F32 ? read<float>(bytes) : read<double>(bytes)};
   uint64_t bits = 0;
@@ -206,7 +214,7 @@ std::string describe(unsigned type, const Number& number) {
   if (!scalarTypes[type].isFloat())
     return type == MDH_U64 ? std::to_string(static_cast<uint64_t>(number.integer)) : std::to_string(number.integer);
   std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.*g", type == MDH_F32 ? 9 : 17, number.real);
+  std::snprintf(text.data(), text.size(), "%.*g", type == MDH_F64 ? 17 : 1 + (2 * scalarTypes[type].size), number.real);
   return text.data();
 }
 
@@ -226,7 +234,9 @@ Number settled(unsigned type, const Number& number) {
     return number;
   // The device or the loop rounds each addition, and so did we, in double.
   const double roundoff = (scalarTypes[type].epsilon + scalarTypes[MDH_F64].epsilon) / 2;
-  const double spread = radius + ((terms - 1) * roundoff * (magnitude + radius));
+  double spread = radius + ((terms - 1) * roundoff * (magnitude + radius));
+  if (type == MDH_F16) // Its terms are floats, so even a subnormal sum rounds.
+    spread += terms * scalarTypes[type].tiniest;
   return rounded(type, number.real, magnitude + spread < scalarTypes[type].largest ? spread : unbounded);
 }
 
@@ -260,6 +270,8 @@ Number convert(unsigned from, unsigned to, const Number& number) {
 }
 
 Number reinterpret(unsigned from, unsigned to, const Number& number) {
+  if (from == MDH_F16 || to == MDH_F16)
+    return to == MDH_F16 ? halfOfBits(number) : bitsOfHalf(number);
   uint64_t bits = 0;
   const bool isSure = encode(from, number, &bits).isExact() && !std::isnan(number.real);
   Number result = decode(to, &bits);

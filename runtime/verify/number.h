@@ -30,9 +30,18 @@ struct ScalarType {
 
 /// By the ABI's numbers.
 inline constexpr std::array scalarTypes{
-    ScalarType::of<bool>(),     ScalarType::of<int8_t>(),  ScalarType::of<uint8_t>(),  ScalarType::of<int16_t>(),
-    ScalarType::of<uint16_t>(), ScalarType::of<int32_t>(), ScalarType::of<uint32_t>(), ScalarType::of<int64_t>(),
-    ScalarType::of<uint64_t>(), ScalarType::of<float>(),   ScalarType::of<double>()};
+    ScalarType::of<bool>(),
+    ScalarType::of<int8_t>(),
+    ScalarType::of<uint8_t>(),
+    ScalarType::of<int16_t>(),
+    ScalarType::of<uint16_t>(),
+    ScalarType::of<int32_t>(),
+    ScalarType::of<uint32_t>(),
+    ScalarType::of<int64_t>(),
+    ScalarType::of<uint64_t>(),
+    ScalarType::of<float>(),
+    ScalarType::of<double>(),
+    ScalarType{.size = 2, .isSigned = true, .epsilon = 0x1p-10, .tiniest = 0x1p-24, .largest = 65504}};
 
 inline constexpr double unbounded = std::numeric_limits<double>::infinity();
 

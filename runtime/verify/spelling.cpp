@@ -23,7 +23,7 @@ int64_t rowOf(const Call& call, const mdh_row_buffer& rows, int64_t firstColumn,
 
 } // namespace
 
-std::string spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t firstColumn) {
+Spelling spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t firstColumn) {
   const mdh_shape& shape = call.nest().replay->shapes[buffer];
   std::string text = shape.name;
   std::span parts(shape.parts, shape.part_count);
@@ -39,6 +39,7 @@ std::string spellElement(const Call& call, unsigned buffer, int64_t offset, int6
     parts = parts.subspan(1);
   }
   unsigned depth = 0;
+  bool isHalf = false;
   for (const mdh_part& part : parts) {
     if (part.depth < depth)
       break;
@@ -50,10 +51,15 @@ std::string spellElement(const Call& call, unsigned buffer, int64_t offset, int6
       continue;
     }
     offset -= part.offset;
-    if (*part.member != '\0')
-      text.append(".").append(part.member);
+    const std::string_view member = part.member;
+    if (member == "_Float16")
+      isHalf = offset == 0;
+    else if (member == "__real__" || member == "__imag__")
+      text.insert(0, std::string(member) + ' ');
+    else if (!member.empty())
+      text.append(".").append(member);
   }
-  return offset == 0 ? text : "byte " + std::to_string(offset) + " of " + text;
+  return {offset == 0 ? text : "byte " + std::to_string(offset) + " of " + text, isHalf};
 }
 
 } // namespace mdh::runtime

@@ -6,8 +6,13 @@
 
 namespace mdh::runtime {
 
+struct Spelling {
+  std::string text;
+  bool isHalf = false;
+};
+
 /// The element at `offset` bytes from a buffer's address as C names it, such as `grid[3][4].mass`.
 /// `firstColumn` is for rows behind pointers: the lowest byte of a row that the call touches.
-std::string spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t firstColumn);
+Spelling spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t firstColumn);
 
 } // namespace mdh::runtime

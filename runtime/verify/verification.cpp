@@ -20,7 +20,7 @@ std::string roughly(double value) {
 
 bool Verification::isPossible(const mdh_nest& nest) {
   return nest.size >= offsetof(mdh_nest, replay) + sizeof(void*) && nest.replay != nullptr &&
-         nest.replay->version == MDH_REPLAY_VERSION;
+         nest.replay->version >= 1 && nest.replay->version <= MDH_REPLAY_VERSION;
 }
 
 Verification::Verification(const mdh_nest& nest, const mdh_value* arguments)
@@ -126,11 +126,18 @@ void* Verification::inProgram(int64_t address) const { return hostPointer(rows_ 
 
 std::string Verification::elementAt(unsigned buffer, int64_t address) const {
   const int64_t origin = buffers_[buffer].address;
-  return spellElement(call_, buffer, address - origin, rows_ ? rows_->firstColumnAt(origin) : 0);
+  return spellElement(call_, buffer, address - origin, rows_ ? rows_->firstColumnAt(origin) : 0).text;
+}
+
+unsigned Verification::typeAt(unsigned buffer, int64_t address) const {
+  const int64_t origin = buffers_[buffer].address;
+  const bool isHalf = shapeOf(buffer).type == MDH_U16 &&
+                      spellElement(call_, buffer, address - origin, rows_ ? rows_->firstColumnAt(origin) : 0).isHalf;
+  return isHalf ? unsigned{MDH_F16} : shapeOf(buffer).type;
 }
 
 std::string Verification::valuesAt(unsigned buffer, int64_t address) const {
-  const unsigned type = shapeOf(buffer).type;
+  const unsigned type = typeAt(buffer, address);
   return describe(type, decode(type, buffers_[buffer].area->computed.at(address))) + " on " + device_ + " and " +
          describe(type, decode(type, inProgram(address))) + " after the original loop";
 }
@@ -152,8 +159,10 @@ void Verification::compareElement(unsigned buffer, int64_t address, bool adopts)
   void* original = inProgram(address);
   if (std::memcmp(computed, original, size) == 0)
     return;
-  const double bound = 2 * settled(type, area.replayed.load(address, type)).slack.radius;
-  if (distance(type, decode(type, computed), decode(type, original)) > bound)
+  const unsigned shown = typeAt(buffer, address);
+  const Number replayed = settled(type, area.replayed.load(address, type));
+  const double bound = 2 * (shown == type ? replayed : reinterpret(type, shown, replayed)).slack.radius;
+  if (distance(shown, decode(shown, computed), decode(shown, original)) > bound)
     stop(elementAt(buffer, address) + " is " + valuesAt(buffer, address) +
          (bound != 0 ? "; rounding explains a difference of " + roughly(bound) + " at most" : "") +
          "\nCheck the directive's 'independent', 'private' and 'bounds' clauses. If they hold, the fault is mdhcc's.");

@@ -49,6 +49,8 @@ private:
   [[nodiscard]] void* inProgram(int64_t address) const;
   void compareElement(unsigned buffer, int64_t address, bool adopts) const;
   [[nodiscard]] std::string elementAt(unsigned buffer, int64_t address) const;
+  /// As the user sees it: the bits of a half are a number.
+  [[nodiscard]] unsigned typeAt(unsigned buffer, int64_t address) const;
   [[nodiscard]] std::string valuesAt(unsigned buffer, int64_t address) const;
   [[noreturn]] void stop(const std::string& message) const;
 

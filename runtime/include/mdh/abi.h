@@ -133,7 +133,7 @@ enum {
 
 /* For MDH_VERIFY a nest also comes as sequential code for a register machine, the replay. The runtime runs it to learn
  * which elements the nest writes, and how far rounding may move each. Registers start as zero. */
-enum { MDH_BOOL, MDH_I8, MDH_U8, MDH_I16, MDH_U16, MDH_I32, MDH_U32, MDH_I64, MDH_U64, MDH_F32, MDH_F64 };
+enum { MDH_BOOL, MDH_I8, MDH_U8, MDH_I16, MDH_U16, MDH_I32, MDH_U32, MDH_I64, MDH_U64, MDH_F32, MDH_F64, MDH_F16 };
 /* clang-format off */
 enum {
   /* result = first OP second, or OP first, on operands of `type`. Integers wrap. */
@@ -168,10 +168,12 @@ typedef struct mdh_instruction {
 
 /* One step from a C object into a part of it. The parts of a part follow it, and have a greater depth. */
 typedef struct mdh_part {
-  const char* member; /* Null for the elements of an array; empty for a member without a name. */
-  long long offset;   /* Of a member, in bytes. */
-  long long size;     /* Of the member, or of one element. */
-  int size_factor;    /* If not negative: the position in the values of an i64 that multiplies the size. */
+  /* Null for the elements of an array; empty for a member without a name. "__real__" and "__imag__" are the parts of a
+   * complex number, and "_Float16" says that these bytes are one. */
+  const char* member;
+  long long offset; /* Of a member, in bytes. */
+  long long size;   /* Of the member, or of one element. */
+  int size_factor;  /* If not negative: the position in the values of an i64 that multiplies the size. */
   unsigned depth;
 } mdh_part;
 
@@ -194,7 +196,7 @@ typedef struct mdh_replay {
   const char* const* functions; /* Of <math.h>, by their names for double. */
   const mdh_shape* shapes;      /* One for each buffer, up to the last argument buffer at least. */
 } mdh_replay;
-enum { MDH_REPLAY_VERSION = 1 };
+enum { MDH_REPLAY_VERSION = 2 }; /* Version 1 lacks MDH_F16 and the parts of numbers. */
 
 typedef struct mdh_nest {
   unsigned size;
