@@ -3,6 +3,7 @@
 #include "codegen/print/host_replay.h"
 
 #include "ir/arithmetic.h"
+#include "ir/half.h"
 #include "ir/support.h"
 #include "ir/walk.h"
 
@@ -133,6 +134,10 @@ private:
       emit({"MOVE", type, result, leaf(expr)});
     } else if (expr.is(Op::Select)) {
       choose(expr, result);
+    } else if (isHalfValue(expr)) {
+      emit({"BITCAST", Scalar::U16, result, valueOf(operands[0]), zero, "MDH_F16"});
+    } else if (isHalfBits(expr)) {
+      computeHalf(operands[0], result);
     } else if (const auto* called = expr.as<Call>()) {
       computeCall(called->function->name, type, operands, result);
     } else {
@@ -140,6 +145,24 @@ private:
       emit({nameOf(*expr.as<Op>()), operands[0].type().scalar, result, valueOf(operands[0]),
             operands.size() > 1 ? valueOf(operands[1]) : zero, converts ? abiNameOf(type) : "0"});
     }
+  }
+
+  /// Whether this joins the sum or product of a half's updates to that half. The original loop rounds at each step.
+  static bool joinsHalf(const Expr& real, const Accumulator& result) {
+    return real.is(result.op == Combine::Mul ? Op::Mul : Op::Add) && isHalfValue(real.operand(0)) &&
+           real.operand(1) == Expr(result.var);
+  }
+
+  void computeHalf(const Expr& real, Register result) {
+    bool roundsEachStep = false;
+    for (const Accumulator& each : hom_ != nullptr ? std::span(hom_->results) : std::span<const Accumulator>())
+      if (joinsHalf(real, each)) {
+        roundsEachStep = true;
+        compile(addFactor(each, real.operand(0)));
+        doubtIfOutOfRange(each, 0x1p-13);
+      }
+    emit({"CAST", real.type().scalar, result, valueOf(real), zero, "MDH_F16", roundsEachStep});
+    emit({"BITCAST", Scalar::F32, result, result, zero, "MDH_U16", true});
   }
 
   void computeCall(std::string_view name, Scalar type, const std::vector<Expr>& operands, Register result) {
@@ -344,6 +367,11 @@ private:
     }
     compile(addFactor(result, term));
     compile(Assign{result.var, combined(result, result.var, term)});
+    bool isHalf = false;
+    forEachNode(hom_->finish,
+                [&](const Expr& node) { isHalf = isHalf || (isHalfBits(node) && joinsHalf(node.operand(0), result)); });
+    if (isHalf && result.op == Combine::Mul)
+      emit({"CAST", Scalar::F32, leaf(result.var), leaf(result.var), zero, "MDH_F16"});
   }
 
   /// The extremes that a product of floats could pass through in another order.
@@ -388,16 +416,20 @@ private:
       compile(loadTargets(result));
   }
 
+  void doubtIfOutOfRange(const Accumulator& result, double limit) {
+    const auto found = ranges_.find(result.var);
+    if (found == ranges_.end())
+      return;
+    const Expr leaves = either(less(found->second.lowest, realConstant(Scalar::F64, limit)),
+                               less(realConstant(Scalar::F64, 1 / limit), found->second.highest));
+    const std::size_t skip = emit({"JUMP_UNLESS", Scalar::Bool, spare, valueOf(leaves)});
+    emit({"DOUBT", Scalar::Bool, leaf(result.var)});
+    land(skip);
+  }
+
   void end(const Accumulator& result) {
     const Scalar type = result.var->type.scalar;
-    if (const auto found = ranges_.find(result.var); found != ranges_.end()) {
-      const double limit = 2 * (type == Scalar::F32 ? FLT_MIN : DBL_MIN);
-      const Expr leaves = either(less(found->second.lowest, realConstant(Scalar::F64, limit)),
-                                 less(realConstant(Scalar::F64, 1 / limit), found->second.highest));
-      const std::size_t skip = emit({"JUMP_UNLESS", Scalar::Bool, spare, valueOf(leaves)});
-      emit({"DOUBT", Scalar::Bool, leaf(result.var)});
-      land(skip);
-    }
+    doubtIfOutOfRange(result, 2 * (type == Scalar::F32 ? FLT_MIN : DBL_MIN));
     compile(codegen::branch(result.writesOnlyChanges ? isLoaded_.at(result.var) : boolConstant(true),
                             storeTargets(result)));
   }

@@ -1,5 +1,6 @@
 #include "codegen/schedule/profile.h"
 
+#include "ir/half.h"
 #include "ir/walk.h"
 
 #include <algorithm>
@@ -14,7 +15,9 @@ constexpr std::int64_t unknownTrips = 64, callOperations = 16, mostOperations = 
 std::int64_t operationsIn(const Expr& expr) {
   std::int64_t count = 0;
   forEachNode(expr, [&](const Expr& node) {
-    if (node.as<Call>())
+    if (isHalfValue(node) || isHalfBits(node))
+      ++count;
+    else if (node.as<Call>())
       count += contains({"fabs", "fmin", "fmax", "copysign"}, node.as<Call>()->function->name) ? 1 : callOperations;
     else if (node.as<Op>() && node.type().scalar != Scalar::Index && !node.is(Op::Cast))
       ++count;

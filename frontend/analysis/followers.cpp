@@ -40,8 +40,8 @@ public:
     hom_.init.emplace_back(Assign{variable_, identityOf(result_.op, variable_->type.scalar)});
     for (const Var& follower : accumulator_.followers)
       hom_.init.emplace_back(Assign{follower, follower == tie_ ? none : zeroOf(follower->type.scalar)});
-    const Expr wins = either(beats(Op::Lt, variable_, result_.target),
-                             both(equal(variable_, result_.target), less(tie_, zeroOf(Scalar::I64))));
+    const Expr wins = either(beats(Op::Lt, variable_, result_.start()),
+                             both(equal(variable_, result_.start()), less(tie_, zeroOf(Scalar::I64))));
     hom_.finish.emplace_back(If{notEqual(tie_, none), {If{wins, replay()}}});
     hom_.results.push_back(accumulator_);
   }
@@ -148,11 +148,7 @@ private:
       values[dimension.index] = &dimension == &*outermost ? rest : rest % dimension.extent;
       rest = rest / dimension.extent;
     }
-    Block block;
-    if (const auto* element = result_.target.as<Load>())
-      block.emplace_back(Store{element->buffer, result_.target.operands(), variable_});
-    else
-      block.emplace_back(Assign{*result_.target.as<Var>(), variable_});
+    Block block{result_.setTo(variable_)};
     for (std::size_t number = 0; number < contenders_.size(); ++number) {
       Block followers = substitute(substitute(contenders_[number].replay, loops_), values);
       if (contenders_.size() > 1)

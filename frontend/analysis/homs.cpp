@@ -42,8 +42,9 @@ private:
       Carried result{buffers_.withViews(reduction.target), reduction.op, factsOf(program_, reduction.target)};
       result.level = *reduction.levels.begin();
       const auto* element = result.target.as<Load>();
+      result.isHalf = updates.at(reduction.statements.front()).term.type() != result.target.type();
       const Var variable =
-          makeVar(element != nullptr ? element->buffer->name + "_acc" : result.facts.text, result.target.type());
+          makeVar(element != nullptr ? element->buffer->name + "_acc" : result.facts.text, result.start().type());
       for (const Stmt* stmt : reduction.statements) {
         resultOf[stmt] = variable;
         result.writesOnlyChanges = result.writesOnlyChanges || updates.at(stmt).writesOnlyChanges;
@@ -289,7 +290,7 @@ private:
       if (variable != nullptr && !declaredIn(hom.init).contains(*variable))
         return std::nullopt;
       started.insert(result.followers.begin(), result.followers.end());
-      if (!result.followers.empty())
+      if (!result.followers.empty() || results_.at(result.var).isHalf)
         continue;
       if (variable != nullptr)
         fuseVariable(*variable, result.var, hom);

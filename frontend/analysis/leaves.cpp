@@ -2,6 +2,9 @@
 
 #include "frontend/analysis/followers.h"
 #include "frontend/analysis/simplify.h"
+#include "ir/half.h"
+
+#include <limits>
 
 namespace mdh::analysis {
 namespace {
@@ -40,6 +43,21 @@ void addLastValue(Hom& hom, const Var& variable, const Carried& result) {
       If{lessEqual(zeroOf(Scalar::I64), variable), {Store{result.target.as<Load>()->buffer, {}, value}}});
 }
 
+/// The target joins last, and only if some update has left a trace.
+void addHalf(Hom& hom, const Var& variable, const Carried& result) {
+  const bool replacesNan = result.op == Combine::MinNumber || result.op == Combine::MaxNumber;
+  const Expr none = replacesNan ? realConstant(Scalar::F32, std::numeric_limits<double>::quiet_NaN())
+                                : identityOf(result.op, Scalar::F32);
+  hom.results.push_back({variable, result.op});
+  hom.init.emplace_back(Assign{variable, none});
+  const Expr total = replacesNan ? call(*findMathFunction(spellingOf(result.op)), {result.start(), variable})
+                                 : combine(result.op, result.start(), variable);
+  Stmt finish = result.setTo(total);
+  if (result.writesOnlyChanges)
+    finish = If{notEqual(halfBits(total), result.target), {finish}};
+  hom.finish.emplace_back(If{replacesNan ? equal(variable, variable) : notEqual(variable, none), {finish}});
+}
+
 void addAccumulator(Hom& hom, const Var& variable, const Carried& result) {
   const bool isCertain = isAlwaysUpdated(hom, variable);
   const auto* element = result.target.as<Load>();
@@ -59,6 +77,8 @@ Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& re
       addLastValue(hom, variable, results.at(variable));
     else if (!results.at(variable).wins.empty())
       addFollowed(hom, variable, results, domain.loops);
+    else if (results.at(variable).isHalf)
+      addHalf(hom, variable, results.at(variable));
     else
       addAccumulator(hom, variable, results.at(variable));
   }
@@ -111,6 +131,15 @@ Block withNormalSubscripts(const Block& block) {
 }
 
 } // namespace
+
+Expr Carried::start() const { return isHalf ? halfValue(target) : target; }
+
+Stmt Carried::setTo(const Expr& value) const {
+  const Expr stored = isHalf ? halfBits(value) : value;
+  if (const auto* element = target.as<Load>())
+    return Store{element->buffer, target.operands(), stored};
+  return Assign{*target.as<Var>(), stored};
+}
 
 std::vector<Var> resultsIn(const Block& block) {
   std::vector<Var> results;

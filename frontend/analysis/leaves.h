@@ -21,6 +21,10 @@ struct Carried {
     bool lastTieWins = false;
   };
   std::vector<Win> wins = {};
+  bool isHalf = false; ///< The target holds the bits of a half, and the accumulator is a float.
+
+  Expr start() const; ///< The target's value, in the accumulator's type.
+  Stmt setTo(const Expr& value) const;
 };
 using Results = std::unordered_map<Var, Carried>;
 

@@ -1,6 +1,7 @@
 #include "frontend/analysis/updates.h"
 
 #include "frontend/analysis/queries.h"
+#include "ir/half.h"
 
 #include <limits>
 
@@ -92,6 +93,13 @@ bool holdsOnTie(const Expr& comparison) {
   return comparison.is(Op::Not) ? !holdsOnTie(comparison.operand(0)) : comparison.is(Op::Le);
 }
 
+/// The number that these bits stand for, with the conversions as far inside as they go.
+Expr halfIn(const Expr& bits) {
+  if (bits.is(Op::Select))
+    return select(bits.operand(0), halfIn(bits.operand(1)), halfIn(bits.operand(2)));
+  return isHalfBits(bits) ? roundedToHalf(bits.operand(0)) : halfValue(bits);
+}
+
 class Matcher {
 public:
   Matcher(const Program& program, Expr target) : program_(program), target_(std::move(target)) {}
@@ -99,6 +107,8 @@ public:
   std::optional<UpdateForm> matchValue(Expr value) const {
     if (!isMentionedIn(value))
       return std::nullopt;
+    if (isReadAsHalfIn(value))
+      return matchHalf({}, value);
     const Scalar type = target_.type().scalar;
     if (value.is(Op::Cast))
       value = Expr(value.operand(0));
@@ -117,6 +127,8 @@ public:
 
   /// `if (e < x) x = e`.
   std::optional<UpdateForm> matchBranch(const Expr& condition, const Expr& value) const {
+    if (isReadAsHalfIn(condition))
+      return matchHalf(condition, value);
     const auto sides = logicalOperands(condition, Op::And);
     const Expr& comparison = sides ? sides->second : condition;
     const std::optional<Operation> operation =
@@ -135,6 +147,37 @@ public:
 private:
   bool isMentionedIn(const Expr& expr) const {
     return ir::anyNode(expr, [&](const Expr& node) { return isSameTarget(program_, node, target_); });
+  }
+
+  bool isTargetAsHalf(const Expr& node) const {
+    return isHalfValue(node) && isSameTarget(program_, node.operand(0), target_);
+  }
+
+  bool isReadAsHalfIn(const Expr& expr) const {
+    return ir::anyNode(expr, [&](const Expr& node) { return isTargetAsHalf(node); });
+  }
+
+  /// A float stands in for the half. Leaving out the roundings of a sum or product errs less than re-associating it.
+  std::optional<UpdateForm> matchHalf(const Expr& condition, const Expr& bits) const {
+    const Expr real = makeVar("half", Scalar::F32);
+    const auto onReal = [&](const Expr& expr) {
+      return rewrite(expr, [&](const Expr& node) { return isTargetAsHalf(node) ? real : Expr(); });
+    };
+    const Matcher matcher(program_, real);
+    const auto matchAs = [&](const Expr& value) -> std::optional<UpdateForm> {
+      if (isMentionedIn(value) || (condition && isMentionedIn(onReal(condition))))
+        return std::nullopt;
+      return condition ? matcher.matchBranch(onReal(condition), value) : matcher.matchValue(value);
+    };
+    std::optional<UpdateForm> form = matchAs(onReal(halfIn(bits)));
+    if (!form && isHalfBits(bits))
+      form = matchAs(onReal(cast(Scalar::F32, bits.operand(0))));
+    if (!form || isLogical(form->op))
+      return std::nullopt;
+    form->target = target_;
+    if (isExtreme(form->op) && !fitsHalf(form->term))
+      form->conversion = Conversion::Rounds;
+    return form;
   }
 
   /// One element may have several sites, as in `if (p[i].x < best.x) best = p[i]`.

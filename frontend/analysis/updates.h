@@ -13,7 +13,7 @@ struct UpdateForm {
   };
   Expr target; ///< A variable or a load.
   Combine op = Combine::Add;
-  Expr term;
+  Expr term;                      ///< Of the target's type, or a float for the bits of a half.
   Expr guard = {};                ///< The `a` of `if (a && e < x) x = e`.
   bool writesOnlyChanges = false; ///< It is spelled with `if`.
   Conversion conversion = Conversion::Exact;
