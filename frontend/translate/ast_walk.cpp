@@ -28,9 +28,11 @@ const clang::Expr* assignedBy(const clang::Stmt& stmt) {
 
 const clang::VarDecl* variableOf(const clang::Expr* expr) {
   expr = expr->IgnoreParens();
-  for (const auto* member = dyn_cast<clang::MemberExpr>(expr); member != nullptr && !member->isArrow();
-       member = dyn_cast<clang::MemberExpr>(expr))
-    expr = member->getBase()->IgnoreParens();
+  if (const auto* member = dyn_cast<clang::MemberExpr>(expr); member != nullptr && !member->isArrow())
+    return variableOf(member->getBase());
+  if (const auto* part = dyn_cast<clang::UnaryOperator>(expr);
+      part != nullptr && (part->getOpcode() == clang::UO_Real || part->getOpcode() == clang::UO_Imag))
+    return variableOf(part->getSubExpr());
   const auto* reference = dyn_cast<clang::DeclRefExpr>(expr);
   return reference != nullptr ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
 }

@@ -2,6 +2,7 @@
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
 #include "frontend/translate/translator.h"
+#include "ir/half.h"
 
 #include <clang/AST/ExprCXX.h>
 
@@ -35,11 +36,26 @@ ir::Expr isNonNull(const Place& pointer) {
   return root != nullptr && root->isNonNull ? root->isNonNull : ir::boolConstant(true);
 }
 
+bool isComplex(const clang::Expr* expr) { return expr->getType()->isAnyComplexType(); }
+
 } // namespace
+
+ir::Expr isNonZero(const Value& number) {
+  const ir::Expr real = ir::cast(Scalar::Bool, number.scalar);
+  return number.imaginary ? ir::either(real, ir::cast(Scalar::Bool, number.imaginary)) : real;
+}
+
+Value Translator::snapshot(const Value& value, const std::string& name) {
+  if (!value.scalar)
+    return {.place = frozen(value.place)};
+  const ir::Expr real = snapshot(value.scalar, name);
+  return {.scalar = real, .imaginary = value.imaginary ? snapshot(value.imaginary, name + "_im") : ir::Expr()};
+}
 
 ir::Expr Translator::constant(const clang::Expr* expr) const {
   clang::Expr::EvalResult result;
-  if (!expr->getType()->isArithmeticType() || !expr->EvaluateAsRValue(result, context_) || result.HasSideEffects)
+  if (!expr->getType()->isArithmeticType() || isComplex(expr) || !expr->EvaluateAsRValue(result, context_) ||
+      result.HasSideEffects)
     return {};
   const Scalar scalar = scalarOf(expr->getType(), expr->getExprLoc());
   if (result.Val.isInt())
@@ -48,7 +64,9 @@ ir::Expr Translator::constant(const clang::Expr* expr) const {
 }
 
 ir::Expr Translator::convert(const ir::Expr& value, clang::QualType type, clang::SourceLocation location) const {
-  return ir::cast(scalarOf(type, location), type->isBooleanType() ? ir::cast(Scalar::Bool, value) : value);
+  if (type->isFloat16Type())
+    return ir::roundedToHalf(value);
+  return ir::cast(scalarOf(partTypeOf(type), location), type->isBooleanType() ? ir::cast(Scalar::Bool, value) : value);
 }
 
 ir::Expr Translator::number(const clang::Expr* expr) {
@@ -56,7 +74,27 @@ ir::Expr Translator::number(const clang::Expr* expr) {
   return evaluate(expr).scalar;
 }
 
+/// Like Clang, computes `+ - * /` on halves in float, and rounds only when anything else uses the result.
+ir::Expr Translator::unrounded(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  if (!expr->getType().UseExcessPrecision(context_))
+    return number(expr);
+  const Descent descent(*this);
+  const auto* operation = dyn_cast<clang::BinaryOperator>(expr);
+  if (operation != nullptr && (operation->isAdditiveOp() || operation->isMultiplicativeOp())) {
+    const ir::Expr lhs = unrounded(operation->getLHS());
+    return apply(operation->getOpcode(), lhs, unrounded(operation->getRHS()));
+  }
+  const auto* sign = dyn_cast<clang::UnaryOperator>(expr);
+  if (sign == nullptr || (sign->getOpcode() != clang::UO_Minus && sign->getOpcode() != clang::UO_Plus))
+    return number(expr);
+  const ir::Expr operand = unrounded(sign->getSubExpr());
+  return sign->getOpcode() == clang::UO_Minus ? ir::unary(Op::Neg, operand) : operand;
+}
+
 ir::Expr Translator::condition(const clang::Expr* expr) {
+  if (isComplex(expr))
+    return isNonZero(evaluate(expr));
   if (!expr->getType()->isPointerType())
     return ir::cast(Scalar::Bool, number(expr));
   const Place pointer = evaluate(expr).place;
@@ -68,8 +106,10 @@ ir::Expr Translator::condition(const clang::Expr* expr) {
 Value Translator::folded(const std::function<Value()>& translate) {
   Value value;
   ir::Block block = collect([&] { value = translate(); });
-  if (const ir::Expr whole = value.scalar ? analysis::asExpression(block, value.scalar) : ir::Expr())
-    return {whole};
+  const auto inOnePiece = [&](const ir::Expr& part) { return part ? analysis::asExpression(block, part) : part; };
+  Value whole{.scalar = inOnePiece(value.scalar), .imaginary = inOnePiece(value.imaginary)};
+  if (whole.scalar && (whole.imaginary || !value.imaginary))
+    return whole;
   ir::append(*out_, std::move(block));
   return value;
 }
@@ -110,6 +150,8 @@ Value Translator::conversion(const clang::CastExpr& expr) {
   default:
     if (!expr.getType()->isArithmeticType() || !operand->getType()->isArithmeticType())
       unsupported(expr);
+    if (isComplex(&expr) || isComplex(operand))
+      return complexConversion(expr);
     if (operand->getType()->isSpecificBuiltinType(clang::BuiltinType::LongDouble))
       if (const ir::Expr value = constant(&expr))
         return {value};
@@ -122,8 +164,8 @@ Value Translator::increment(const clang::UnaryOperator& expr, bool isUsed) {
   const Place place = isUsed ? frozen(lvalue(expr.getSubExpr())) : lvalue(expr.getSubExpr());
   Value before = read(place, type);
   if (isUsed)
-    before = before.scalar ? Value{snapshot(before.scalar, place.object->name)} : Value{.place = frozen(before.place)};
-  Value after;
+    before = snapshot(before, place.object->name);
+  Value after{.imaginary = before.imaginary};
   if (before.scalar) {
     const bool isPromoted = context_.isPromotableIntegerType(type) && ir::sizeOf(before.scalar.type().scalar) < 4;
     const Scalar wide = isPromoted ? Scalar::I32 : before.scalar.type().scalar;
@@ -143,6 +185,8 @@ Value Translator::unary(const clang::UnaryOperator& expr, bool isUsed) {
   const clang::Expr* operand = expr.getSubExpr();
   if (expr.isIncrementDecrementOp())
     return increment(expr, isUsed);
+  if (isComplex(&expr) || expr.getOpcode() == clang::UO_Real || expr.getOpcode() == clang::UO_Imag)
+    return complexUnary(expr);
   switch (expr.getOpcode()) {
   case clang::UO_AddrOf: {
     Place place = lvalue(operand);
@@ -153,7 +197,7 @@ Value Translator::unary(const clang::UnaryOperator& expr, bool isUsed) {
   }
   case clang::UO_Plus:
     return {number(operand)};
-  case clang::UO_Minus:
+  case clang::UO_Minus: // Rounding a half commutes with it.
     return {ir::unary(Op::Neg, number(operand))};
   case clang::UO_Not:
     return {ir::unary(Op::Not, number(operand))};
@@ -164,24 +208,34 @@ Value Translator::unary(const clang::UnaryOperator& expr, bool isUsed) {
   }
 }
 
+Value Translator::compoundResult(const clang::CompoundAssignOperator& expr, const Value& before, const Value& operand) {
+  const clang::BinaryOperatorKind kind = clang::BinaryOperator::getOpForCompoundAssignment(expr.getOpcode());
+  const clang::QualType type = expr.getLHS()->getType();
+  const clang::SourceLocation location = expr.getExprLoc();
+  if (type->isPointerType()) {
+    const ir::Expr count = ir::cast(Scalar::Index, operand.scalar);
+    return {.place = advanced(before.place, kind == clang::BO_Sub ? ir::indexConstant(0) - count : count,
+                              type->getPointeeType())};
+  }
+  clang::QualType common = expr.getComputationLHSType();
+  if (common->isAnyComplexType())
+    return converted(complexOperation(kind, before, operand, common, location), type, location);
+  if (common.UseExcessPrecision(context_))
+    common = context_.FloatTy;
+  const ir::Expr result = apply(kind, convert(before.scalar, common, location), operand.scalar);
+  return {convert(common->isFloat16Type() ? ir::roundedToHalf(result) : result, type, location)};
+}
+
 Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed) {
   const clang::QualType type = expr.getLHS()->getType();
-  Value value = evaluate(expr.getRHS());
+  const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr);
+  const bool keepsExcess = compound != nullptr && expr.getRHS()->getType()->isFloat16Type();
+  Value value = keepsExcess ? Value{unrounded(expr.getRHS())} : evaluate(expr.getRHS());
   const Place place = isUsed ? frozen(lvalue(expr.getLHS())) : lvalue(expr.getLHS());
-  if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr)) {
-    const clang::BinaryOperatorKind kind = clang::BinaryOperator::getOpForCompoundAssignment(expr.getOpcode());
-    const Value before = read(place, type);
-    if (type->isPointerType()) {
-      const ir::Expr count = ir::cast(Scalar::Index, value.scalar);
-      value = {.place = advanced(before.place, kind == clang::BO_Sub ? ir::indexConstant(0) - count : count,
-                                 type->getPointeeType())};
-    } else {
-      const ir::Expr lhs = convert(before.scalar, compound->getComputationLHSType(), expr.getExprLoc());
-      value.scalar = convert(apply(kind, lhs, value.scalar), type, expr.getExprLoc());
-    }
-  }
+  if (compound != nullptr)
+    value = compoundResult(*compound, read(place, type), value);
   if (isUsed)
-    value = value.scalar ? Value{snapshot(value.scalar, place.object->name)} : Value{.place = frozen(value.place)};
+    value = snapshot(value, place.object->name);
   write(place, type, value);
   if (isUsed && expr.getLHS()->refersToBitField())
     value.scalar = snapshot(read(place, type).scalar, place.object->name);
@@ -257,8 +311,15 @@ Value Translator::binary(const clang::BinaryOperator& expr, bool isUsed) {
     return {convert(logical(expr), expr.getType(), expr.getExprLoc())};
   if (expr.getLHS()->getType()->isPointerType() || expr.getRHS()->getType()->isPointerType())
     return pointerArithmetic(expr);
-  const ir::Expr lhs = number(expr.getLHS());
-  return {convert(apply(expr.getOpcode(), lhs, number(expr.getRHS())), expr.getType(), expr.getExprLoc())};
+  if (isComplex(expr.getLHS()) || isComplex(expr.getRHS())) {
+    const Value lhs = evaluate(expr.getLHS());
+    const clang::QualType common = (isComplex(expr.getLHS()) ? expr.getLHS() : expr.getRHS())->getType();
+    return converted(complexOperation(expr.getOpcode(), lhs, evaluate(expr.getRHS()), common, expr.getExprLoc()),
+                     expr.getType(), expr.getExprLoc());
+  }
+  const auto operand = expr.getType()->isFloat16Type() ? &Translator::unrounded : &Translator::number;
+  const ir::Expr lhs = (this->*operand)(expr.getLHS());
+  return {convert(apply(expr.getOpcode(), lhs, (this->*operand)(expr.getRHS())), expr.getType(), expr.getExprLoc())};
 }
 
 Value Translator::conditional(const clang::ConditionalOperator& expr, bool isUsed) {
@@ -271,7 +332,7 @@ Value Translator::conditional(const clang::ConditionalOperator& expr, bool isUse
   Value ifFalse;
   ir::Block then = collect([&] { ifTrue = evaluate(expr.getTrueExpr(), hasValue); });
   ir::Block otherwise = collect([&] { ifFalse = evaluate(expr.getFalseExpr(), hasValue); });
-  if (hasValue && ifTrue.scalar) {
+  if (hasValue && ifTrue.scalar && !ifTrue.imaginary) {
     const ir::Expr first = analysis::asExpression(then, ifTrue.scalar);
     const ir::Expr second = analysis::asExpression(otherwise, ifFalse.scalar);
     if (first && second)
@@ -328,6 +389,11 @@ Value Translator::evaluate(const clang::Expr* expr, bool isUsed) {
     return {convert(bytesOf(size->getTypeOfArgument(), expr->getExprLoc()), expr->getType(), expr->getExprLoc())};
   if (expr->isGLValue())
     return expr->getType()->isArrayType() ? Value{.place = lvalue(expr)} : read(lvalue(expr), expr->getType());
+  if (const auto* literal = dyn_cast<clang::ImaginaryLiteral>(expr)) {
+    const ir::Expr part = number(literal->getSubExpr());
+    return converted({.scalar = ir::zeroOf(part.type().scalar), .imaginary = part}, expr->getType(),
+                     expr->getExprLoc());
+  }
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr))
     return conversion(*cast);
   if (const auto* operation = dyn_cast<clang::BinaryOperator>(expr))

@@ -25,8 +25,10 @@ ir::Expr isZero(const ir::Expr& x) { return ir::equal(x, ir::zeroOf(x.type().sca
 ir::Expr isInfinite(const ir::Expr& x) { return ir::equal(callMath("fabs", {x}), infinityFor(x)); }
 ir::Expr isFinite(const ir::Expr& x) { return ir::less(callMath("fabs", {x}), infinityFor(x)); }
 
-ir::Expr isNormal(const ir::Expr& x) {
-  const double least = x.type() == Scalar::F32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+ir::Expr isNormal(const ir::Expr& x, clang::QualType type) {
+  double least = x.type() == Scalar::F32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  if (type->isFloat16Type())
+    least = 0x1p-14;
   return ir::both(ir::lessEqual(likeIn(x, least), callMath("fabs", {x})), isFinite(x));
 }
 
@@ -64,7 +66,7 @@ ir::Expr withBytesReversed(const ir::Expr& x) {
 /// The name of the `double` version. Empty unless the first argument has the type that the name implies.
 std::string_view stemOf(const clang::CallExpr& expr, std::string_view name) {
   const clang::QualType type = expr.getNumArgs() > 0 ? expr.getArg(0)->getType() : clang::QualType();
-  if (type.isNull() || !type->isRealFloatingType())
+  if (type.isNull() || !type->isRealFloatingType() || type->isFloat16Type())
     return {};
   if (!type->isSpecificBuiltinType(clang::BuiltinType::Float))
     return name;
@@ -163,7 +165,7 @@ ir::Expr Translator::classification(const clang::CallExpr& expr, std::string_vie
     const ir::Expr x = snapshot(number(expr.getArg(5)), "x");
     ir::Expr kind = number(expr.getArg(3));
     for (const auto& [test, answer] :
-         {std::pair(isNan(x), 0U), {isInfinite(x), 1U}, {isNormal(x), 2U}, {isZero(x), 4U}})
+         {std::pair(isNan(x), 0U), {isInfinite(x), 1U}, {isNormal(x, expr.getArg(5)->getType()), 2U}, {isZero(x), 4U}})
       kind = ir::select(test, number(expr.getArg(answer)), kind);
     return kind;
   }
@@ -180,7 +182,7 @@ ir::Expr Translator::classification(const clang::CallExpr& expr, std::string_vie
            ir::cast(Scalar::I32, ir::equal(x, ir::unary(Op::Neg, infinityFor(x))));
   if (name == "isfinite")
     return isFinite(x);
-  return name == "isnormal" ? isNormal(x) : hasSignBit(x);
+  return name == "isnormal" ? isNormal(x, expr.getArg(0)->getType()) : hasSignBit(x);
 }
 
 ir::Expr Translator::integerCall(const clang::CallExpr& expr, std::string_view name) {
@@ -240,6 +242,8 @@ std::optional<Value> Translator::libraryCall(const clang::CallExpr& expr) {
   if (isOneOf(name, {"div", "ldiv", "lldiv", "imaxdiv"}) && expr.getNumArgs() == 2 && expr.getType()->isRecordType() &&
       context_.getSourceManager().isInSystemHeader(expr.getType()->getAsRecordDecl()->getLocation()))
     return divisionCall(expr);
+  if (std::optional<Value> value = complexCall(expr, name))
+    return value;
   for (const auto translate :
        {&Translator::comparisonCall, &Translator::classification, &Translator::integerCall, &Translator::mathCall})
     if (const ir::Expr value = (this->*translate)(expr, name))

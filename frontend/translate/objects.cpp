@@ -34,13 +34,17 @@ clang::QualType numberInUnion(const clang::ASTContext& context, clang::QualType 
 } // namespace
 
 Scalar Translator::scalarOf(clang::QualType type, clang::SourceLocation location) const {
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Float))
+  if (type->isSpecificBuiltinType(clang::BuiltinType::Float) || type->isFloat16Type())
     return Scalar::F32;
   if (type->isSpecificBuiltinType(clang::BuiltinType::Double))
     return Scalar::F64;
   if (!type->isIntegerType() || type->isBitIntType() || context_.getTypeSize(type) > 64)
     refuse(Message::UnsupportedType, location, {type.getAsString(context_.getPrintingPolicy())});
   return ir::integerOfSize(static_cast<int>(context_.getTypeSize(type) / 8), type->isSignedIntegerOrEnumerationType());
+}
+
+clang::QualType Translator::storedAs(clang::QualType type) const {
+  return type->isFloat16Type() ? context_.getQualifiedType(context_.UnsignedShortTy, type.getQualifiers()) : type;
 }
 
 ir::Expr Translator::bytesOf(clang::QualType type, clang::SourceLocation location) const {
@@ -99,13 +103,18 @@ void Translator::addLeaves(const Leaf& whole, clang::SourceLocation location, st
         if (leaves.empty() || leaves.back().offset < byte)
           addLeaves({byte, context_.UnsignedCharTy, nullptr, suffix}, location, leaves);
     }
+  } else if (whole.type->isAnyComplexType()) {
+    for (Leaf part : complexParts(whole, location)) {
+      part.type = context_.getQualifiedType(part.type, whole.type.getQualifiers());
+      addLeaves(part, location, leaves);
+    }
   } else if (whole.type->isArrayType()) {
     refuse(Message::UnsupportedConstruct, location, {"a local array whose length is not constant"});
   } else if (std::ssize(leaves) == analysis::limits::localScalars) {
     refuse(Message::TooLarge, location,
            {std::to_string(analysis::limits::localScalars), "numbers in one local array or struct"});
   } else {
-    leaves.push_back(whole);
+    leaves.push_back({whole.offset, storedAs(whole.type), whole.member, whole.suffix});
   }
 }
 
@@ -221,6 +230,10 @@ void Translator::initialize(const Place& place, clang::QualType type, const clan
       if (!field->isUnnamedBitField())
         initialize(partOf(place, static_cast<std::int64_t>(context_.getFieldOffset(field) / 8), field),
                    field->getType(), list->getInit(position++));
+  } else if (type->isAnyComplexType() && list->getNumInits() == 2) {
+    const auto [real, imaginary] = complexParts({0, type, nullptr, ""}, list->getExprLoc());
+    initialize(place, real.type, list->getInit(0));
+    initialize(partOf(place, imaginary.offset, nullptr), imaginary.type, list->getInit(1));
   } else {
     initialize(place, type, list->getInit(0));
   }
@@ -245,9 +258,9 @@ void Translator::describeRows(Root& root, clang::QualType type, std::string host
     rowBytes_.emplace(row->getSizeExpr(), size * ir::indexConstant(unit));
     type = row->getElementType();
   }
-  while (type->isArrayType() || type->isRecordType()) {
+  while (type->isArrayType() || type->isRecordType() || type->isAnyComplexType()) {
     root.rowBytes.push_back(context_.getTypeSizeInChars(type).getQuantity());
-    if (type->isRecordType())
+    if (!type->isArrayType())
       break;
     type = context_.getAsArrayType(type)->getElementType();
   }
@@ -277,6 +290,8 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
   } else if (type->isPointerType()) {
     const Place& target = object.pointers[0].target.emplace(createPointee(name, hostName, type));
     target.object->root->holder = isSealed ? nullptr : &root;
+  } else if (type->isAnyComplexType()) {
+    addNumber(variable, {0, type, nullptr, ""}, root, hostName, object);
   } else if (type->isArrayType() || type->isRecordType()) {
     if (variable.getStorageClass() == clang::SC_Register)
       refuse(Message::UnsupportedConstruct, variable.getLocation(), {"a 'register' struct or array"});
@@ -290,10 +305,10 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
     if (!type->isIncompleteType() && !(type->isRecordType() && type->getAsRecordDecl()->hasFlexibleArrayMember()))
       root.bytes = bytesOf(type, variable.getLocation());
   } else {
-    const Scalar scalar = scalarOf(type, variable.getLocation());
     if (isSealed)
       root.address = {.copy = HostInterface::Copy{name}};
-    object.scalars[0] = addOuterVariable(variable, root, scalar, hostName);
+    root.shape = shapeOfObject(context_, name, type, {});
+    object.scalars[0] = addOuterVariable(variable, root, type, hostName);
   }
   return object;
 }

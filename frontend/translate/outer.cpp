@@ -3,6 +3,7 @@
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
 #include "frontend/translate/ast_walk.h"
+#include "frontend/translate/shapes.h"
 #include "frontend/translate/translator.h"
 
 #include <clang/AST/Attr.h>
@@ -18,10 +19,12 @@ constexpr std::int64_t largestSplitStruct = 128;
 
 bool holdsOnlyNumbers(const clang::ASTContext& context, clang::QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (type->isAnyComplexType())
+    return !type.isVolatileQualified() && type->isComplexType() && holdsOnlyNumbers(context, partTypeOf(type));
   if (record == nullptr)
     return (type->isIntegerType() || type->isRealFloatingType()) && !type->isBitIntType() &&
            !type.isVolatileQualified() && context.getTypeSize(type) <= 64 &&
-           (type->isIntegerType() || context.getTypeSize(type) >= 32);
+           (type->isIntegerType() || type->isFloat16Type() || context.getTypeSize(type) >= 32);
   return !record->isUnion() && llvm::all_of(record->fields(), [&](const clang::FieldDecl* field) {
     return !field->isBitField() && holdsOnlyNumbers(context, field->getType()) &&
            context.getFieldOffset(field) % context.getTypeAlign(field->getType()) == 0;
@@ -38,11 +41,14 @@ void Translator::findAssignedVariables() {
   });
 }
 
-ir::Var Translator::addOuterVariable(const clang::VarDecl& variable, const Root& root, Scalar type,
-                                     const std::string& value) {
-  ir::Var result = ir::makeVar(root.name, type);
+ir::Var Translator::addOuterVariable(const clang::VarDecl& variable, const Root& root, clang::QualType type,
+                                     std::string value) {
+  const Scalar scalar = scalarOf(storedAs(type), variable.getLocation());
+  if (type->isFloat16Type())
+    value = "__extension__ (union { _Float16 __half; unsigned short __bits; }){" + value + "}.__bits";
+  ir::Var result = ir::makeVar(root.name, scalar);
   program_.outerVariables.push_back(
-      {result, addParameter(root.name, type, value), &root, ir::makeBuffer({root.name, type})});
+      {result, addParameter(root.name, scalar, std::move(value)), &root, ir::makeBuffer({root.name, scalar})});
   outerScalars_.push_back(&variable);
   return result;
 }
@@ -63,10 +69,24 @@ void Translator::addMembers(const clang::VarDecl& variable, const Leaf& part, Ob
                  object);
     return;
   }
-  const Root& root = program_.roots.emplace_back(
-      Root{Root::Kind::Sealed, object.name + part.suffix, {"&" + object.name + part.suffix}});
-  object.scalars[part.offset] =
-      addOuterVariable(variable, root, scalarOf(part.type, variable.getLocation()), root.name);
+  const std::string name = object.name + part.suffix;
+  addNumber(variable, part, Root{Root::Kind::Sealed, name}, name, object);
+}
+
+/// Gives a number, or each part of a complex one, a variable and a root like `model`.
+void Translator::addNumber(const clang::VarDecl& variable, const Leaf& number, const Root& model,
+                           const std::string& lvalue, Object& object) {
+  if (number.type->isAnyComplexType()) {
+    if (variable.getStorageClass() == clang::SC_Register && assignedInNest_.contains(&variable))
+      refuse(Message::UnsupportedConstruct, variable.getLocation(), {"an assignment to a complex 'register' variable"});
+    const auto [real, imaginary] = complexParts(number, variable.getLocation());
+    addNumber(variable, real, model, "__real__ " + lvalue, object);
+    addNumber(variable, imaginary, model, "__imag__ " + lvalue, object);
+    return;
+  }
+  Root& root = program_.roots.emplace_back(Root{model.kind, model.name, {"&" + lvalue}});
+  root.shape = shapeOfObject(context_, lvalue, number.type, {});
+  object.scalars[number.offset] = addOuterVariable(variable, root, number.type, lvalue);
 }
 
 void Translator::addMovingPointer(const clang::VarDecl& variable, const Root& root, Object& object) {
@@ -77,7 +97,7 @@ void Translator::addMovingPointer(const clang::VarDecl& variable, const Root& ro
     return;
   if (variable.getStorageClass() == clang::SC_Register)
     refuse(Message::PointerStore, loop_.getBeginLoc(), {object.name});
-  cell.address = addOuterVariable(variable, root, Scalar::U64, "(unsigned long)" + object.name);
+  cell.address = addOuterVariable(variable, root, context_.UnsignedLongTy, "(unsigned long)" + object.name);
 }
 
 /// What the user's pointer holds if this assignment is the last.

@@ -3,6 +3,7 @@
 #include "frontend/analysis/queries.h"
 #include "frontend/translate/shapes.h"
 #include "frontend/translate/translator.h"
+#include "ir/half.h"
 
 #include <clang/AST/ExprCXX.h>
 
@@ -110,6 +111,9 @@ Place Translator::lvalue(const clang::Expr* expr) {
     place = advanced(base, number(element->getIdx()), element->getType());
   } else if (dereference != nullptr && dereference->getOpcode() == clang::UO_Deref) {
     place = evaluate(dereference->getSubExpr()).place;
+  } else if (dereference != nullptr &&
+             (dereference->getOpcode() == clang::UO_Real || dereference->getOpcode() == clang::UO_Imag)) {
+    place = complexPart(*dereference);
   } else if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(expr)) {
     place = createLocal("literal", literal->getType(), expr, expr->getExprLoc());
     initialize(place, literal->getType(), literal->getInitializer());
@@ -261,6 +265,10 @@ Value Translator::read(const Place& place, clang::QualType type) {
     return {.place = place};
   if (type->isPointerType())
     return {.place = readPointer(place, type)};
+  if (type->isAnyComplexType())
+    return readComplex(place, type);
+  if (type->isFloat16Type())
+    return {ir::halfValue(read(place, storedAs(type)).scalar)};
   if (isBitField(place))
     return {readBitField(place, type)};
   if (place.object->root == nullptr) {
@@ -276,6 +284,10 @@ Value Translator::read(const Place& place, clang::QualType type) {
 }
 
 void Translator::writeScalar(const Place& place, clang::QualType type, const ir::Expr& value) {
+  if (type->isFloat16Type()) {
+    writeScalar(place, storedAs(type), ir::halfBits(value));
+    return;
+  }
   if (isBitField(place)) {
     writeBitField(place, value);
     return;
@@ -355,6 +367,8 @@ void Translator::write(const Place& place, clang::QualType type, const Value& va
   checkAccess(place, type);
   if (type->isPointerType()) {
     writePointer(place, value.place);
+  } else if (value.imaginary) {
+    writeComplex(place, type, value);
   } else if (value.scalar) {
     writeScalar(place, type, value.scalar);
   } else {

@@ -31,6 +31,13 @@ public:
       addElements(array->getElementType(), rowSizes.subspan(rowSizes.empty() ? 0 : 1), depth);
       return;
     }
+    if (type->isFloat16Type())
+      parts_.push_back({.member = "_Float16", .size = bytesOf(type), .depth = depth});
+    if (type->isAnyComplexType()) {
+      const std::int64_t size = bytesOf(type) / 2;
+      parts_.push_back({.member = "__real__", .size = size, .depth = depth});
+      parts_.push_back({.member = "__imag__", .offset = size, .size = size, .depth = depth});
+    }
     const clang::RecordDecl* record = type->getAsRecordDecl();
     if (record == nullptr || type->isIncompleteType())
       return;

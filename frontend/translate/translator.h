@@ -8,6 +8,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
 
+#include <array>
 #include <functional>
 #include <map>
 #include <set>
@@ -64,11 +65,16 @@ struct Object {
   const clang::VarDecl* variable = nullptr; ///< For a pointer from outside that the nest assigns.
 };
 
-/// A number, or else the place of a struct or of what a pointer points at.
+/// A number, or else the place of a struct or of what a pointer points at. A `_Float16` is a float here, and its bits
+/// in storage.
 struct Value {
   ir::Expr scalar = {};
   Place place = {};
+  ir::Expr imaginary = {}; ///< Of a complex number, whose real part is `scalar`.
 };
+
+ir::Expr isNonZero(const Value& number);
+clang::QualType partTypeOf(clang::QualType type); ///< Of a complex type; any other is its own.
 
 /// `offset / unit` if the form of the offset shows that nothing remains.
 ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit);
@@ -128,6 +134,7 @@ private:
 
   // objects.cpp
   ir::Scalar scalarOf(clang::QualType type, clang::SourceLocation location) const;
+  clang::QualType storedAs(clang::QualType type) const;
   ir::Expr bytesOf(clang::QualType type, clang::SourceLocation location) const;
   void bindRows(clang::QualType type);
   void addLeaves(const Leaf& whole, clang::SourceLocation location, std::vector<Leaf>& leaves) const;
@@ -149,10 +156,12 @@ private:
 
   // outer.cpp
   void findAssignedVariables();
-  ir::Var addOuterVariable(const clang::VarDecl& variable, const analysis::Root& root, ir::Scalar type,
-                           const std::string& value);
+  ir::Var addOuterVariable(const clang::VarDecl& variable, const analysis::Root& root, clang::QualType type,
+                           std::string value);
   bool isSplitIntoVariables(const clang::VarDecl& variable) const;
   void addMembers(const clang::VarDecl& variable, const Leaf& part, Object& object);
+  void addNumber(const clang::VarDecl& variable, const Leaf& number, const analysis::Root& model,
+                 const std::string& lvalue, Object& object);
   void addMovingPointer(const clang::VarDecl& variable, const analysis::Root& root, Object& object);
   void keepAddress(const Place& pointer, const PointerCell& cell);
   ir::Block takeAddresses(ir::Block& step) const;
@@ -185,6 +194,9 @@ private:
   ir::Expr condition(const clang::Expr* expr);
   ir::Expr constant(const clang::Expr* expr) const;
   ir::Expr convert(const ir::Expr& value, clang::QualType type, clang::SourceLocation location) const;
+  Value snapshot(const Value& value, const std::string& name);
+  ir::Expr unrounded(const clang::Expr* expr);
+  Value compoundResult(const clang::CompoundAssignOperator& expr, const Value& before, const Value& operand);
   Value conversion(const clang::CastExpr& expr);
   Value unary(const clang::UnaryOperator& expr, bool isUsed);
   Value increment(const clang::UnaryOperator& expr, bool isUsed);
@@ -197,6 +209,20 @@ private:
   Value firstNonZero(const clang::BinaryConditionalOperator& expr);
   Value statementExpression(const clang::StmtExpr& expr, bool isUsed);
   Value folded(const std::function<Value()>& translate);
+
+  // complex.cpp
+  std::array<Leaf, 2> complexParts(const Leaf& whole, clang::SourceLocation location) const;
+  Place complexPart(const clang::UnaryOperator& expr);
+  Value readComplex(const Place& place, clang::QualType type);
+  ir::Expr snapshotAround(const ir::Expr& value, const ir::Expr& kept, const std::string& name);
+  void writeComplex(const Place& whole, clang::QualType type, const Value& value);
+  Value converted(const Value& value, clang::QualType type, clang::SourceLocation location) const;
+  Value complexConversion(const clang::CastExpr& expr);
+  Value complexArithmetic(clang::BinaryOperatorKind kind, const Value& lhs, const Value& rhs);
+  Value complexOperation(clang::BinaryOperatorKind kind, const Value& lhs, const Value& rhs, clang::QualType type,
+                         clang::SourceLocation location);
+  Value complexUnary(const clang::UnaryOperator& expr);
+  std::optional<Value> complexCall(const clang::CallExpr& expr, std::string_view name);
 
   // calls.cpp
   Value call(const clang::CallExpr& expr);
