@@ -1,4 +1,5 @@
-add_library(mdh_drawn_nests STATIC accesses.cpp call.cpp nest_builder.cpp problem.cpp values.cpp)
+add_library(mdh_drawn_nests STATIC accesses.cpp call.cpp hom_drawer.cpp nest_builder.cpp operators.cpp ordered_results.cpp
+  problem.cpp scatters.cpp values.cpp)
 target_link_libraries(mdh_drawn_nests PUBLIC mdh_ir)
 
 add_executable(property-tests compile.cpp main.cpp process.cpp)

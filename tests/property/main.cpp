@@ -23,6 +23,7 @@ constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-te
   --seed N          the first nest; the others count up from it (1)
   --count N         how many nests (16)
   --schedules N     the seed of the schedules, or 0 for the default ones (0)
+  --operators       draw users' operators, scans and scatters
   --calls N         calls of each nest, each with its own sizes (6)
   --points N        the most points of one call (20000)
   --cc PROGRAM      the C compiler (cc)
@@ -36,7 +37,9 @@ constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-te
 struct Settings {
   std::uint64_t seed = 1, count = 16, schedules = 0, calls = 6, points = 20000;
   std::string compiler = "cc", oclgrind, keep;
-  bool printsNests = false, printsCuda = false, hasWideIndex = false;
+  bool printsNests = false, printsCuda = false, hasWideIndex = false, hasOperators = false;
+
+  Family family() const { return hasOperators ? Family::Operators : Family::Basic; }
 };
 
 std::string variable(const char* name) {
@@ -53,11 +56,20 @@ std::optional<Settings> parseSettings(int count, char** words) {
   Settings settings;
   const std::array numbers{&settings.seed, &settings.count, &settings.schedules, &settings.calls, &settings.points};
   const std::array texts{&settings.compiler, &settings.oclgrind, &settings.keep};
-  const std::array flags{&settings.printsNests, &settings.printsCuda, &settings.hasWideIndex};
-  const option options[] = {{"seed", 1, nullptr, 0},       {"count", 1, nullptr, 0},      {"schedules", 1, nullptr, 0},
-                            {"calls", 1, nullptr, 0},      {"points", 1, nullptr, 0},     {"cc", 1, nullptr, 0},
-                            {"oclgrind", 1, nullptr, 0},   {"keep", 1, nullptr, 0},       {"print", 0, nullptr, 0},
-                            {"print-cuda", 0, nullptr, 0}, {"wide-index", 0, nullptr, 0}, {}};
+  const std::array flags{&settings.printsNests, &settings.printsCuda, &settings.hasWideIndex, &settings.hasOperators};
+  const option options[] = {{"seed", 1, nullptr, 0},
+                            {"count", 1, nullptr, 0},
+                            {"schedules", 1, nullptr, 0},
+                            {"calls", 1, nullptr, 0},
+                            {"points", 1, nullptr, 0},
+                            {"cc", 1, nullptr, 0},
+                            {"oclgrind", 1, nullptr, 0},
+                            {"keep", 1, nullptr, 0},
+                            {"print", 0, nullptr, 0},
+                            {"print-cuda", 0, nullptr, 0},
+                            {"wide-index", 0, nullptr, 0},
+                            {"operators", 0, nullptr, 0},
+                            {}};
   for (int found = 0, code = 0; (code = getopt_long(count, words, "", options, &found)) != -1;) {
     const auto which = static_cast<std::size_t>(found);
     if (code != 0)
@@ -107,7 +119,7 @@ public:
     std::vector<ir::Nest> nests;
     nests.reserve(count);
     for (std::uint64_t next = 0; next < count; ++next)
-      nests.push_back(problems.emplace_back(drawProblem(seed + next)).nest);
+      nests.push_back(problems.emplace_back(drawProblem(seed + next, settings_.family())).nest);
     const fs::path folder = scratch_ / ("nests-" + std::to_string(seed) + "-" + std::to_string(seed + count - 1));
     fs::create_directories(folder);
     const std::string device = variable("MDH_DEVICE");
@@ -197,7 +209,8 @@ private:
     std::cout << ' ' << program_ << " --seed " << problem.seed << " --count 1 --schedules " << settings_.schedules
               << " --calls " << settings_.calls << " --points " << settings_.points << " --cc " << settings_.compiler
               << (settings_.oclgrind.empty() ? "" : " --oclgrind ") << settings_.oclgrind
-              << (settings_.hasWideIndex ? " --wide-index" : "") << "\n\n";
+              << (settings_.hasWideIndex ? " --wide-index" : "") << (settings_.hasOperators ? " --operators" : "")
+              << "\n\n";
   }
 
   Settings settings_;
@@ -218,7 +231,7 @@ fs::path makeScratch(const Settings& settings) {
 void print(const Settings& settings) {
   std::vector<ir::Nest> nests;
   for (std::uint64_t next = 0; next < settings.count; ++next)
-    nests.push_back(drawProblem(settings.seed + next).nest);
+    nests.push_back(drawProblem(settings.seed + next, settings.family()).nest);
   if (settings.printsNests)
     for (const ir::Nest& nest : nests)
       std::cout << ir::print(nest);

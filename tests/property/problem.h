@@ -1,4 +1,4 @@
-// Random nests whose results do not depend on the order of a reduction, so that each back end must match the
+// Random nests whose results do not depend on how a reduction is cut, so that each back end must match the
 // interpreter bit for bit: integers wrap, and floats hold small whole numbers.
 #pragma once
 
@@ -31,7 +31,12 @@ struct Problem {
   std::int64_t fixedPoints = 1; ///< The product of the constant extents.
 };
 
-Problem drawProblem(std::uint64_t seed);
+enum class Family : std::uint8_t {
+  Basic,     ///< Maps, and reductions with built-in operators.
+  Operators, ///< Users' operators, scans and scatters.
+};
+
+Problem drawProblem(std::uint64_t seed, Family family = Family::Basic);
 
 constexpr int largestTerm = 128;                             ///< In a floating-point sum.
 constexpr std::int64_t mostPoints = (1 << 22) / largestTerm; ///< With more, such a sum might round.

@@ -1,4 +1,5 @@
 // The drawn nests are valid and varied, and the comparison notices a wrong byte.
+#include "ir/slice.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "ir/views.h"
@@ -6,6 +7,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 namespace mdh::property {
@@ -46,6 +48,50 @@ TEST(DrawnNests, AreValidAndSurviveTheirTextAndAnotherOrder) {
     ASSERT_EQ(interpret(*parsed, again.arguments()).kind, outcome.kind) << text;
     ASSERT_EQ(again.differenceFrom(original).value_or(""), "") << original.parameters() << '\n' << text;
   }
+}
+
+TEST(DrawnNests, WithOperatorsAreValidAndSurviveTheirText) {
+  int orderMatters = 0;
+  for (std::uint64_t seed = 1; seed <= seeds / 2; ++seed) {
+    const Problem problem = drawProblem(seed, Family::Operators);
+    const std::string text = print(problem.nest);
+    ASSERT_EQ(verify(problem.nest).value_or(Error{}).message, "") << text;
+    Result<Nest> parsed = parseNest(text);
+    ASSERT_TRUE(parsed) << parsed.error().message << '\n' << text;
+    ASSERT_EQ(print(*parsed), text);
+
+    const Call original(problem, 1, 100);
+    const Outcome outcome =
+        interpret(problem.nest, original.arguments(), {.checkFootprints = true, .checkIndependence = true});
+    ASSERT_NE(outcome.kind, Outcome::Kind::Fault) << outcome.reason << '\n' << original.parameters() << '\n' << text;
+    parsed->homs.back() = reversed(parsed->homs.back());
+    const Call again(problem, 1, 100);
+    interpret(*parsed, again.arguments());
+    orderMatters += again.differenceFrom(original) ? 1 : 0;
+  }
+  EXPECT_GE(orderMatters, 50);
+}
+
+TEST(DrawnNests, CoverEachOperatorInEachRole) {
+  std::set<Combine> scans, scatters;
+  std::set<std::string> users;
+  int highestLevel = 0, scannedBins = 0;
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    const Hom hom = drawProblem(seed, Family::Operators).nest.homs.back();
+    highestLevel = std::max(highestLevel, std::ranges::max(scanLevelsOf(hom).value_or(std::vector{0})));
+    for (const Accumulator& result : hom.results) {
+      if (result.bins || result.isScan)
+        (result.bins ? scatters : scans).insert(result.op);
+      if (result.user)
+        users.insert(result.user->name);
+      scannedBins += result.bins && result.isScan ? 1 : 0;
+    }
+  }
+  EXPECT_EQ(scans.size(), 12);
+  EXPECT_EQ(scatters.size(), 12);
+  EXPECT_EQ(users.size(), 9);
+  EXPECT_GE(highestLevel, 2);
+  EXPECT_GT(scannedBins, 0);
 }
 
 TEST(DrawnNests, CoverTheLanguage) {
