@@ -26,6 +26,8 @@ public:
   explicit CpuScatters(const Form& form) : form_(form), profile_(form), lanes_(conflictFreeDimensionOf(form)) {}
 
   std::vector<Schedule> variants() const {
+    if (profile_.reduced.empty())
+      return {inPlace()};
     const Expr copies = affordableCopiesOf(form_);
     const Expr hasFewRows = less(form_.pointsWhere(false), number(enoughRows));
     const Expr isShared = both(hasFewRows, less(number(1), form_.isExact() ? threads() : worthwhileParts()));

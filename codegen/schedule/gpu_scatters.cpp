@@ -22,6 +22,8 @@ public:
   explicit GpuScatters(const Form& form) : form_(form), profile_(form), rows_(conflictFreeDimensionOf(form)) {}
 
   std::vector<Schedule> variants() const {
+    if (profile_.reduced.empty())
+      return {itemPerRow()};
     std::vector<Schedule> all;
     if (takesAtomics(form_)) {
       all = {atomic("local_bins", Local), atomic("atomic", Target)};
