@@ -52,6 +52,8 @@ Expr halfBits(const Expr& real) {
     return intConstant(Scalar::U16, bitsOfHalf(constant->real));
   if (real.is(Op::Cast) && real.operand(0).type() == Scalar::F32)
     return halfBits(real.operand(0));
+  if (real.is(Op::Select) && fitsHalf(real))
+    return select(real.operand(0), halfBits(real.operand(1)), halfBits(real.operand(2)));
   return isHalfValue(real) ? real.operand(0) : call(*findMathFunction(halfBitsName), {real});
 }
 

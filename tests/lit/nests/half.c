@@ -80,13 +80,14 @@ static void compute(half scale) {
 
 static void reduce(void) {
   half sum = 3, sign = -2, least = 9, peak = -9, most = NAN;
-  int where = -1;
+  int where = -1, lowest = -1;
   // IR-LABEL: nest "reduce_
   // IR-COUNT-6: result {{.*}}: f32 by
 #pragma mdh(+ : sum; * : sign; min : least; max : peak; max : most; max : global)
   for (int i = 0; i < N * N; ++i) {
     sum += x[i] * y[i];
     sign *= x[i] < 0 ? -1 : 1;
+    lowest = y[i] < least ? i : lowest;
     least = y[i] < least ? y[i] : least;
     if (x[i] * y[i] > peak) {
       peak = x[i] * y[i];
@@ -97,6 +98,7 @@ static void reduce(void) {
   }
   printf("%g %g %g %g %d %g %g\n", (double)sum, (double)sign, (double)least, (double)peak, where, (double)most,
          (double)global);
+  printf("%d\n", lowest);
   // IR: hom (i < 21, j < 21, reduce k < 21)
 #pragma mdh
   for (int i = 0; i < N; ++i)
