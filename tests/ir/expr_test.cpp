@@ -1,4 +1,5 @@
 #include "ir/arithmetic.h"
+#include "ir/half.h"
 #include "ir/polynomial.h"
 #include "tests/ir/support.h"
 
@@ -19,6 +20,20 @@ TEST(Folding, WrapsAtTheWidthOfTheType) {
   EXPECT_EQ(asInteger(binary(Op::Shr, intConstant(I32, -8), intConstant(I32, 1))), -4);
   EXPECT_EQ(asInteger(unary(Op::Clz, intConstant(I32, 1))), 31);
   EXPECT_EQ(asInteger(unary(Op::Popcount, intConstant(I32, -1))), 32);
+}
+
+TEST(Folding, RoundsToTheNearestHalfAndTiesToEven) {
+  for (std::uint16_t bits = 0; bits < 0x7c00; ++bits) {
+    const double value = valueOfHalf(bits);
+    const double tie = (value + (bits == 0x7bff ? 65536 : valueOfHalf(bits + 1))) / 2;
+    ASSERT_EQ(bitsOfHalf(-value), bits | 0x8000);
+    ASSERT_EQ(bitsOfHalf(std::nextafter(tie, 0)), bits);
+    ASSERT_EQ(bitsOfHalf(tie), bits + (bits % 2));
+    ASSERT_EQ(bitsOfHalf(std::nextafter(tie, INFINITY)), bits + 1);
+  }
+  EXPECT_EQ(halfValue(intConstant(U16, 1)), realConstant(F32, 0x1p-24));
+  EXPECT_EQ(roundedToHalf(intConstant(I32, 2051)), realConstant(F32, 2052));
+  EXPECT_TRUE(std::isnan(valueOfHalf(bitsOfHalf(NAN))));
 }
 
 TEST(Folding, LeavesWhatTrapsOrHasNoFixedValue) {

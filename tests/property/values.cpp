@@ -1,5 +1,6 @@
 #include "tests/property/values.h"
 
+#include "ir/half.h"
 #include "tests/property/problem.h"
 
 #include <algorithm>
@@ -99,8 +100,9 @@ Value ValueDrawer::onFloats(const Value& value) {
   const auto [x, bound] = bounded(value);
   const auto [y, otherBound] = bounded(leaf(scalar));
   switch (random_.between(0, 5)) {
-  case 0:
-    return {math("fabs", {x}), bound};
+  case 0: // A half holds every whole number up to 2048.
+    static_assert(largestTerm <= 2048);
+    return {math("fabs", {cast(scalar, halfValue(halfBits(x)))}), bound};
   case 1:
     return {math(random_.oneOf({"floor", "ceil", "trunc", "rint", "round"}), {x / realConstant(scalar, 2)}), bound};
   case 2:

@@ -55,7 +55,12 @@ static void storeInteger(char* to, int size, uint64_t value) {
 /* A rare larger value puts the extremes of an array anywhere, not always near its start. */
 static long drawSigned(void) { return below(256) == 0 ? below(201) - 100 : below(9) - 4; }
 
-static void fillElement(const struct Pool* pool, char* memory, long at) {
+static struct Pool partsOf(const struct Pool* pairs) {
+  const struct Pool parts = {Real, pairs->size / 2, 2 * pairs->count, 0, NULL};
+  return parts;
+}
+
+static void fillElement(const struct Pool* pool, char* memory, long at) { /* NOLINT(misc-no-recursion): once. */
   char* element = memory + at * pool->size;
   int* const integers = (int*)memory;
   switch (pool->content) {
@@ -77,6 +82,15 @@ static void fillElement(const struct Pool* pool, char* memory, long at) {
     else
       *(double*)element = (double)drawSigned();
     break;
+  case Halves:
+    *(_Float16*)element = (_Float16)drawSigned();
+    break;
+  case Pairs: {
+    const struct Pool parts = partsOf(pool);
+    fillElement(&parts, memory, 2 * at);
+    fillElement(&parts, memory, 2 * at + 1);
+    break;
+  }
   case Cells: {
     struct Cell* cell = (struct Cell*)element;
     cell->x = (int)drawSigned();
@@ -105,6 +119,8 @@ static void removeNegativeZeros(const struct Pool* pool, char* memory) {
   for (long at = 0; at < pool->count; ++at)
     if (pool->content == Cells)
       ((struct Cell*)memory)[at].y += 0.0F;
+    else if (pool->content == Halves)
+      ((_Float16*)memory)[at] = ((_Float16*)memory)[at] == 0 ? 0 : ((_Float16*)memory)[at];
     else if (pool->size == sizeof(float))
       ((float*)memory)[at] += 0.0F;
     else
@@ -126,8 +142,9 @@ static uint64_t digestOf(const char* memory, size_t bytes) {
 }
 
 static void printPool(int number, const struct Pool* pool, char* memory, int dumps) {
-  if (pool->content == Real || pool->content == Cells)
-    removeNegativeZeros(pool, memory);
+  const struct Pool reals = pool->content == Pairs ? partsOf(pool) : *pool;
+  if (reals.content == Real || reals.content == Halves || reals.content == Cells)
+    removeNegativeZeros(&reals, memory);
   if (!dumps)
     printf(" pool%d=%llx", number, (unsigned long long)digestOf(memory, (size_t)(pool->count * pool->size)));
   for (long at = 0; dumps && at < pool->count; ++at) {

@@ -1,7 +1,7 @@
 """Expressions without side effects. Floating-point ones give whole numbers, and integers mostly stay small."""
 
-from arrays import SUBSCRIPTS, access, read, read_at, some_index
-from model import BOOL, CELL, DOUBLE, FLOAT, INT, INTEGERS, Draft, Index, Kinds, Scope, Type, Value, require
+from arrays import SUBSCRIPTS, access, distinct_subscript, new_view, read, read_at, some_index
+from model import BOOL, COMPLEX, DOUBLE, FLOAT, HALF, INT, INTEGERS, Draft, Index, Kinds, Scope, Type, Value, require
 
 LEAVES: Kinds[Value] = Kinds()
 LEAVES.add(12)(read)
@@ -14,7 +14,7 @@ def known_value(draft: Draft, scope: Scope) -> Value:
 
 @LEAVES.add(5)
 def finished_element(draft: Draft, scope: Scope) -> Value:
-    written = draft.pick([one for one in scope.finished if one.view.type != CELL])
+    written = draft.pick([one for one in scope.finished if one.view.type.plain])
     return access(
         written.view, [at if depth >= 0 else SUBSCRIPTS.draw(draft, scope) for depth, at in written.subscripts]
     )
@@ -48,6 +48,18 @@ def guarded_read(draft: Draft, scope: Scope) -> Value:
 def constant_table(draft: Draft, scope: Scope) -> Value:
     at = some_index(draft, scope).operand if draft.chance(0.5) else integer(draft, scope, 0)
     return Value(f"weights[{at} & 7]", INT) if draft.chance(0.6) else Value(f"taps[p & 1][{at} & 3]", FLOAT)
+
+
+def own_input(draft: Draft, scope: Scope, of: Type) -> str:
+    """An element of an array that nothing else reads."""
+    counters = draft.random.sample(scope.counters, min(draft.pick([1, 2]), scope.depth))
+    at = [distinct_subscript(draft, counter) for counter in counters]
+    return access(new_view(draft, "in", of, at), at).text
+
+
+@LEAVES.add(0.7)
+def half_element(draft: Draft, scope: Scope) -> Value:
+    return Value(f"(float){own_input(draft, scope, HALF)}", FLOAT)
 
 
 # Here `a` and `b` are operands of the result's kind, `c` is a condition, and `t` a type.
@@ -87,6 +99,24 @@ def real(draft: Draft, scope: Scope, of: Type, depth: int) -> str:
     form = draft.pick(REAL_FORMS)
     parts = {name: real(draft, scope, of, depth - 1) for name in "ab" if f"{{{name}}}" in form}
     return form.format(**parts, c="{c}" in form and condition(draft, scope), t=of.name, f="f" * (of == FLOAT))
+
+
+# Here `z` and `w` are complex, and `x` is real.
+COMPLEX_FORMS = [
+    *["({z} + {w})", "({z} - {w})", "({z} * {w})", "({z} * {w})"] * 2,
+    *["(-{z})", "(~{z})", "({x} * {z})", "({z} + {x})", "({x} - {z})", "({c} ? {z} : {w})", "({z} ? {w} : 1.0fi)"],
+    *["({z} * 1.0fi)", "(2 * {z} / (1 - 1.0fi))", "({x} + __imag__ {z} * 1.0fi)", "({z} == {w} ? 2.0fi : {x})"],
+]
+
+
+def complex_number(draft: Draft, scope: Scope, depth: int) -> str:
+    if depth <= 0:
+        return own_input(draft, scope, draft.pick(COMPLEX))
+    form = draft.pick(COMPLEX_FORMS)
+    parts = {name: complex_number(draft, scope, depth - draft.pick([1, 2])) for name in "zw" if f"{{{name}}}" in form}
+    return form.format(
+        **parts, x="{x}" in form and real(draft, scope, FLOAT, 0), c="{c}" in form and condition(draft, scope)
+    )
 
 
 def value_for(draft: Draft, scope: Scope, of: Type) -> str:

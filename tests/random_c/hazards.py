@@ -4,7 +4,6 @@ right for them."""
 from arrays import SUBSCRIPTS, access, new_array, new_output, some_index
 from expressions import condition, integer, real, value_for
 from model import (
-    CELL,
     DOUBLE,
     FLOAT,
     INT,
@@ -32,7 +31,7 @@ def observed(draft: Draft, scope: Scope, value: Value) -> str:
 def other_element(draft: Draft, scope: Scope) -> Value:
     """Of an array that the nest writes elsewhere."""
     view = draft.pick(draft.written).view
-    require(view.type != CELL)
+    require(view.type.plain)
     rank = len(view.array.extents)
     subscripts = [counter.index for counter in scope.counters[:rank]]
     subscripts += [some_index(draft, scope) for _ in range(rank - len(subscripts))]
@@ -87,7 +86,7 @@ def running_value(draft: Draft, scope: Scope) -> Lines:
 @HAZARDS.add(2)
 def other_operator(draft: Draft, scope: Scope) -> Lines:
     drawn = draft.pick(scope.targets)
-    target = draft.pick([drawn.value, *(one for one in drawn.followers if one.type != CELL)])
+    target = draft.pick([one for one in (drawn.value, *drawn.followers) if one.type.plain])
     if draft.chance(0.4):
         return [f"if ({condition(draft, scope)}) {target.text} = 1;"]
     return spell(draft, scope, operator_for(draft, target.type), target)

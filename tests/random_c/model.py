@@ -34,6 +34,11 @@ class Type:
         return self.content == "Signed"
 
     @property
+    def plain(self) -> bool:
+        """Whether any statement may use a value of it."""
+        return self.content not in ("Cells", "Halves", "Pairs")
+
+    @property
     def highest(self) -> int:
         return (1 << (8 * self.size - self.signed)) - 1
 
@@ -44,6 +49,8 @@ BYTE, WORD = Type("unsigned char", 1, "Unsigned"), Type("unsigned short", 2, "Un
 TINY, CHAR, LONG_LONG = Type("signed char", 1, "Signed"), Type("char", 1, "Signed"), Type("long long", 8, "Signed")
 FLOAT, DOUBLE = Type("float", 4, "Real"), Type("double", 8, "Real")
 BOOL, COLOUR, CELL = Type("_Bool", 1, "Truth"), Type("enum Colour", 4, "Unsigned"), Type("struct Cell", 16, "Cells")
+HALF = Type("_Float16", 2, "Halves")
+COMPLEX = (Type("float _Complex", 8, "Pairs"), Type("double _Complex", 16, "Pairs"))
 INTEGERS = (INT, INT, INT, UNSIGNED, UNSIGNED, LONG, SIZE, SHORT, WORD, BYTE, TINY, CHAR, LONG_LONG, BOOL, COLOUR)
 MEMBERS = {".x": INT, ".y": FLOAT, ".s[0]": SHORT, ".s[1]": SHORT, ".u": UNSIGNED}
 

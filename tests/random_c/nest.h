@@ -24,7 +24,7 @@ extern double magnitudes;
 #define EXACT(e)                                                                                                       \
   ({                                                                                                                   \
     __typeof__(e) exact = (e);                                                                                         \
-    magnitudes += fabs(exact);                                                                                         \
+    magnitudes += fabs(__real__ exact) + fabs(__imag__ exact);                                                         \
     exact;                                                                                                             \
   })
 #elif !defined(EXACT)
@@ -41,7 +41,7 @@ struct Cell {
   unsigned u;
 };
 
-enum Content { Signed, Unsigned, Wide, Truth, Real, Cells, Subscripts, Permutation, Ascending };
+enum Content { Signed, Unsigned, Wide, Truth, Real, Halves, Pairs, Cells, Subscripts, Permutation, Ascending };
 enum RowOrder { Even, Shuffled, Repeated };
 enum { MostArrays = 24, ValueCount = 4 };
 

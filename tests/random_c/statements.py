@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from arrays import access, distinct_subscript, new_array, new_output, new_view, read_at, some_index, subscript_table
-from expressions import condition, integer, value_for, value_of
+from expressions import complex_number, condition, integer, own_input, value_for, value_of
 from hazards import HAZARDS
 from model import (
     CELL,
+    COMPLEX,
     DOUBLE,
     FLOAT,
+    HALF,
     INT,
     LONG,
     MEMBERS,
@@ -20,12 +22,13 @@ from model import (
     Lines,
     Scope,
     Target,
+    Type,
     Value,
     View,
     braced,
     require,
 )
-from updates import new_target, spell, update
+from updates import extremum_test, new_target, spell, update
 
 EFFECTS: Kinds[Lines] = Kinds()  # These leave something that is compared afterwards.
 LOCALS: Kinds[Lines] = Kinds()  # These compute values for later statements.
@@ -89,6 +92,47 @@ def contraction(draft: Draft, scope: Scope) -> Lines:
     draft.updates.append((target, scope.depth))
     product = " * ".join(factors)
     return [f"{target.value.text} += {f'EXACT({product})' if of.real else product};"]
+
+
+def special_target(draft: Draft, scope: Scope, of: Type, operator: str) -> str:
+    """Records the update of a target that no other kind of statement can use."""
+    loops = sorted(draft.random.sample(range(scope.depth), draft.random.randrange(scope.depth)))
+    if loops or draft.chance(0.3):
+        value = new_output(draft, scope, of, loops)
+    else:
+        value = draft.outer_variable("total", of, 1, kept=False)
+        draft.kept += [Value(part + value.text, DOUBLE) for part in ([""] if of == HALF else ["__real__ ", "__imag__ "])]
+    draft.updates.append((Target(value, operator, frozenset(loops)), scope.depth))
+    return value.text
+
+
+@EFFECTS.add(1.2)
+def complex_store(draft: Draft, scope: Scope) -> Lines:
+    value = complex_number(draft, scope, draft.pick([0, 1, 2]))
+    z = new_output(draft, scope, draft.pick(COMPLEX), range(scope.depth)).text
+    return [draft.pick([f"{z} = {value};", f"{z} *= {value};", f"{z} = ~{z} - {value};", f"__imag__ {z} = {value};"])]
+
+
+@EFFECTS.add(1.5)
+def complex_sum(draft: Draft, scope: Scope) -> Lines:
+    term = f"EXACT({complex_number(draft, scope, draft.pick([0, 1, 1, 2]))})"
+    z = special_target(draft, scope, draft.pick(COMPLEX), "+")
+    return [draft.pick([f"{z} += {term};", f"{z} -= {term};", f"{z} = {term} + {z};", f"{z} = {z} + {term} - 1;"])]
+
+
+@EFFECTS.add(0.8)
+def half_store(draft: Draft, scope: Scope) -> Lines:
+    value = value_for(draft, scope, draft.pick([FLOAT, DOUBLE]))
+    return [f"{new_output(draft, scope, HALF, range(scope.depth)).text} {draft.pick(['=', '+='])} {value};"]
+
+
+@EFFECTS.add(1)
+def half_extremum(draft: Draft, scope: Scope) -> Lines:
+    operator, term = draft.pick(["min", "max"]), own_input(draft, scope, HALF)
+    x = special_target(draft, scope, HALF, operator)
+    test = extremum_test(draft, operator, x, term)
+    spellings = [f"if ({test}) {x} = {term};", f"{x} = {test} ? {term} : {x};", f"{x} = f{operator}f({x}, {term});"]
+    return [draft.pick(spellings)]
 
 
 @EFFECTS.add(3.5)

@@ -1,5 +1,5 @@
 // The messages that no other test reaches.
-// RUN: mdhcc -fsyntax-only -Xclang -verify %s
+// RUN: mdhcc -fsyntax-only -ferror-limit=0 -Xclang -verify %s
 
 static int late(int);
 __attribute__((weak)) int replaceable(int x) { return x; }
@@ -59,6 +59,27 @@ done:
 #pragma mdh
   for (int i = b[0]++; i < n; ++i) // expected-error {{the bounds of loop 'i' are not affine}}
     a[i] = 0;
+}
+
+void numbers(int n, float* x, _Float16* h, float _Complex* z, int _Complex* lattice, long double _Complex* wide) {
+  _Float16 peak = 0;
+  int count = 0;
+#pragma mdh(max : peak)
+  for (int i = 0; i < n; ++i)
+    peak = x[i] > peak ? x[i] : peak; // expected-error {{each update of 'peak' rounds a wider result}}
+#pragma mdh(+ : count)
+  for (int i = 0; i < n; ++i)
+    count += h[i]; // expected-error {{each update of 'count' converts the result to a narrower type}}
+  float _Complex total = 0;
+#pragma mdh(+ : total)
+  for (int i = 0; i < n; ++i)
+    total = ~total + z[i]; // expected-error {{may read the value that an earlier one left in 'total'}} expected-note {{read here}}
+#pragma mdh
+  for (int i = 0; i < n; ++i)
+    lattice[i] += 1; // expected-error {{cannot compute with the type '_Complex int'}}
+#pragma mdh
+  for (int i = 0; i < n; ++i)
+    z[i] = wide[i]; // expected-error {{cannot compute with the type '_Complex long double'}}
 }
 
 static int declaredLate;

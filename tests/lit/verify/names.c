@@ -1,6 +1,6 @@
 // A message names the element as the program does.
 // RUN: mdhcc %s -o %t
-// RUN: for case in 0 1 2 3 4 5 6; do env MDH_VERIFY=1 not %t $case 2>&1; done | FileCheck %s
+// RUN: for case in 0 1 2 3 4 5 6 7 8; do env MDH_VERIFY=1 not %t $case 2>&1; done | FileCheck %s
 // RUN: rm -rf %t.bundle && mdhcc --emit=bundle %s -o %t.bundle && grep -q '"position"' %t.bundle/mdh/kernels/host.c
 #include <stdlib.h>
 
@@ -20,6 +20,8 @@ typedef struct {
 
 static const int twice[] = {2, 2};
 static long cube[3][4][5];
+static _Float16 halves[3];
+static double _Complex waves[3];
 
 static void collide(int which, int n, short (*matrix)[n], Body* bodies, List* list, int** rows, List* lists, int* middle) {
   // CHECK: touch cube[1][2][3], {{.*}} and 2 after
@@ -43,6 +45,12 @@ static void collide(int which, int n, short (*matrix)[n], Body* bodies, List* li
   // CHECK: touch middle[-2], {{.*}} and 2 after
   if (which == 6)
     COLLIDE(middle[-twice[i]]);
+  // CHECK: touch halves[2], {{.*}} and 2 after
+  if (which == 7)
+    COLLIDE(halves[twice[i]]);
+  // CHECK: touch __imag__ waves[2], {{.*}} and 2 after
+  if (which == 8)
+    COLLIDE(__imag__ waves[twice[i]]);
 }
 
 int main(int count, char** words) {
