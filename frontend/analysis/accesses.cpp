@@ -63,10 +63,17 @@ void Accesses::collect(const UpdateForm& update, Point point) {
     point.frame = branch(point.frame, update.guard).first;
   }
   collect(update.term, point);
-  if (const auto* target = update.target.as<Load>()) {
-    collect(update.target.operand(0), point);
-    record({point, target->buffer, Polynomial(update.target.operand(0)), true, true, &update});
-  }
+  for (const Expr& term : update.otherTerms)
+    collect(term, point);
+  for (const Stmt* stmt : update.operatorStatements)
+    collect(*stmt, point.frame);
+  for (const Expr& value : update.user ? update.user->values : std::vector<Expr>())
+    collect(value, point);
+  for (const Expr& target : update.targets())
+    if (const auto* access = target.as<Load>()) {
+      collect(target.operand(0), point);
+      record({point, access->buffer, Polynomial(target.operand(0)), true, true, &update});
+    }
 }
 
 /// A variable counts, since its value may come from memory.

@@ -2,6 +2,7 @@
 #include "frontend/analysis/homs.h"
 #include "frontend/analysis/private_copies.h"
 #include "frontend/analysis/rows.h"
+#include "frontend/analysis/running_values.h"
 #include "frontend/analysis/searches.h"
 #include "frontend/analysis/siblings.h"
 #include "frontend/analysis/simplify.h"
@@ -60,16 +61,19 @@ void checkPrivateSections(Program& program, const Setup& setup) {
 
 /// The most dimensions that the nest can be expressed with. The loops below them run in order, in the scalar function.
 Distribution distributeDeepest(const Program& program, const Updates& updates, Legality& legality,
-                               ArgumentBuffers& buffers, Setup& setup, const IndexForms& forms,
+                               ArgumentBuffers& buffers, Setup& setup, const IndexForms& forms, Scatters scatters,
                                ArgumentBuffers::Execution& execution) {
   for (;; --execution.depth) {
     try {
-      const std::vector<Reduction> reductions = legality.reductionsAt(execution.depth);
+      const std::vector<Reduction> reductions = legality.reductionsAt(execution.depth, scatters);
       Distribution distribution = distribute(program, execution.depth, updates, reductions, buffers, setup, forms);
       execution.sections = makePrivateCopies(program, buffers, setup, distribution.homs);
       for (const Reduction& reduction : reductions)
-        for (const Stmt* stmt : reduction.statements)
+        for (const Stmt* stmt : reduction.statements) {
           execution.reductions.emplace(stmt, updates.at(stmt));
+          if (reduction.isScatter && reduction.levels.contains(0))
+            execution.scatteredEverywhere.push_back(stmt);
+        }
       return distribution;
     } catch (const Obstacle&) {
       if (execution.depth == 1)
@@ -97,9 +101,14 @@ Block codeOf(const Nest& nest) {
     add(hom.when);
     std::ranges::for_each(hom.constraints, add);
     std::ranges::for_each(hom.dimensions, add, &Dimension::extent);
-    for (const Accumulator& result : hom.results)
-      if (result.target)
-        add(load(result.target->buffer, result.target->subscripts));
+    for (const Accumulator& result : hom.results) {
+      for (const Element& target : result.targets())
+        add(load(target.buffer, target.subscripts));
+      if (result.bins)
+        add(result.bins->extent);
+      if (result.user)
+        append(code, result.user->code());
+    }
     for (const Block* part : {&hom.init, &hom.body, &hom.finish})
       append(code, *part);
   }
@@ -174,6 +183,7 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
 
   checkHeldPointers(program);
   normalize(program, setup, forms);
+  program.body = withScanUpdatesExposed(program);
   removeDeadCode(program);
   Block guarded = program.body; // The guards may read rows that nothing else does.
   hoistGuards(program, setup, forms, execution.inspected);
@@ -190,9 +200,10 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   Legality legality(program, directive, updates, setup, forms);
   execution.depth = legality.check();
   ArgumentBuffers buffers(program, legality, setup, forms);
-  Distribution distribution = distributeSiblings(program, updates, legality, buffers, setup, forms, execution, [&] {
-    return distributeDeepest(program, updates, legality, buffers, setup, forms, execution);
-  });
+  Distribution distribution =
+      distributeSiblings(program, updates, legality, buffers, setup, forms, execution, [&](Scatters scatters) {
+        return distributeDeepest(program, updates, legality, buffers, setup, forms, scatters, execution);
+      });
   nest.homs = std::move(distribution.homs);
   execution.displaced = std::move(distribution.displaced);
   const Block code = codeOf(nest);
@@ -202,6 +213,9 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   nest.survey = surveyRows(program, setup, forms, buffers, execution);
   std::swap(program.body, guarded);
   buffers.protect(execution, nest);
+  for (const Bins& bins : distribution.bins)
+    defineBins(bins, nest, setup);
+  guardStartsOfScans(nest);
 
   frontend::HostInterface host = bindArguments(program, setup, buffers, nest);
   return {std::move(nest), std::move(host)};

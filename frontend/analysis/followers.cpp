@@ -1,5 +1,6 @@
 #include "frontend/analysis/followers.h"
 
+#include "frontend/analysis/scans.h"
 #include "frontend/analysis/simplify.h"
 
 #include <ranges>
@@ -21,7 +22,9 @@ class FollowedResult {
 public:
   FollowedResult(Hom& hom, Var variable, const Results& results, const Substitution& loops)
       : hom_(hom), loops_(loops), variable_(std::move(variable)), results_(results), result_(results.at(variable_)),
-        inBody_(declaredIn(hom.body)) {}
+        inBody_(declaredIn(hom.body)) {
+    inBody_.merge(runningValuesOf(results));
+  }
 
   void run() {
     collect(hom_.body, false);

@@ -2,18 +2,13 @@
 
 #include "frontend/analysis/followers.h"
 #include "frontend/analysis/nan_starts.h"
+#include "frontend/analysis/results.h"
+#include "frontend/analysis/scans.h"
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
 
 namespace mdh::analysis {
 namespace {
-
-/// A block around the loop of its level.
-struct Parts {
-  Block before;
-  For loop;
-  Block after;
-};
 
 class Distributor {
 public:
@@ -22,51 +17,25 @@ public:
       : program_(program), depth_(depth), buffers_(buffers), setup_(setup), forms_(forms) {}
 
   Distribution run(const Updates& updates, const std::vector<Reduction>& reductions) {
-    Block block = buffers_.withViews(markUpdates(updates, reductions));
+    MarkedProgram marked = markUpdates(program_, updates, reductions, buffers_);
+    Block& block = marked.body;
+    results_ = std::move(marked.results);
+    distribution_.bins = std::move(marked.bins);
     forEachStmt(block, [&](const Stmt& stmt) {
       if (winOf(stmt, results_) != nullptr)
         displace({stmt.as<If>()->then.begin() + 1, stmt.as<If>()->then.end()});
     });
     for (const OuterVariable& variable : program_.outerVariables)
       placeOuter(variable, block);
-    for (const Hom& hom : homsAt(0, block, {}))
+    const std::vector<Hom> homs = homsAt(0, block, {});
+    checkScans(homs, results_);
+    for (const Hom& hom : homs)
       distribution_.homs.push_back(finalized(hom, loops_));
     distribution_.homs = withNanStartsReplaced(std::move(distribution_.homs));
     return std::move(distribution_);
   }
 
 private:
-  Block markUpdates(const Updates& updates, const std::vector<Reduction>& reductions) {
-    std::unordered_map<const Stmt*, Var> resultOf;
-    for (const Reduction& reduction : reductions) {
-      Carried result{buffers_.withViews(reduction.target), reduction.op, factsOf(program_, reduction.target)};
-      result.level = *reduction.levels.begin();
-      const auto* element = result.target.as<Load>();
-      result.isHalf = updates.at(reduction.statements.front()).term.type() != result.target.type();
-      const Var variable =
-          makeVar(element != nullptr ? element->buffer->name + "_acc" : result.facts.text, result.start().type());
-      for (const Stmt* stmt : reduction.statements) {
-        resultOf[stmt] = variable;
-        result.writesOnlyChanges = result.writesOnlyChanges || updates.at(stmt).writesOnlyChanges;
-      }
-      results_.emplace(variable, std::move(result));
-    }
-    return replaceStmts(program_.body, [&](const Stmt& stmt) -> std::optional<Block> {
-      if (!resultOf.contains(&stmt))
-        return std::nullopt;
-      const UpdateForm& update = updates.at(&stmt);
-      const Var& result = resultOf.at(&stmt);
-      Block marked{Update{result, update.term}};
-      if (!update.followers.empty()) {
-        append(marked, followersOf(update));
-        const Var marker = makeVar("wins", Scalar::Bool);
-        results_.at(result).wins.push_back({marker, update.lastTieWins});
-        marked = {If{marker, std::move(marked)}};
-      }
-      return update.guard ? Block{If{update.guard, std::move(marked)}} : marked;
-    });
-  }
-
   Carried* resultFor(const Var& variable) {
     const auto found =
         std::ranges::find_if(results_, [&](const auto& one) { return one.second.target == Expr(variable); });
@@ -147,18 +116,16 @@ private:
     }
   }
 
-  const void* storageOf(const Buffer& buffer) const {
-    const Root* root = buffers_.rootOf(buffer);
-    return root != nullptr ? static_cast<const void*>(root) : buffer.get();
-  }
+  const void* storageOf(const Buffer& buffer) const { return buffers_.storageOf(buffer); }
 
   std::vector<const void*> writtenBy(const Block& block) const {
     std::vector<const void*> written;
     for (const Buffer& buffer : storedIn(block))
       written.push_back(storageOf(buffer));
     for (const Var& result : resultsIn(block))
-      if (const auto* element = results_.at(result).target.as<Load>())
-        written.push_back(storageOf(element->buffer));
+      for (const Var& component : componentsOf(result, results_))
+        if (const auto* element = results_.at(component).target.as<Load>())
+          written.push_back(storageOf(element->buffer));
     return written;
   }
 
@@ -191,7 +158,7 @@ private:
   /// The `Let`s before the loop that give the same value anywhere in the block, as far as `user` needs them.
   Block recomputedFor(const Block& user, const Parts& parts) const {
     const std::vector<const void*> written = writtenBy(joined(parts));
-    VarSet fixed;
+    VarSet fixed = runningValuesOf(results_);
     Block lets;
     for (const Stmt& stmt : parts.before) {
       const auto* let = stmt.as<Let>();
@@ -258,15 +225,30 @@ private:
       return false;
     *last = Assign{result.var, store->value};
     hom.finish.insert(hom.finish.begin(), Store{target.buffer, target.subscripts, result.var});
-    result = {result.var, result.op};
+    result.target.reset();
+    result.writesOnlyChanges = false;
     return true;
+  }
+
+  bool fuseStart(Accumulator& result, Hom& hom) const {
+    const Carried& carried = results_.at(result.var);
+    const bool joinsInFinish = (!result.followers.empty() && !result.user) || carried.isHalf;
+    for (const Var& component : componentsOf(result.var, results_)) {
+      const Var* variable = results_.at(component).target.as<Var>();
+      if (variable != nullptr && !declaredIn(hom.init).contains(*variable))
+        return false;
+      if (variable != nullptr && !joinsInFinish)
+        fuseVariable(*variable, component, hom);
+    }
+    return joinsInFinish || carried.target.as<Var>() != nullptr ||
+           (result.followers.empty() && fuseElement(result, hom));
   }
 
   /// The whole block as one hom, if the loop is a perfect nest of reduced dimensions.
   std::optional<Hom> fuse(std::size_t level, const Parts& parts, const Domain& domain) {
     const std::vector<Var> results = resultsIn(parts.loop.body);
     const auto startsHere = [&](const Var& one) {
-      return results_.at(one).level == level && !results_.at(one).keepsLastValue;
+      return results_.at(one).level == level && !results_.at(one).keepsLastValue && !results_.at(one).bins;
     };
     if (results.empty() || !std::ranges::all_of(results, startsHere) || !resultsIn(parts.before).empty() ||
         !resultsIn(parts.after).empty() || !isPerfect(level + 1, parts.loop.body))
@@ -285,17 +267,9 @@ private:
     append(hom.finish, parts.after);
     VarSet started;
     for (Accumulator& result : hom.results) {
-      started.insert(result.var);
-      const Var* variable = results_.at(result.var).target.as<Var>();
-      if (variable != nullptr && !declaredIn(hom.init).contains(*variable))
+      if (!fuseStart(result, hom))
         return std::nullopt;
-      started.insert(result.followers.begin(), result.followers.end());
-      if (!result.followers.empty() || results_.at(result.var).isHalf)
-        continue;
-      if (variable != nullptr)
-        fuseVariable(*variable, result.var, hom);
-      else if (!fuseElement(result, hom))
-        return std::nullopt;
+      std::ranges::copy(result.components(), std::inserter(started, started.end()));
     }
     std::vector<const void*> stored;
     for (const Buffer& buffer : storedIn(hom.body))
@@ -341,30 +315,14 @@ private:
         declareIn(parts.after, variable);
         continue;
       }
-      BufferNode description{variable->name, storedTypeOf(variable->type.scalar), Memory::Temporary};
-      Element element;
-      for (const Dimension& dimension : domain.dimensions) {
-        description.shape.push_back(dimension.extent);
-        element.subscripts.emplace_back(dimension.index);
-      }
-      element.buffer = makeBuffer(std::move(description));
+      const Element element = temporaryFor(variable, domain);
       parts = *split(level, demote(joined(parts), variable, element));
       retarget(variable, element, true);
     }
   }
 
-  std::vector<Hom> leaves(std::size_t level, const Block& block, const Domain& domain) {
-    std::vector<Hom> homs = homsFor(block, domain, results_);
-    std::vector<const void*> stored;
-    for (const Buffer& buffer : storedIn(block))
-      if (buffer->memory != Memory::Private)
-        stored.push_back(storageOf(buffer));
-    for (std::size_t early = 0; early + 1 < homs.size(); ++early) {
-      if (readsAny(homs[early].body, stored))
-        cannotCut(level - 1);
-      displace(homs[early].body);
-    }
-    return homs;
+  std::vector<Hom> leaves(const Block& block, const Domain& domain) {
+    return homsFor(block, domain, results_, buffers_, distribution_.displaced);
   }
 
   std::vector<Hom> homsAt(std::size_t level, const Block& block, const Domain& domain) {
@@ -372,8 +330,9 @@ private:
     if (!parts && level < depth_ && findLoop(block, program_.chain[level].var) != nullptr)
       cannotCut(level);
     if (!parts)
-      return leaves(level, block, domain);
+      return leaves(block, domain);
     privatize(level, *parts);
+    gatherScans(*parts, level, results_, buffers_, distribution_.displaced);
     VarSet targets;
     for (const auto& [variable, result] : results_)
       if (const Var* target = result.target.as<Var>())
@@ -391,10 +350,10 @@ private:
     if (std::optional<Hom> started = fuse(level, {parts->before, parts->loop, {}}, domain)) {
       homs.push_back(std::move(*started));
     } else {
-      homs = leaves(level, parts->before, domain);
+      homs = leaves(parts->before, domain);
       std::ranges::move(homsOfLoop(level, parts->loop, forLoop, domain), std::back_inserter(homs));
     }
-    std::ranges::move(leaves(level, withPrefix(forAfter, parts->after), domain), std::back_inserter(homs));
+    std::ranges::move(leaves(withPrefix(forAfter, parts->after), domain), std::back_inserter(homs));
     return homs;
   }
 

@@ -5,13 +5,14 @@
 // Where the statements around a reduction fit a hom's `init` and `finish`, there is no cut.
 #pragma once
 
-#include "frontend/analysis/memory.h"
+#include "frontend/analysis/bins.h"
 
 namespace mdh::analysis {
 
 struct Distribution {
   std::vector<Hom> homs;
   BufferSet displaced; ///< Views whose loads have moved past stores.
+  std::vector<Bins> bins;
 };
 
 /// Makes dimensions of the outermost `depth` loops, or throws an `Obstacle`.

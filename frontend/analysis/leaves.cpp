@@ -1,21 +1,16 @@
 #include "frontend/analysis/leaves.h"
 
 #include "frontend/analysis/followers.h"
+#include "frontend/analysis/late_loads.h"
+#include "frontend/analysis/scans.h"
 #include "frontend/analysis/simplify.h"
 #include "ir/half.h"
 
 #include <limits>
+#include <span>
 
 namespace mdh::analysis {
 namespace {
-
-std::vector<bool> reducedDimensionsOf(const Carried& result, const Domain& domain) {
-  const Expr target = substitute(result.target, domain.loops);
-  std::vector<bool> reduced;
-  for (const Dimension& dimension : domain.dimensions)
-    reduced.push_back(target.as<Var>() != nullptr ? reduced.size() >= result.level : !uses(target, dimension.index));
-  return reduced;
-}
 
 bool isAlwaysUpdated(const Hom& hom, const Var& result) {
   for (const Dimension& dimension : hom.dimensions)
@@ -58,14 +53,29 @@ void addHalf(Hom& hom, const Var& variable, const Carried& result) {
   hom.finish.emplace_back(If{replacesNan ? equal(variable, variable) : notEqual(variable, none), {finish}});
 }
 
-void addAccumulator(Hom& hom, const Var& variable, const Carried& result) {
-  const bool isCertain = isAlwaysUpdated(hom, variable);
-  const auto* element = result.target.as<Load>();
-  Accumulator& accumulator = hom.results.emplace_back(Accumulator{variable, result.op});
-  if (element == nullptr)
+void addAccumulator(Hom& hom, const Var& variable, const Results& results) {
+  const Carried& result = results.at(variable);
+  const bool isCertain = result.bins || isAlwaysUpdated(hom, variable);
+  Accumulator& accumulator = hom.results.emplace_back(Accumulator{.var = variable,
+                                                                  .op = result.op,
+                                                                  .followers = result.members,
+                                                                  .user = result.user,
+                                                                  .isScan = result.isScan,
+                                                                  .bins = result.bins});
+  std::vector<Element> targets;
+  bool ownsTargets = true;
+  for (const Var& component : accumulator.components())
+    if (const Expr& target = results.at(component).target; target.as<Load>() != nullptr) {
+      targets.push_back({target.as<Load>()->buffer, target.operands()});
+      ownsTargets = ownsTargets && results.at(component).ownsTarget;
+    }
+  if (targets.empty())
     return;
-  accumulator.target = Element{element->buffer, result.target.operands()};
-  accumulator.writesOnlyChanges = !result.ownsTarget && (result.writesOnlyChanges || !isCertain);
+  if (targets.size() != accumulator.components().size())
+    throw Obstacle(Message::UnsupportedShape, result.facts.location, {result.facts.text});
+  accumulator.target = targets.front();
+  accumulator.followerTargets.assign(targets.begin() + 1, targets.end());
+  accumulator.writesOnlyChanges = !ownsTargets && (result.writesOnlyChanges || !isCertain);
 }
 
 Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& reduced, const Results& results) {
@@ -80,7 +90,7 @@ Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& re
     else if (results.at(variable).isHalf)
       addHalf(hom, variable, results.at(variable));
     else
-      addAccumulator(hom, variable, results.at(variable));
+      addAccumulator(hom, variable, results);
   }
   return hom;
 }
@@ -90,18 +100,31 @@ Block withLiveCode(const Block& block, const Results& results) {
   return withoutDeadCode(block, followersIn(block, results, limits::loopDepth));
 }
 
-/// The updates with these reduced dimensions, and what they need.
-Block sliceOf(const Block& block, const Results& results, const std::function<bool(const Var&)>& keepsResult,
-              bool keepsStores) {
-  const auto slice = [&](const Stmt& stmt) -> std::optional<Block> {
-    if (winOf(stmt, results) != nullptr)
-      return keepsResult(resultsIn({stmt})[0]) ? Block{stmt} : Block();
-    const auto* store = stmt.as<Store>();
-    const bool isDropped = (stmt.as<Update>() != nullptr && !keepsResult(stmt.as<Update>()->result)) ||
-                           (store != nullptr && !keepsStores && store->buffer->memory != Memory::Private);
-    return isDropped ? std::optional(Block()) : std::nullopt;
-  };
-  return withLiveCode(replaceStmts(block, slice), results);
+/// The stores go with the last kind: that of the scans, whose running values they may need, and never a plain
+/// scatter's.
+std::vector<Kind> kindsIn(const Block& block, const Domain& domain, const Results& results) {
+  std::vector<Kind> kinds;
+  std::optional<Kind> scanned;
+  for (const Var& result : resultsIn(block)) {
+    addOnce(kinds, kindOf(results.at(result), domain));
+    scanned = results.at(result).isScan ? kindOf(results.at(result), domain) : scanned;
+  }
+  sortBy(kinds, [&](const Kind& kind) { return kind == scanned ? 2 : kind.scatters ? 0 : 1; });
+  if (kinds.empty() || (kinds.back().scatters && !scanned && hasStores(block)))
+    kinds.emplace_back();
+  return kinds;
+}
+
+/// `ahead` runs before the stores of the block that it was cut from.
+void checkRunsAhead(const Block& ahead, const LateLoads& late, const Results& results, BufferSet& displaced) {
+  forEachNode(ahead, [&](const Expr& node) {
+    if (late.overwritten.contains(node)) {
+      const TargetFacts& facts = results.at(resultsIn(ahead).front()).facts;
+      throw Obstacle(Message::TermAfterStore, facts.location, {facts.text, node.as<Load>()->buffer->name});
+    }
+    if (late.afterAnyStore.contains(node))
+      displaced.insert(node.as<Load>()->buffer);
+  });
 }
 
 Expr withNormalSubscripts(const Expr& expr);
@@ -126,8 +149,24 @@ Block withNormalSubscripts(const Block& block) {
         [](const Block& inner) { return withNormalSubscripts(inner); }));
     if (auto* store = std::get_if<Store>(&result.back().kind))
       store->subscripts = normalSubscripts(store->subscripts);
+    if (auto* update = std::get_if<Update>(&result.back().kind); update != nullptr && update->bin)
+      update->bin = Polynomial(update->bin).toExpr();
   }
   return result;
+}
+
+Operator renewed(const Operator& user) {
+  Operator copy{user.name};
+  Substitution names;
+  for (std::size_t at = 0; at < user.values.size(); ++at) {
+    names[user.left[at]] = copy.left.emplace_back(makeVar(user.left[at]->name, user.left[at]->type));
+    names[user.right[at]] = copy.right.emplace_back(makeVar(user.right[at]->name, user.right[at]->type));
+  }
+  copy.block = withNormalSubscripts(instantiate(user.code(), names));
+  for (const Stmt& value : std::span(copy.block).last(user.values.size()))
+    copy.values.push_back(value.as<Let>()->value);
+  copy.block.erase(copy.block.end() - std::ssize(user.values), copy.block.end());
+  return copy;
 }
 
 } // namespace
@@ -158,19 +197,57 @@ Expr positionOfReducedPoint(const Hom& hom) {
   return position;
 }
 
-std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results) {
-  const Block block = tidyDeclarations(withLiveCode(original, results));
-  if (block.empty())
+std::vector<Var> componentsOf(const Var& result, const Results& results) {
+  std::vector<Var> all{result};
+  all.insert(all.end(), results.at(result).members.begin(), results.at(result).members.end());
+  return all;
+}
+
+Kind kindOf(const Carried& result, const Domain& domain) {
+  const Expr target = substitute(result.target, domain.loops);
+  Kind kind{.scatters = result.bins.has_value()};
+  for (const Dimension& dimension : domain.dimensions)
+    kind.reduced.push_back(target.as<Var>() != nullptr || result.bins ? kind.reduced.size() >= result.level
+                                                                      : !uses(target, dimension.index));
+  return kind;
+}
+
+Block sliceOf(const Block& block, const Results& results, const std::function<bool(const Var&)>& keeps,
+              bool keepsStores) {
+  const auto slice = [&](const Stmt& stmt) -> std::optional<Block> {
+    if (winOf(stmt, results) != nullptr)
+      return keeps(resultsIn({stmt})[0]) ? Block{stmt} : Block();
+    const auto* store = stmt.as<Store>();
+    const bool isDropped = (stmt.as<Update>() != nullptr && !keeps(stmt.as<Update>()->result)) ||
+                           (store != nullptr && !keepsStores && store->buffer->memory != Memory::Private);
+    return isDropped ? std::optional(Block()) : std::nullopt;
+  };
+  return withLiveCode(replaceStmts(block, slice), results);
+}
+
+std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results,
+                         const ArgumentBuffers& buffers, BufferSet& displaced) {
+  Block whole = tidyDeclarations(withLiveCode(original, results));
+  if (whole.empty())
     return {};
-  std::vector<std::vector<bool>> kinds;
-  for (const Var& result : resultsIn(block))
-    addOnce(kinds, reducedDimensionsOf(results.at(result), domain));
-  if (kinds.empty())
-    kinds.emplace_back();
+  const auto isScan = [&](const Var& result) { return results.at(result).isScan; };
+  if (kindsIn(whole, domain, results).size() > 1 || std::ranges::any_of(resultsIn(whole), isScan))
+    whole = withStoresForwarded(whole, buffers, displaced);
+  const LateLoads late = lateLoadsIn(whole, buffers);
   std::vector<Hom> homs;
-  for (const std::vector<bool>& reduced : kinds) {
-    const auto isOfKind = [&](const Var& result) { return reducedDimensionsOf(results.at(result), domain) == reduced; };
-    homs.push_back(homFor(sliceOf(block, results, isOfKind, &reduced == &kinds.back()), domain, reduced, results));
+  for (const Block& block : cutBetweenScans(whole, domain, results, buffers, displaced)) {
+    const std::vector<Kind> kinds = kindsIn(block, domain, results);
+    for (const Kind& kind : kinds) {
+      const auto isOfKind = [&](const Var& result) { return kindOf(results.at(result), domain) == kind; };
+      homs.push_back(homFor(sliceOf(block, results, isOfKind, &kind == &kinds.back()), domain, kind.reduced, results));
+    }
+  }
+  for (const Hom& hom : homs) {
+    VarSet scans;
+    for (const Accumulator& result : hom.results)
+      if (result.isScan || result.bins)
+        scans.insert(result.var);
+    checkRunsAhead(&hom == &homs.back() ? updatesOf(hom.body, scans) : hom.body, late, results, displaced);
   }
   return homs;
 }
@@ -190,10 +267,18 @@ Hom finalized(const Hom& hom, const Substitution& loops) {
   for (Accumulator& result : copy.results) {
     renew(result.var);
     std::ranges::for_each(result.followers, renew);
+    if (result.user)
+      result.user = renewed(*result.user);
+    if (result.bins)
+      renew(result.bins->index);
     if (!result.target)
       continue;
-    for (Expr& subscript : result.target->subscripts)
-      subscript = Polynomial(substitute(substitute(subscript, loops), names)).toExpr();
+    const auto place = [&](Element& target) {
+      for (Expr& subscript : target.subscripts)
+        subscript = Polynomial(substitute(substitute(subscript, loops), names)).toExpr();
+    };
+    place(*result.target);
+    std::ranges::for_each(result.followerTargets, place);
     // The program does not touch the target of an empty reduction.
     for (const Dimension& dimension : copy.dimensions) {
       const Expr runs = less(indexConstant(0), dimension.extent);

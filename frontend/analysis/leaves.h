@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontend/analysis/domains.h"
-#include "frontend/analysis/legality.h"
+#include "frontend/analysis/memory.h"
 
 namespace mdh::analysis {
 
@@ -21,6 +21,11 @@ struct Carried {
     bool lastTieWins = false;
   };
   std::vector<Win> wins = {};
+  std::optional<Operator> user = {};
+  std::vector<Var> members =
+      {};              ///< The further ones of a user's operator. Each has an entry of its own, for its target.
+  bool isScan = false; ///< The variable stands for the running value, unless there are bins.
+  std::optional<Dimension> bins = {};
   bool isHalf = false; ///< The target holds the bits of a half, and the accumulator is a float.
 
   Expr start() const; ///< The target's value, in the accumulator's type.
@@ -31,9 +36,23 @@ using Results = std::unordered_map<Var, Carried>;
 /// The results that the block updates, in order.
 std::vector<Var> resultsIn(const Block& block);
 
-/// One hom for each set of reduced dimensions. An accumulator whose target is a variable is left for the caller to
-/// start and to finish. If there are several homs, the loads of all but the last run before the stores.
-std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results);
+std::vector<Var> componentsOf(const Var& result, const Results& results);
+/// Results of one kind can share a hom: they reduce the same dimensions, and all or none are scatters.
+struct Kind {
+  std::vector<bool> reduced = {};
+  bool scatters = false;
+  bool operator==(const Kind&) const = default;
+};
+Kind kindOf(const Carried& result, const Domain& domain);
+
+/// The updates of the results that `keeps` names, the stores if wanted, and what they need.
+Block sliceOf(const Block& block, const Results& results, const std::function<bool(const Var&)>& keeps,
+              bool keepsStores);
+
+/// One hom for each kind of result. An accumulator whose target is a variable is left for the caller to start and to
+/// finish. Adds to `displaced` the views whose loads now run ahead of a store.
+std::vector<Hom> homsFor(const Block& original, const Domain& domain, const Results& results,
+                         const ArgumentBuffers& buffers, BufferSet& displaced);
 
 /// The number of a point among those that share a result, in iteration order, as an `I64`.
 Expr positionOfReducedPoint(const Hom& hom);

@@ -6,8 +6,9 @@ namespace mdh::analysis {
 namespace {
 
 bool isOneReduction(const Program& program, const UpdateForm* one, const UpdateForm* other) {
-  return one != nullptr && other != nullptr && slotSpellingOf(one->op) == slotSpellingOf(other->op) &&
-         isSameTarget(program, one->target, other->target);
+  const auto isSame = [&](const Expr& lhs, const Expr& rhs) { return isSameTarget(program, lhs, rhs); };
+  return one != nullptr && other != nullptr && areCompatible(program, *one, *other) &&
+         std::ranges::equal(one->targets(), other->targets(), isSame);
 }
 
 /// The atoms that decide a loop's length on their own, such as the `n` of `i < n`.
@@ -75,6 +76,15 @@ void Legality::groupAccesses() {
 
 bool Legality::isSplit(const Root* root) const {
   return std::ranges::any_of(roots_, [&](const RootAccesses& group) { return group.root == root && group.isSplit; });
+}
+
+bool Legality::isReducedInto(const Root* root) const {
+  return std::ranges::any_of(reductions_, [&](const Reduction& reduction) {
+    return std::ranges::any_of(reduction.kinds.front()->targets(), [&](const Expr& target) {
+      return target.as<Load>() != nullptr && program_.siteOf(target.as<Load>()->buffer).root == root &&
+             !asInteger(target.operand(0));
+    });
+  });
 }
 
 VarSet Legality::loopsAbove(std::size_t level) const {
@@ -186,39 +196,84 @@ void Legality::checkOperators(std::size_t level) const {
       if (contains(target.entries, &entry) && !hasTheSlotsOperator)
         throw Refusal({{Message::WrongOperator,
                         entry.opLocation,
-                        {entry.op, target.text, std::string(slotSpellingOf(update->second.op))},
+                        {entry.op, target.text, std::string(update->second.spelling())},
                         {},
-                        blame(level, entry.targetText, slotSpellingOf(update->second.op))},
+                        blame(level, entry.targetText, update->second.spelling())},
                        {Message::UpdatedHere, target.location, {target.text}}});
   });
 }
 
-bool Legality::isNamed(const UpdateForm& update, std::size_t level) const {
+const SlotEntry* Legality::entryFor(const UpdateForm& update, std::size_t level) const {
   const TargetFacts target = factsOf(program_, update.target);
-  return directive_.slots && std::ranges::any_of((*directive_.slots)[level].entries, [&](const SlotEntry& entry) {
-           return contains(target.entries, &entry) && entry.op == slotSpellingOf(update.op);
-         });
+  const SlotEntry* found = nullptr;
+  for (const SlotEntry& entry :
+       directive_.slots ? std::span((*directive_.slots)[level].entries) : std::span<const SlotEntry>())
+    if (contains(target.entries, &entry) && entry.op == update.spelling() && (found == nullptr || entry.isScan))
+      found = &entry;
+  return found;
 }
 
-void Legality::carry(const UpdateForm& update, std::size_t level) {
+bool Legality::isNamed(const UpdateForm& update, std::size_t level) const { return entryFor(update, level) != nullptr; }
+
+bool Legality::isScanned(const UpdateForm& update, std::size_t level) const {
+  return isNamed(update, level) && entryFor(update, level)->isScan;
+}
+
+std::vector<std::string> Legality::runningValueArguments(const UpdateForm& update, const Expr& read,
+                                                         std::size_t level) const {
+  const SlotEntry* entry = entryFor(update, level);
+  const std::string target = entry != nullptr ? entry->targetText : factsOf(program_, update.target).text;
+  return {factsOf(program_, read).text, program_.chain[level].counter,
+          "scan(" + std::string(update.spelling()) + "):" + target};
+}
+
+bool Legality::covers(const Reduction& reduction, const UpdateForm& update) const {
+  return std::ranges::any_of(
+      reduction.kinds, [&](const UpdateForm* kind) { return isSameTarget(program_, kind->target, update.target); });
+}
+
+Reduction& Legality::carry(const UpdateForm& update, std::size_t level) {
   const TargetFacts target = factsOf(program_, update.target);
   if (update.conversion == UpdateForm::Conversion::Truncates)
     refuse(Message::TruncatingUpdate, target.location, {target.text});
   if (directive_.slots && !isNamed(update, level)) {
     const frontend::Slot& slot = (*directive_.slots)[level];
-    const std::string entry = std::string(slotSpellingOf(update.op)) + ":" + target.text;
+    const std::string entry = std::string(update.spelling()) + ":" + target.text;
     throw Refusal({{Message::UpdateWithoutSlot,
                     target.location,
                     {program_.chain[level].counter, target.text, entry},
                     {},
-                    blame(level, target.text, slotSpellingOf(update.op))},
+                    blame(level, target.text, update.spelling())},
                    {Message::SlotHere, slot.location, {program_.chain[level].counter}}});
   }
-  auto reduction = std::ranges::find_if(
-      reductions_, [&](const Reduction& known) { return isSameTarget(program_, known.target, update.target); });
+  auto reduction = std::ranges::find_if(reductions_, [&](const Reduction& known) { return covers(known, update); });
   if (reduction == reductions_.end())
-    reduction = reductions_.insert(reduction, {update.target, update.op});
+    reduction = reductions_.insert(reduction, {{&update}});
   reduction->levels.insert(level);
+  return *reduction;
+}
+
+void Legality::carryTogether(const UpdateForm& one, const UpdateForm& other, std::size_t level) {
+  carry(one, level);
+  const Reduction second = carry(other, level);
+  if (covers(second, one))
+    return;
+  std::erase_if(reductions_, [&](const Reduction& known) { return covers(known, other); });
+  Reduction& first = carry(one, level);
+  first.kinds.insert(first.kinds.end(), second.kinds.begin(), second.kinds.end());
+  first.levels.insert(second.levels.begin(), second.levels.end());
+  first.scanned.insert(second.scanned.begin(), second.scanned.end());
+}
+
+/// An update of a scan's target does not conflict with a read of it. Where data picks the target, any element will do.
+bool Legality::carryScan(const Access& one, const Access& other, std::size_t level) {
+  const Access& update = one.update != nullptr ? one : other;
+  const Access& read = one.update != nullptr ? other : one;
+  if (update.update == nullptr || read.writes || read.buffer->element != update.buffer->element ||
+      (read.element != update.element && forms_.isAffine(update.element)) || !isScanned(*update.update, level))
+    return false;
+  carry(*update.update, level).scanned.insert(level);
+  return true;
 }
 
 void Legality::checkVariable(const Var& variable, const For& loop, std::size_t level) {
@@ -227,10 +282,14 @@ void Legality::checkVariable(const Var& variable, const For& loop, std::size_t l
   std::vector<const UpdateForm*> updates;
   const Block others = replaceStmts(loop.body, [&](const Stmt& stmt) -> std::optional<Block> {
     const auto update = updates_.find(&stmt);
-    if (update == updates_.end() || update->second.target != Expr(variable))
+    if (update == updates_.end() || !contains(update->second.targets(), Expr(variable)))
       return std::nullopt;
     updates.push_back(&update->second);
-    return Block();
+    Block terms;
+    for (const Expr& term : update->second.otherTerms)
+      terms.emplace_back(Let{nullptr, term});
+    terms.emplace_back(Let{nullptr, update->second.term});
+    return terms;
   });
   const TargetFacts target = factsOf(program_, variable);
   const auto refusal = [&](Message message) {
@@ -239,13 +298,19 @@ void Legality::checkVariable(const Var& variable, const For& loop, std::size_t l
   };
   if (updates.empty() || assignedIn(others).contains(variable))
     throw refusal(Message::CarriedVariable);
-  if (readIn(others).contains(variable))
-    throw refusal(Message::RunningValueRead);
-  for (const UpdateForm* update : updates) {
+  const bool isRead = readIn(others).contains(variable);
+  for (const UpdateForm* update : updates)
     if (!isOneReduction(program_, update, updates[0]))
       throw refusal(Message::MixedOperators);
-    carry(*update, level);
-  }
+  if (isRead && !isScanned(*updates[0], level))
+    throw Refusal({{Message::RunningValueRead,
+                    target.location,
+                    runningValueArguments(*updates[0], variable, level),
+                    {},
+                    blame(level, target.text)}});
+  for (const UpdateForm* update : updates)
+    if (Reduction& reduction = carry(*update, level); isRead)
+      reduction.scanned.insert(level);
 }
 
 bool Legality::areSeparated(const RootAccesses& root, const Access& first, const Access& second) const {
@@ -280,11 +345,12 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
       (allocation != accesses_.allocations.end() && isInLoop(allocation->second, loop)) ||
       areSeparated(root, earlier, later))
     return;
-  const bool isDeclaredUpdate =
-      isOneReduction(program_, earlier.update, later.update) && isNamed(*earlier.update, level);
+  const bool areUpdates =
+      earlier.update != nullptr && later.update != nullptr && areCompatible(program_, *earlier.update, *later.update);
+  const bool isDeclaredUpdate = areUpdates && isNamed(*earlier.update, level) && isNamed(*later.update, level);
   const std::optional<Conflict> conflict =
       findConflict(root, first, second, {loopsAbove(level), loop}, !isDeclaredUpdate);
-  if (!conflict || followCarriedUpdate(earlier, later, level))
+  if (!conflict || followCarriedUpdate(earlier, later, level) || carryScan(earlier, later, level))
     return;
   // A bare directive does not say for which inner loops `independent` vouches.
   const bool isDeclared = directive_.slots || level == 0;
@@ -295,8 +361,10 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
       carry(*earlier.update, level);
       carry(*later.update, level);
     }
-  } else if (isDeclared && !isTrusted && isAvoidable(earlier, later)) {
+  } else if (!isDeclaredUpdate && isDeclared && !isTrusted && isAvoidable(earlier, later)) {
     root.isSplit = true;
+  } else if (isDeclaredUpdate || (areUpdates && !isTrusted)) {
+    carryTogether(*earlier.update, *later.update, level);
   } else if (!isTrusted) {
     const Relation shown{loopsAbove(level), loop, true};
     reportDependence(earlier, later, findConflict(root, first, second, shown, !isDeclaredUpdate).value_or(*conflict),

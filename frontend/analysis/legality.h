@@ -17,12 +17,23 @@ struct Obstacle : Refusal {
       : Refusal({{message, location, std::move(arguments)}}) {}
 };
 
-/// The updates of one target that a loop carries.
+/// The updates that a loop carries, of one target or of several that may be the same element.
 struct Reduction {
-  Expr target;
-  Combine op = Combine::Add;
-  std::set<std::size_t> levels = {}; ///< Those that carry it.
+  std::vector<const UpdateForm*> kinds; ///< One update of each target.
+  std::set<std::size_t> levels = {};    ///< Those that carry it.
+  std::set<std::size_t> scanned = {};   ///< Those that also read its running value.
   std::vector<const Stmt*> statements = {};
+  bool isScatter = false; ///< The loops that carry it move its target.
+
+  const Expr& target() const { return kinds.front()->target; }
+  bool isScan() const { return scanned.contains(*levels.begin()); }
+};
+
+/// Which moving targets may become scatters.
+enum class Scatters : std::uint8_t {
+  None,
+  ButInnerLoops, ///< Not `y[j]` with an inner `j`, for which distributing that loop is better.
+  All,
 };
 
 /// All accesses to one root, in one layout.
@@ -46,11 +57,12 @@ public:
   /// How many loops of the chain may run in parallel: all that have slots, or for a bare directive at least one.
   std::size_t check();
   /// The reductions if only the outermost `depth` loops become dimensions.
-  std::vector<Reduction> reductionsAt(std::size_t depth);
+  std::vector<Reduction> reductionsAt(std::size_t depth, Scatters scatters);
 
   const std::list<RootAccesses>& writtenRoots() const { return roots_; }
   const Accesses& accesses() const { return accesses_; }
   bool isSplit(const Root* root) const;
+  bool isReducedInto(const Root* root) const;
 
 private:
   void groupAccesses();
@@ -62,7 +74,15 @@ private:
   void checkTypes(RootAccesses& root);
   std::optional<Conflict> findConflict(RootAccesses& root, std::size_t first, std::size_t second,
                                        const Relation& relation, bool triesRows = true);
-  void carry(const UpdateForm& update, std::size_t level);
+  Reduction& carry(const UpdateForm& update, std::size_t level);
+  void carryTogether(const UpdateForm& one, const UpdateForm& other, std::size_t level);
+  bool carryScan(const Access& one, const Access& other, std::size_t level);
+  const SlotEntry* entryFor(const UpdateForm& update, std::size_t level) const;
+  bool isScanned(const UpdateForm& update, std::size_t level) const;
+  std::vector<std::string> runningValueArguments(const UpdateForm& update, const Expr& read, std::size_t level) const;
+  bool covers(const Reduction& reduction, const UpdateForm& update) const;
+  bool isMoved(const Reduction& reduction, std::size_t depth, Scatters scatters);
+  void collectStatements(Reduction& reduction) const;
   bool isNamed(const UpdateForm& update, std::size_t level) const;
   bool areSeparated(const RootAccesses& root, const Access& first, const Access& second) const;
   bool isAvoidable(const Access& first, const Access& second) const;
@@ -72,10 +92,11 @@ private:
   bool followCarriedUpdate(const Access& one, const Access& other, std::size_t level);
   bool canReplay(const Reduction& reduction, std::size_t depth) const;
   void checkFollowers(const Reduction& reduction, std::size_t depth);
-  void checkTarget(const Reduction& reduction, std::size_t depth);
+  void checkTarget(const Reduction& reduction, const Expr& element, std::size_t depth);
   enum class Sharing : std::uint8_t { None, WithOtherAccess, BetweenResults };
   Sharing findSharing(RootAccesses& root, const Reduction& reduction, std::size_t depth,
-                      const std::function<bool(const Access&)>& isMember);
+                      const std::function<bool(const Access&)>& isMember,
+                      const std::function<bool(const Access&)>& isAllowed = {});
   VarSet loopsAbove(std::size_t level) const;
 
   const Program& program_;

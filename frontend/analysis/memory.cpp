@@ -68,6 +68,13 @@ void ArgumentBuffers::shape(View& view) {
   view.layout = delinearize(positions, *view.root, setup_);
   splitConstantRows(view.layout, *view.root, {sizeOf(element.scalar), shortestGuessedRow}, setup_);
   dropUnusedAxes(view.layout);
+  // The bins of a scatter are numbered along the last axis.
+  if (legality_.isReducedInto(view.root) &&
+      (view.layout.strides.empty() || asInteger(expressionOf(view.layout.strides.back())) != 1)) {
+    view.layout.strides.push_back({1, {}});
+    for (Subscripts& subscripts : view.layout.subscripts)
+      subscripts.emplace_back();
+  }
   BufferNode description{view.root->name, element};
   description.offset = view.offset.isZero() ? Expr() : view.offset.toExpr();
   for (const Term& stride : view.layout.strides)
@@ -140,6 +147,11 @@ const Root* ArgumentBuffers::rootOf(const Buffer& buffer) const {
     if (other == buffer)
       return root;
   return nullptr;
+}
+
+const void* ArgumentBuffers::storageOf(const Buffer& buffer) const {
+  const Root* root = rootOf(buffer);
+  return root != nullptr ? static_cast<const void*>(root) : buffer.get();
 }
 
 /// Under a condition on what the nest computes, `y[i]` is taken to exist for each iteration of a loop that runs to its
@@ -216,8 +228,13 @@ void ArgumentBuffers::guardStrides(const Legality& ofPart) {
   guardStrides(ofPart, extents);
 }
 
-void ArgumentBuffers::guardStrides(const Legality& legality, Extents& extents) {
+void ArgumentBuffers::guardStrides(const Legality& legality, Extents& extents,
+                                   const std::vector<const Stmt*>& unguarded) {
   for (const RootAccesses& root : legality.writtenRoots()) {
+    if (std::ranges::all_of(root.accesses, [&](const Access* one) {
+          return one->update != nullptr && contains(unguarded, one->point.stmt);
+        }))
+      continue;
     const Layout& layout = root.reliesOnRows ? root.rows : root.layout;
     // The runtime keeps rows behind pointers apart, and knows their lengths better.
     const bool hasOnlyItsPitch = root.root->pitch && layout.strides.size() == 2 &&
@@ -251,7 +268,7 @@ void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
   const Accesses accesses(program_, execution.reductions);
   Extents extents(program_, accesses, setup_, forms_, depth_);
   Extents ofRoots(program_, legality_.accesses(), setup_, forms_, depth_);
-  guardStrides(legality_, ofRoots);
+  guardStrides(legality_, ofRoots, execution.scatteredEverywhere);
   for (const Access& access : accesses.all) {
     if (const Bounds* section = program_.privateSectionOf(program_.siteOf(access.buffer).root))
       guardSection(access, *section, extents);
@@ -267,8 +284,9 @@ void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
                  extents.inspected().contains(one->buffer) || ofRoots.inspected().contains(one->buffer);
         });
   for (const auto& [stmt, update] : execution.reductions)
-    if (update.target.as<Load>() != nullptr && execution.innerChains.empty())
-      viewOf(withViews(update.target).as<Load>()->buffer)->isPinned = true;
+    for (const Expr& target : update.targets())
+      if (target.as<Load>() != nullptr && execution.innerChains.empty())
+        viewOf(withViews(target).as<Load>()->buffer)->isPinned = true;
   for (const auto& [target, rivals] : execution.innerTargets)
     viewOf(target)->rivals.insert(rivals.begin(), rivals.end());
   for (const OuterVariable& variable : program_.outerVariables)

@@ -17,12 +17,15 @@ public:
   Block forHost(const Block& block);
   Buffer flatBuffer(const Root* root, Scalar element);
   void adopt(const Root* root, const Buffer& buffer) { others_.emplace_back(root, buffer); }
-  const Root* rootOf(const Buffer& buffer) const; ///< Null unless it is one of these.
+  const Root* rootOf(const Buffer& buffer) const;    ///< Null unless it is one of these.
+  const void* storageOf(const Buffer& buffer) const; ///< Equal for all views of one root.
 
   /// What the homs do differently from the sequential program.
   struct Execution {
     std::size_t depth = 0;
     Updates reductions;
+    /// The updates of scatters that the outermost loop carries. Nothing relies on their rows being apart.
+    std::vector<const Stmt*> scatteredEverywhere;
     BufferSet homes;                 ///< The outer variables that the homs access.
     BufferSet inspected;             ///< Sites that `setup` reads.
     BufferSet displaced;             ///< Views whose loads are no longer in program order with the stores.
@@ -52,7 +55,7 @@ private:
   void guardSection(const Access& access, const Bounds& section, Extents& extents);
   std::optional<Extent> besideCounters(const Access& access, Extents& extents) const;
   Footprint footprintOf(const Access& access, const Accesses& accesses, Extents& extents) const;
-  void guardStrides(const Legality& legality, Extents& extents);
+  void guardStrides(const Legality& legality, Extents& extents, const std::vector<const Stmt*>& unguarded = {});
   void watch(const Root* root, Footprint footprint, Nest& nest) const;
   void watchHostReads(Nest& nest);
   void checkOverlaps(Nest& nest);

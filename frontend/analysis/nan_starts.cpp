@@ -10,8 +10,9 @@ namespace {
 
 bool isWorthAPass(const Hom& hom, const Accumulator& result) {
   return (result.op == Combine::MinNumber || result.op == Combine::MaxNumber) && result.target &&
-         !result.writesOnlyChanges && std::ranges::count(hom.dimensions, false, &Dimension::reduced) > 1 &&
-         !hasStores(hom.body);
+         !result.writesOnlyChanges && !result.isScan && !result.bins &&
+         std::ranges::count(hom.dimensions, false, &Dimension::reduced) > 1 && !hasStores(hom.body) &&
+         std::ranges::none_of(hom.results, &Accumulator::isScan);
 }
 
 Hom replacing(const Hom& hom, const Accumulator& result) {

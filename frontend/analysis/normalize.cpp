@@ -250,7 +250,8 @@ private:
 
   Expr record(const Var& variable, const Expr& assigned) {
     // An update keeps its form, and so does a statement after which the value is of no use.
-    if (uses(assigned, variable) || (isLastInBlock_ && !isWorthForwarding(assigned))) {
+    if (uses(assigned, variable) || program_.operands.contains(variable) ||
+        (isLastInBlock_ && !isWorthForwarding(assigned))) {
       values_.erase(variable);
       return assigned;
     }

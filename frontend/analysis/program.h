@@ -44,6 +44,7 @@ constexpr std::size_t loopDepth = maxFootprintSteps;
 constexpr int nesting = 400;
 constexpr int inlinedNodes = 100'000;
 constexpr std::int64_t localScalars = 4096;
+constexpr std::size_t operatorMembers = 256;
 constexpr std::size_t accesses = 4000;
 constexpr int dependenceTests = 20'000;
 } // namespace limits
@@ -123,6 +124,13 @@ struct Bounds {
   Location location = {};
 };
 
+/// `x = f(x, e)` as a `Scope` that copies `x` and `e` into variables, runs `f` on them, and assigns each member of `x`.
+struct MarkedUpdate {
+  std::string op;
+  bool isFlipped = false; ///< It is `x = f(e, x)`.
+  std::vector<Var> left = {}, right = {};
+};
+
 struct Program {
   Block body;
   std::vector<ChainLoop> chain;
@@ -132,6 +140,8 @@ struct Program {
   std::deque<Root> roots;
   std::unordered_map<Buffer, Site> sites;
   std::unordered_map<Var, AssignedVariable> assigned;
+  std::unordered_map<Label, MarkedUpdate> markedUpdates;
+  VarSet operands; ///< Those of the marked updates. No pass may see through them.
   /// For a `Let` variable that holds a counter: the same number as an `Index`.
   Substitution counterValues;
   Site byteAddress; ///< For messages: an access whose offset is computed in bytes.

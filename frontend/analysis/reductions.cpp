@@ -52,7 +52,7 @@ bool Legality::followCarriedUpdate(const Access& one, const Access& other, std::
   const Expr& target = one.leader->target;
   if (target.as<Var>() != nullptr)
     return std::ranges::any_of(reductions_, [&](const Reduction& reduction) {
-      return reduction.target == target && reduction.levels.contains(level);
+      return reduction.target() == target && reduction.levels.contains(level);
     });
   if (!forms_.isAffine(Polynomial(target.operand(0))) || uses(target, program_.chain[level].var))
     return false;
@@ -67,7 +67,7 @@ bool Legality::canReplay(const Reduction& reduction, std::size_t depth) const {
   VarSet varying = declaredIn({loop});
   varying.merge(assignedIn(loop.body));
   const bool hasOneResult = std::erase_if(varying, [&](const Var& variable) {
-                              return loopsAbove(depth).contains(variable) && uses(reduction.target, variable);
+                              return loopsAbove(depth).contains(variable) && uses(reduction.target(), variable);
                             }) == 0;
   const Block others = replaceStmts(loop.body, [&](const Stmt& stmt) {
     return contains(reduction.statements, &stmt) ? std::optional(Block()) : std::nullopt;
@@ -110,15 +110,17 @@ void Legality::checkFollowers(const Reduction& reduction, std::size_t depth) {
   const auto isShared = [&](RootAccesses& root) {
     return findSharing(root, reduction, depth, follows) != Sharing::None;
   };
-  if (!canReplay(reduction, depth) || std::ranges::any_of(roots_, isShared)) {
-    const TargetFacts target = factsOf(program_, reduction.target);
+  if (reduction.isScan() || reduction.isScatter || !canReplay(reduction, depth) ||
+      std::ranges::any_of(roots_, isShared)) {
+    const TargetFacts target = factsOf(program_, reduction.target());
     throw Obstacle(Message::UnsupportedFollowers, target.location, {target.text});
   }
 }
 
 /// Whether, within the loops that reduce, the members' elements are touched by anything but one result's members.
 Legality::Sharing Legality::findSharing(RootAccesses& root, const Reduction& reduction, std::size_t depth,
-                                        const std::function<bool(const Access&)>& isMember) {
+                                        const std::function<bool(const Access&)>& isMember,
+                                        const std::function<bool(const Access&)>& isAllowed) {
   const std::size_t outermost = *reduction.levels.begin();
   for (std::size_t first = 0; first < root.accesses.size(); ++first)
     for (std::size_t second = 0; second < root.accesses.size() && isMember(*root.accesses[first]); ++second) {
@@ -127,11 +129,11 @@ Legality::Sharing Legality::findSharing(RootAccesses& root, const Reduction& red
           areSeparated(root, *root.accesses[first], other))
         continue;
       Relation relation{loopsAbove(outermost)};
-      if (!isMember(other) && findConflict(root, first, second, relation))
+      if (!isMember(other) && !(isAllowed && isAllowed(other)) && findConflict(root, first, second, relation))
         return Sharing::WithOtherAccess;
-      for (std::size_t level = outermost + 1; level < depth && isMember(other); ++level) {
+      for (std::size_t level = outermost + 1; level < depth && isMember(other) && !reduction.isScatter; ++level) {
         relation.earlierIn = program_.chain[level].var;
-        if (!uses(reduction.target, relation.earlierIn))
+        if (!uses(reduction.target(), relation.earlierIn))
           continue;
         if (findConflict(root, first, second, relation))
           return Sharing::BetweenResults;
@@ -142,49 +144,111 @@ Legality::Sharing Legality::findSharing(RootAccesses& root, const Reduction& red
 }
 
 /// An accumulator needs an element of its own for each point of the concatenated dimensions.
-void Legality::checkTarget(const Reduction& reduction, std::size_t depth) {
-  const TargetFacts target = factsOf(program_, reduction.target);
-  const Expr element = reduction.target.operand(0);
+bool Legality::isMoved(const Reduction& reduction, std::size_t depth, Scatters scatters) {
   VarSet concatenated = loopsAbove(depth);
   for (const std::size_t level : reduction.levels)
     concatenated.erase(program_.chain[level].var);
-  if (!forms_.isAffine(Polynomial(element)) ||
-      anyVariable(element, [&](const Var& used) { return forms_.isLoop(used) && !concatenated.contains(used); }))
-    throw Obstacle(Message::ScatteredUpdate, target.location, {target.text});
-  const Site& site = program_.siteOf(reduction.target.as<Load>()->buffer);
-  if (site.root->kind == Root::Kind::Private)
-    throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
-  RootAccesses& root = *std::ranges::find(roots_, site.root, &RootAccesses::root);
-  const Sharing sharing = findSharing(root, reduction, depth, [&](const Access& access) {
-    return contains(reduction.statements, access.point.stmt) && access.update != nullptr;
-  });
-  if (sharing == Sharing::WithOtherAccess)
-    throw Obstacle(Message::RunningValueRead, target.location,
-                   {target.text, program_.chain[*reduction.levels.begin()].counter});
-  if (sharing == Sharing::BetweenResults)
-    throw Obstacle(Message::ScatteredUpdate, target.location, {target.text});
+  const Expr& first = reduction.target();
+  bool moves = reduction.kinds.size() > 1, followsInnerLoop = false;
+  for (const Expr& target : reduction.kinds.front()->targets()) {
+    if (target.as<Load>() == nullptr)
+      continue;
+    const Expr element = target.operand(0);
+    const bool isAffine = forms_.isAffine(Polynomial(element));
+    const auto usesLoopBeside = [&](const VarSet& loops) {
+      return anyVariable(element, [&](const Var& used) { return forms_.isLoop(used) && !loops.contains(used); });
+    };
+    moves = moves || !isAffine || usesLoopBeside(concatenated);
+    followsInnerLoop = followsInnerLoop || (isAffine && usesLoopBeside(loopsAbove(depth)));
+  }
+  if (!moves && first.as<Load>() != nullptr) {
+    RootAccesses& root =
+        *std::ranges::find(roots_, program_.siteOf(first.as<Load>()->buffer).root, &RootAccesses::root);
+    const auto isMember = [&](const Access& access) {
+      return access.update != nullptr && covers(reduction, *access.update) &&
+             access.element == Polynomial(first.operand(0));
+    };
+    moves =
+        findSharing(root, reduction, depth, isMember, [](const Access&) { return true; }) == Sharing::BetweenResults;
+  }
+  if (moves && (scatters == Scatters::None || (followsInnerLoop && scatters != Scatters::All)))
+    throw Obstacle(Message::UnsupportedShape, factsOf(program_, first).location, {factsOf(program_, first).text});
+  return moves;
 }
 
-std::vector<Reduction> Legality::reductionsAt(std::size_t depth) {
+/// Within the loops that reduce, only the updates may touch a target, and the reads of a scan.
+void Legality::checkTarget(const Reduction& reduction, const Expr& element, std::size_t depth) {
+  const TargetFacts target = factsOf(program_, element);
+  const auto cannotScatter = [&](const char* why) {
+    return Obstacle(Message::ScatteredUpdate, target.location, {target.text, why});
+  };
+  if (element.as<Load>() == nullptr) {
+    if (reduction.isScatter)
+      throw cannotScatter(
+          "a variable cannot follow it; keep what is assigned beside it in an array with the same subscript");
+    return;
+  }
+  const Site& site = program_.siteOf(element.as<Load>()->buffer);
+  RootAccesses& root = *std::ranges::find(roots_, site.root, &RootAccesses::root);
+  if (site.root->kind == Root::Kind::Private || (reduction.isScatter && root.isSplit))
+    throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
+  if (reduction.isScatter && reduction.isScan() && (reduction.kinds.front()->user || site.root->pitch))
+    throw cannotScatter("such a scan needs a built-in operator and a flat array; let this loop run in order");
+  const auto isMember = [&](const Access& access) {
+    return contains(reduction.statements, access.point.stmt) && access.update != nullptr;
+  };
+  const auto isRunningValue = [&](const Access& access) {
+    return reduction.isScan() && !access.writes && access.buffer->element == element.type() &&
+           (reduction.isScatter || std::ranges::any_of(reduction.kinds.front()->targets(), [&](const Expr& member) {
+              return isSameTarget(program_, member, load(access.buffer, {access.element.toExpr()}));
+            }));
+  };
+  if (findSharing(root, reduction, depth, isMember, isRunningValue) != Sharing::None)
+    throw Obstacle(Message::RunningValueRead, target.location,
+                   runningValueArguments(*reduction.kinds.front(), element, *reduction.levels.begin()));
+}
+
+/// A scatter takes in all updates that could pick its bins.
+void Legality::collectStatements(Reduction& reduction) const {
+  const UpdateForm& model = *reduction.kinds.front();
+  const TargetFacts target = factsOf(program_, model.target);
+  forEachStmt(findLoop(program_.body, program_.chain[*reduction.levels.begin()].var)->body, [&](const Stmt& stmt) {
+    const auto found = updates_.find(&stmt);
+    if (found == updates_.end())
+      return;
+    const UpdateForm& update = found->second;
+    const bool isCompatible = areCompatible(program_, update, model);
+    if (!covers(reduction, update) && !(reduction.isScatter && isCompatible))
+      return;
+    if (update.conversion != UpdateForm::Conversion::Exact)
+      throw Obstacle(Message::RoundingUpdate, target.location, {target.text});
+    if (!isCompatible)
+      throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
+    reduction.statements.push_back(&stmt);
+  });
+}
+
+std::vector<Reduction> Legality::reductionsAt(std::size_t depth, Scatters scatters) {
   std::vector<Reduction> result;
-  for (Reduction reduction : reductions_) {
+  std::vector<Reduction> candidates = reductions_;
+  for (Reduction& reduction : candidates)
     std::erase_if(reduction.levels, [&](std::size_t level) { return level >= depth; });
-    if (reduction.levels.empty())
+  std::erase_if(candidates, [](const Reduction& reduction) { return reduction.levels.empty(); });
+  for (Reduction& reduction : candidates)
+    reduction.isScatter = isMoved(reduction, depth, scatters);
+  // The outermost scatters go first, since they take in other updates.
+  sortBy(candidates,
+         [&](const Reduction& reduction) { return reduction.isScatter ? *reduction.levels.begin() : depth; });
+  for (Reduction& reduction : candidates) {
+    collectStatements(reduction);
+    const auto hasTakenItIn = [&](const Reduction& other) {
+      return contains(other.statements, reduction.statements.at(0));
+    };
+    if (std::ranges::any_of(result, hasTakenItIn))
       continue;
-    const TargetFacts target = factsOf(program_, reduction.target);
-    forEachStmt(findLoop(program_.body, program_.chain[*reduction.levels.begin()].var)->body, [&](const Stmt& stmt) {
-      const auto update = updates_.find(&stmt);
-      if (update == updates_.end() || !isSameTarget(program_, update->second.target, reduction.target))
-        return;
-      if (update->second.conversion != UpdateForm::Conversion::Exact)
-        throw Obstacle(Message::RoundingUpdate, target.location, {target.text});
-      if (slotSpellingOf(update->second.op) != slotSpellingOf(reduction.op))
-        throw Obstacle(Message::UnsupportedShape, target.location, {target.text});
-      reduction.statements.push_back(&stmt);
-    });
     checkFollowers(reduction, depth);
-    if (reduction.target.as<Load>() != nullptr)
-      checkTarget(reduction, depth);
+    for (const Expr& target : reduction.kinds.front()->targets())
+      checkTarget(reduction, target, depth);
     result.push_back(std::move(reduction));
   }
   return result;

@@ -240,8 +240,9 @@ private:
     BufferSet views = loadedIn(code);
     views.merge(storedIn(code));
     for (const Reduction& reduction : reductions)
-      if (reduction.target.as<Load>() != nullptr)
-        execution.innerTargets.emplace_back(buffers_.withViews(reduction.target).as<Load>()->buffer, views);
+      for (const Expr& target : reduction.kinds.front()->targets())
+        if (target.as<Load>() != nullptr)
+          execution.innerTargets.emplace_back(buffers_.withViews(target).as<Load>()->buffer, views);
   }
 
   /// Treats the part as a nest with a bare directive.
@@ -262,7 +263,7 @@ private:
       return false;
     for (; depth >= depth_; --depth) {
       try {
-        const std::vector<Reduction> reductions = legality.reductionsAt(depth);
+        const std::vector<Reduction> reductions = legality.reductionsAt(depth, Scatters::None);
         Distribution own = distribute(program, depth, updates, reductions, buffers_, setup_, forms_);
         std::ranges::move(own.homs, std::back_inserter(all.homs));
         all.displaced.merge(own.displaced);
@@ -295,7 +296,8 @@ private:
 
 Distribution distributeSiblings(const Program& program, const Updates& updates, const Legality& legality,
                                 ArgumentBuffers& buffers, Setup& setup, IndexForms& forms,
-                                ArgumentBuffers::Execution& execution, const std::function<Distribution()>& asOneNest) {
+                                ArgumentBuffers::Execution& execution,
+                                const std::function<Distribution(Scatters)>& asOneNest) {
   const std::size_t depth = execution.depth;
   Siblings siblings(program, legality, depth, buffers, setup, forms);
   const auto attempt = [&](std::size_t dimensions) -> std::optional<Distribution> {
@@ -308,12 +310,13 @@ Distribution distributeSiblings(const Program& program, const Updates& updates, 
   if (std::optional<Distribution> homs = siblings.mayHideContraction() ? attempt(depth + 2) : std::nullopt)
     return std::move(*homs);
   try {
-    return asOneNest();
+    return asOneNest(Scatters::ButInnerLoops);
   } catch (const Obstacle&) {
     if (std::optional<Distribution> homs = attempt(0))
       return std::move(*homs);
-    throw;
   }
+  execution.depth = depth;
+  return asOneNest(Scatters::All);
 }
 
 } // namespace mdh::analysis

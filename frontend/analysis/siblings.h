@@ -11,6 +11,7 @@ namespace mdh::analysis {
 /// Otherwise what `asOneNest` gives.
 Distribution distributeSiblings(const Program& program, const Updates& updates, const Legality& legality,
                                 ArgumentBuffers& buffers, Setup& setup, IndexForms& forms,
-                                ArgumentBuffers::Execution& execution, const std::function<Distribution()>& asOneNest);
+                                ArgumentBuffers::Execution& execution,
+                                const std::function<Distribution(Scatters)>& asOneNest);
 
 } // namespace mdh::analysis

@@ -1,5 +1,6 @@
 #include "frontend/analysis/updates.h"
 
+#include "frontend/analysis/operators.h"
 #include "frontend/analysis/queries.h"
 #include "ir/half.h"
 
@@ -348,7 +349,9 @@ Updates findUpdates(const Program& program, const IndexForms& forms) {
   forEachStmt(program.body, [&](const Stmt& stmt) {
     if (std::optional<UpdateForm> form = match(program, stmt)) {
       form->besides = besidesOf(followersOf(*form), forms);
-      updates.emplace(&stmt, std::move(*form));
+      updates.emplace(&stmt, withFollowersAsMembers(program, *form, forms).value_or(*form));
+    } else if (std::optional<UpdateForm> marked = matchMarkedUpdate(program, stmt, forms)) {
+      updates.emplace(&stmt, std::move(*marked));
     }
   });
   return updates;
@@ -387,7 +390,33 @@ bool isSameTarget(const Program& program, const Expr& one, const Expr& other) {
          Polynomial(one.operand(0)) == Polynomial(other.operand(0));
 }
 
-std::string_view slotSpellingOf(Combine op) {
+bool areCompatible(const Program& program, const UpdateForm& one, const UpdateForm& other) {
+  const std::vector<Expr> first = one.targets(), second = other.targets();
+  const auto lieAlike = [&](const Expr& lhs, const Expr& rhs) {
+    if (lhs.as<Load>() == nullptr || rhs.as<Load>() == nullptr)
+      return lhs == rhs;
+    return lhs.type() == rhs.type() &&
+           mayAlias(program.siteOf(lhs.as<Load>()->buffer), program.siteOf(rhs.as<Load>()->buffer));
+  };
+  return one.spelling() == other.spelling() && one.user.has_value() == other.user.has_value() &&
+         one.isFlipped == other.isFlipped && std::ranges::equal(first, second, lieAlike);
+}
+
+bool isScanTarget(const Program& program, const Expr& target) {
+  if (target.as<Load>() != nullptr ? !program.sites.contains(target.as<Load>()->buffer) : target.as<Var>() == nullptr)
+    return false;
+  return std::ranges::any_of(factsOf(program, target).entries, &SlotEntry::isScan);
+}
+
+std::vector<Expr> UpdateForm::targets() const {
+  std::vector<Expr> all{target};
+  all.insert(all.end(), otherTargets.begin(), otherTargets.end());
+  return all;
+}
+
+std::string_view UpdateForm::spelling() const {
+  if (user)
+    return user->name;
   if (op == Combine::MinNumber || op == Combine::MaxNumber)
     return op == Combine::MinNumber ? "min" : "max";
   return spellingOf(op);

@@ -23,6 +23,15 @@ struct UpdateForm {
   /// its extent does not depend on which of them win.
   std::unordered_set<Buffer> besides = {};
   bool lastTieWins = false;
+
+  /// With `Combine::User`. `target` and `term` are then the first members, and these the others.
+  std::optional<Operator> user = {};
+  std::vector<Expr> otherTargets = {}, otherTerms = {};
+  bool isFlipped = false;
+  std::vector<const Stmt*> operatorStatements = {}; ///< Where `user->block` stands in the program.
+
+  std::vector<Expr> targets() const;
+  std::string_view spelling() const; ///< As a slot names its operator.
 };
 
 /// By the address of the statement in the program's body.
@@ -36,7 +45,9 @@ bool hasPlainCounters(const Polynomial& element, const IndexForms& forms);
 Block followersOf(const UpdateForm& update);
 
 bool isSameTarget(const Program& program, const Expr& one, const Expr& other);
-std::string_view slotSpellingOf(Combine op);
+/// Whether both combine alike, into targets that lie alike, so that they may serve one accumulator or one set of bins.
+bool areCompatible(const Program& program, const UpdateForm& one, const UpdateForm& other);
+bool isScanTarget(const Program& program, const Expr& target); ///< Whether some slot says so.
 
 /// What messages and slots know about a variable or a load that the nest assigns.
 struct TargetFacts {

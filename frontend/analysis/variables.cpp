@@ -70,6 +70,17 @@ Scalar storedTypeOf(Scalar type) {
   return type == Scalar::Bool ? Scalar::U8 : type;
 }
 
+Element temporaryFor(const Var& variable, const Domain& domain) {
+  BufferNode description{variable->name, storedTypeOf(variable->type.scalar), Memory::Temporary};
+  Element element;
+  for (const Dimension& dimension : domain.dimensions) {
+    description.shape.push_back(dimension.extent);
+    element.subscripts.emplace_back(dimension.index);
+  }
+  element.buffer = makeBuffer(std::move(description));
+  return element;
+}
+
 Block demote(const Block& block, const Var& variable, const Element& element) {
   const Expr value = cast(variable->type.scalar, load(element.buffer, element.subscripts));
   const Block stored = replaceStmts(block, [&](const Stmt& stmt) {

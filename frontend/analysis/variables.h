@@ -1,6 +1,7 @@
 // Where the values of variables live once a nest is cut into homs.
 #pragma once
 
+#include "frontend/analysis/domains.h"
 #include "frontend/analysis/queries.h"
 
 namespace mdh::analysis {
@@ -12,6 +13,8 @@ std::optional<Block> finalValueOnHost(const Block& program, const Var& variable,
 /// The block with the variable kept in an element of memory.
 Block demote(const Block& block, const Var& variable, const Element& element);
 Scalar storedTypeOf(Scalar type);
+/// An element of a new temporary, for the variable's value at each point of the domain.
+Element temporaryFor(const Var& variable, const Domain& domain);
 
 /// Declares a variable that the block assigns before it reads it.
 void declareIn(Block& block, const Var& variable);

@@ -8,7 +8,8 @@ namespace mdh::frontend {
 
 using analysis::refuse;
 
-Value Translator::inlineCall(const clang::CallExpr& expr, const clang::FunctionDecl& definition) {
+Value Translator::inlineBody(const clang::CallExpr& expr, const clang::FunctionDecl& definition,
+                             const Arguments& arguments) {
   const std::string name = definition.getNameAsString();
   if (std::ranges::find(activations_, &definition, &Activation::function) != activations_.end())
     refuse(Message::RecursiveCall, expr.getExprLoc(), {name});
@@ -22,7 +23,7 @@ Value Translator::inlineCall(const clang::CallExpr& expr, const clang::FunctionD
   for (unsigned position = 0; position < expr.getNumArgs(); ++position) {
     const clang::ParmVarDecl& parameter = *definition.getParamDecl(position);
     const clang::Expr* argument = expr.getArg(position);
-    Value value = evaluate(argument);
+    Value value = arguments(position);
     if (value.scalar)
       value.scalar = convert(value.scalar, parameter.getType(), argument->getExprLoc());
     const Place place = createLocal(parameter.getNameAsString(), parameter.getType(), argument, argument->getExprLoc(),
@@ -54,12 +55,17 @@ Value Translator::call(const clang::CallExpr& expr) {
   }
   if (!hasBody)
     refuse(Message::CallWithoutBody, expr.getExprLoc(), {callee->getNameAsString()});
+  return inlinedCall(expr, *definition, [&](unsigned position) { return evaluate(expr.getArg(position)); });
+}
+
+Value Translator::inlinedCall(const clang::CallExpr& expr, const clang::FunctionDecl& definition,
+                              const Arguments& arguments) {
   const bool isOutermost = activations_.size() == 1;
   try {
-    return inlineCall(expr, *definition);
+    return inlineBody(expr, definition, arguments);
   } catch (analysis::Refusal& refusal) {
     if (isOutermost && activations_.size() > 1) {
-      refusal.diagnostics.push_back({Message::CalledFromNest, expr.getExprLoc(), {callee->getNameAsString()}});
+      refusal.diagnostics.push_back({Message::CalledFromNest, expr.getExprLoc(), {definition.getNameAsString()}});
       activations_.resize(1);
     }
     throw;

@@ -63,10 +63,6 @@ ir::Expr Translator::snapshotAround(const ir::Expr& value, const ir::Expr& kept,
 }
 
 void Translator::writeComplex(const Place& whole, clang::QualType type, const Value& value) {
-  for (const SlotEntry* entry : whole.entries)
-    if (entry->op == "*")
-      refuse(Message::NotYetSupported, entry->opLocation,
-             {"a product into the complex '" + entry->targetText + "'", "remove the directive"});
   const auto readsReals = [](const ir::Expr& position) {
     return position && ir::anyNode(position, [](const ir::Expr& node) { return ir::isFloat(node.type().scalar); });
   };

@@ -227,6 +227,8 @@ Value Translator::compoundResult(const clang::CompoundAssignOperator& expr, cons
 }
 
 Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed) {
+  if (const std::optional<Value> updated = operatorUpdate(expr))
+    return isUsed ? snapshot(*updated, "updated") : *updated;
   const clang::QualType type = expr.getLHS()->getType();
   const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr);
   const bool keepsExcess = compound != nullptr && expr.getRHS()->getType()->isFloat16Type();

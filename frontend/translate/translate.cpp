@@ -13,11 +13,6 @@ namespace {
 
 using analysis::refuse;
 
-bool isBuiltInOperator(const std::string& op) {
-  constexpr std::string_view builtIn[] = {"+", "*", "min", "max", "&", "|", "^", "&&", "||"};
-  return analysis::contains(std::span(builtIn), op);
-}
-
 /// The loops in a statement that no other loop in it holds.
 void findLoops(const clang::Stmt* stmt, std::vector<const clang::Stmt*>& loops) {
   if (stmt == nullptr || llvm::isa<clang::Expr>(stmt))
@@ -94,15 +89,7 @@ void Translator::unsupported(const clang::Stmt& stmt) {
 void Translator::readSlots() {
   for (const Slot& slot : directive_.slots ? std::span(*directive_.slots) : std::span<const Slot>())
     for (const SlotEntry& entry : slot.entries) {
-      if (entry.isScan)
-        refuse(Message::NotYetSupported, entry.opLocation,
-               {"a scan of '" + entry.targetText + "'", "remove the directive"});
-      if (!isBuiltInOperator(entry.op)) {
-        if (context_.getTranslationUnitDecl()->lookup(&context_.Idents.get(entry.op)).empty())
-          refuse(Message::UnknownOperator, entry.opLocation, {entry.op});
-        refuse(Message::NotYetSupported, entry.opLocation,
-               {"the function '" + entry.op + "' as an operator", "use a built-in operator"});
-      }
+      readOperator(entry);
       for (const clang::Expr* target : entry.targets)
         target->IgnoreParens()->Profile(targets_.emplace_back(llvm::FoldingSetNodeID(), &entry).first, context_, true);
     }
@@ -165,6 +152,7 @@ analysis::Program Translator::run(bool guardsInnerLoops) {
   for (const auto& [profile, entry] : targets_)
     if (!assignedEntries_.contains(entry))
       refuse(Message::TargetNotUpdated, entry->targetLocation, {entry->targetText});
+  checkOperatorsAreUsed();
   const ir::VarSet assigned = analysis::assignedIn(body);
   for (std::size_t position = 0; position < outerScalars_.size(); ++position) {
     analysis::OuterVariable& outer = program_.outerVariables[position];

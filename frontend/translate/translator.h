@@ -226,7 +226,20 @@ private:
 
   // calls.cpp
   Value call(const clang::CallExpr& expr);
-  Value inlineCall(const clang::CallExpr& expr, const clang::FunctionDecl& definition);
+  using Arguments = std::function<Value(unsigned position)>;
+  Value inlinedCall(const clang::CallExpr& expr, const clang::FunctionDecl& definition, const Arguments& arguments);
+  Value inlineBody(const clang::CallExpr& expr, const clang::FunctionDecl& definition, const Arguments& arguments);
+
+  // operators.cpp
+  using Combiner = std::function<Value(const Value&, const Value&)>;
+  void readOperator(const SlotEntry& entry);
+  void checkOperatorsAreUsed() const;
+  Value operand(const std::string& name, const Value& value, const clang::Expr& target,
+                std::vector<ir::Var>& variables);
+  Value markedUpdate(const clang::Expr& target, const Value& term, analysis::MarkedUpdate mark,
+                     const Combiner& combiner);
+  std::optional<Value> complexProductUpdate(const clang::BinaryOperator& expr);
+  std::optional<Value> operatorUpdate(const clang::BinaryOperator& expr);
 
   // library.cpp
   std::optional<Value> libraryCall(const clang::CallExpr& expr);
@@ -272,7 +285,8 @@ private:
   std::map<std::tuple<const analysis::Root*, ir::Scalar, const void*, std::string>, ir::Buffer> sites_;
   std::unordered_map<const clang::Stmt*, analysis::ChainLoop> loops_;
   std::vector<std::pair<llvm::FoldingSetNodeID, const SlotEntry*>> targets_;
-  std::set<const SlotEntry*> assignedEntries_;
+  std::set<const SlotEntry*> assignedEntries_, combinedEntries_;
+  std::set<const clang::FunctionDecl*> operators_;
   std::vector<Place> namedMembers_; ///< Members of structs that a slot names as its target.
   std::set<const clang::Decl*> assignedInNest_;
   std::vector<const Object*> movingPointers_;

@@ -1,0 +1,12 @@
+// Updates of scans whose old or new value the program uses in passing.
+#pragma once
+
+#include "frontend/analysis/program.h"
+
+namespace mdh::analysis {
+
+/// `out[n++] = x` keeps the old value in a variable, and `out[i] = (s += x)` the new one, which hides the update. This
+/// writes those variables out in the assignments to the targets of scans.
+Block withScanUpdatesExposed(const Program& program);
+
+} // namespace mdh::analysis
