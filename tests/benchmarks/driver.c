@@ -1,7 +1,7 @@
 // The main program of every side: fills the arrays, makes one call, checks it, and only then times more calls.
 //
 //   program record FILE ENTRY SIZE...                    writes the results of one call to FILE
-//   program time FILE ENTRY TOLERANCE SECONDS SIZE...    compares with FILE, and prints {"first": s, "best": s}
+//   program time FILE ENTRY TOLERANCE SECONDS SIZE...    compares with FILE, and prints the times and extra memory
 #include "driver.h"
 
 #include <math.h>
@@ -33,10 +33,40 @@ static double nextRandom(void) {
   return (double)(int64_t)(state >> 11) * 0x1p-52 - 1;
 }
 
-static size_t bytesOf(const Array* array) { return array->count * (array->element == FLOAT ? 4 : 8); }
+static size_t bytesOf(const Array* array) {
+  static const size_t sizes[] = {[FLOAT] = 4, [DOUBLE] = 8, [INT] = 4, [BYTE] = 1};
+  return array->count * sizes[array->element];
+}
 
 static double elementAt(const Array* array, const void* data, size_t index) {
+  if (array->element == INT || array->element == BYTE)
+    return array->element == INT ? ((const int*)data)[index] : ((const unsigned char*)data)[index];
   return array->element == FLOAT ? ((const float*)data)[index] : ((const double*)data)[index];
+}
+
+static void setRandomly(const Array* array, void* data, size_t index) {
+  double real = nextRandom();
+  int whole = (int)((real + 1) / 2 * array->below);
+  if (array->element == FLOAT)
+    ((float*)data)[index] = (float)real;
+  else if (array->element == DOUBLE)
+    ((double*)data)[index] = real;
+  else if (array->element == INT)
+    ((int*)data)[index] = whole;
+  else
+    ((unsigned char*)data)[index] = (unsigned char)whole;
+}
+
+// Not getrusage, whose peak starts as that of the parent process.
+static long peakResidentBytes(void) {
+  FILE* status = fopen("/proc/self/status", "r");
+  long kibibytes = -1;
+  for (char line[256]; status && kibibytes < 0 && fgets(line, sizeof line, status);)
+    sscanf(line, "VmHWM: %ld", &kibibytes);
+  if (kibibytes < 0)
+    fail("/proc/self/status does not give the peak of resident memory");
+  fclose(status);
+  return kibibytes * 1024;
 }
 
 static void* allocate(const Array* array) {
@@ -56,10 +86,7 @@ static void setUp(Problem* problem, int sizeCount, char** sizes) {
     const Array* array = &problem->arrays[a];
     void* data = problem->data[a] = allocate(array);
     for (size_t i = 0; i < array->count; ++i)
-      if (array->element == FLOAT)
-        ((float*)data)[i] = (float)nextRandom();
-      else
-        ((double*)data)[i] = nextRandom();
+      setRandomly(array, data, i);
   }
 }
 
@@ -134,13 +161,16 @@ int main(int argc, char** argv) {
   int firstSize = records ? 4 : 6;
   setUp(&problem, argc - firstSize, argv + firstSize);
 
+  long withArrays = peakResidentBytes();
   double first = timeCalls(&problem, 1);
+  long extra = peakResidentBytes() - withArrays;
   if (records) {
     record(&problem, argv[2]);
     return 0;
   }
   check(&problem, argv[2], atof(argv[4]));
   double seconds = atof(argv[5]);
-  printf("{\"first\": %.6e, \"best\": %.6e}\n", first, seconds > 0 ? bestCall(&problem, seconds) : first);
+  double best = seconds > 0 ? bestCall(&problem, seconds) : first;
+  printf("{\"first\": %.6e, \"best\": %.6e, \"extra_bytes\": %ld}\n", first, best, extra);
   return 0;
 }

@@ -6,13 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef enum { FLOAT, DOUBLE } Element;
+typedef enum { FLOAT, DOUBLE, INT, BYTE } Element;
 
 typedef struct {
   const char* name;
   Element element;
   size_t count;
   int isResult;
+  int below; // Integers start in [0, below).
 } Array;
 
 enum { MAX_SIZES = 16, MAX_ARRAYS = 16, DECLINED = 77 };

@@ -38,6 +38,10 @@ class Series:
     def first(self) -> float:
         return statistics.median(sample.first for sample in self.samples)
 
+    @property
+    def extra_bytes(self) -> int:
+        return max(sample.extra_bytes for sample in self.samples)
+
     def ratio_to(self, peer: "Series") -> float:
         return statistics.median(
             theirs.best / ours.best for ours, theirs in zip(self.samples, peer.samples, strict=True)

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+ELEMENT_BYTES = {"float": 4, "double": 8, "int": 4, "byte": 1}
+
 
 class BenchmarkError(Exception):
     """A program did not build, gave a wrong result or ran on the wrong device."""
@@ -34,19 +36,23 @@ class Entry:
 
 @dataclass(frozen=True)
 class Array:
-    """`extents` names sizes, separated by spaces. Results start as random numbers too."""
+    """`extents` are sizes or numbers, separated by spaces. Results start as random numbers too.
+
+    An "int" or a "byte" starts below `below`, which is a size or a number too.
+    """
 
     name: str
     extents: str
     is_result: bool = False
     element: str = "float"
+    below: str = "1"
 
 
 @dataclass(frozen=True)
 class Operation:
     """The function `name` in kernels/`name`.c, which takes `sizes` and then `arrays`.
 
-    `flops` counts operations per point of the iteration space; with none, the speed is given in bytes.
+    `flops` counts operations per point of the iteration space, in `unit`; with none, the speed is given in bytes.
     `tolerance` is relative to the largest element of a result.
     """
 
@@ -56,6 +62,7 @@ class Operation:
     peers: tuple[Entry, ...]
     flops: int = 0
     tolerance: float = 1e-4
+    unit: str = "GFLOP/s"
 
     def entry(self, toolchain: Toolchain) -> Entry:
         arguments = ", ".join([*self.sizes.split(), *(array.name for array in self.arrays)])
@@ -81,12 +88,16 @@ class Row:
     def work(self) -> tuple[float, str]:
         """The amount that one call does, and the unit of that amount per nanosecond."""
         if self.operation.flops:
-            return self.operation.flops * math.prod(self.sizes), "GFLOP/s"
+            return self.operation.flops * math.prod(self.sizes), self.operation.unit
+        return self.array_bytes(), "GB/s"
+
+    def array_bytes(self) -> int:
         size = dict(zip(self.operation.sizes.split(), self.sizes, strict=True))
         return sum(
-            {"float": 4, "double": 8}[array.element] * math.prod(size[name] for name in array.extents.split())
+            ELEMENT_BYTES[array.element]
+            * math.prod(int(name) if name.isdigit() else size[name] for name in array.extents.split())
             for array in self.operation.arrays
-        ), "GB/s"
+        )
 
 
 @dataclass(frozen=True)
@@ -97,6 +108,7 @@ class Group:
     rows: tuple[Row, ...]
     each: float
     mean: float | None = None
+    limits_memory: bool = False
 
     def goals_of(self, row: Row) -> tuple[Goal, ...]:
         return (*row.goals, Goal("cpu", self.each))

@@ -50,7 +50,8 @@ def calls_in_c(operation: Operation, entries: Sequence[Entry]) -> str:
     lines += ["int describeArrays(const int* sizes, Array* arrays) {", *sizes]
     for i, array in enumerate(operation.arrays):
         count = " * ".join(["(size_t)1", *array.extents.split()])
-        lines += [f'  arrays[{i}] = (Array){{"{array.name}", {array.element.upper()}, {count}, {array.is_result:d}}};']
+        fields = f'"{array.name}", {array.element.upper()}, {count}, {array.is_result:d}, {array.below}'
+        lines += [f"  arrays[{i}] = (Array){{{fields}}};"]
     lines += [f"  return {len(operation.arrays)};", "}"]
     lines += ["void callEntry(int entry, const int* sizes, void* const* data) {", *sizes]
     lines += [f"  void* {array.name} = data[{i}];" for i, array in enumerate(operation.arrays)]
@@ -60,10 +61,11 @@ def calls_in_c(operation: Operation, entries: Sequence[Entry]) -> str:
 
 @dataclass(frozen=True)
 class Sample:
-    """The seconds of one process's first call, and of its best."""
+    """The seconds of one process's first call, and of its best; and by how much the first raised its peak of memory."""
 
     first: float
     best: float
+    extra_bytes: int = 0
 
 
 class Workshop:
@@ -109,7 +111,7 @@ class Workshop:
 
     def expected_results(self, row: Row) -> Path:
         entry = row.operation.entry(PLAIN_LOOP)
-        inputs = [(HERE / name).read_text() for name in ("driver.c", entry.source)]
+        inputs = [(HERE / name).read_text() for name in ("driver.c", "kernels/records.h", entry.source)]
         path = self.cached(f"{row.name}.bin", inputs, calls_in_c(row.operation, [entry]), row.sizes, PLAIN_LOOP)
         if not path.exists():
             program, number = self.program(row.operation, entry)

@@ -9,10 +9,11 @@ from pathlib import Path
 from measure import Measurement, Series, api_of
 from model import Group
 from programs import Workshop, environment, execute
-from rows import OPENCL_SHARE, OPENCL_SHARE_FROM_SECONDS
+from rows import EXTRA_BYTES, EXTRA_SHARE, OPENCL_SHARE, OPENCL_SHARE_FROM_SECONDS
 from toolchains import LIBRARY_SOURCES
 
 COLUMNS = ("Row", "Device", "Time", "Speed", "First call", "Peer", "Peer's speed", "Ratio", "Goal", "Met")
+MEMORY_COLUMNS = ("Row", "Arrays", "Extra memory on cpu", "Peer's", "Goal", "Met")
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,8 @@ def table_line(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def table_head() -> str:
-    return f"{table_line(COLUMNS)}\n{'|---' * len(COLUMNS)}|"
+def table_head(columns: Sequence[str] = COLUMNS) -> str:
+    return f"{table_line(columns)}\n{'|---' * len(columns)}|"
 
 
 def format_time(seconds: float) -> str:
@@ -120,6 +121,18 @@ def mean_lines(measurements: Sequence[Measurement]) -> list[str]:
         table_line([f"{group.name}, mean of {len(group.rows)}", "cpu", *[""] * 5, *verdict_cells(mean, [goal])])
         for group, mean, goal in group_means(measurements)
     ]
+
+
+def memory_lines(measurements: Sequence[Measurement]) -> list[str]:
+    """A table of its own, or nothing."""
+    lines = []
+    for each in measurements:
+        if each.group.limits_memory and "cpu" in each.devices:
+            arrays, extra = each.row.array_bytes(), each.devices["cpu"].extra_bytes
+            limit = max(EXTRA_SHARE * arrays, EXTRA_BYTES)
+            *amounts, goal = (f"{n / 2**20:.1f} MiB" for n in (arrays, extra, each.fastest_peer().extra_bytes, limit))
+            lines.append(table_line([each.row.name, *amounts, f"< {goal}", "yes" if extra < limit else "**no**"]))
+    return ["", table_head(MEMORY_COLUMNS), *lines] if lines else []
 
 
 def as_json(machine: dict[str, str], measurements: Sequence[Measurement]) -> dict[str, object]:

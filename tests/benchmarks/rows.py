@@ -1,7 +1,7 @@
 """The operations, the rows and their goals."""
 
 from model import Array, Goal, Group, Operation, Row
-from toolchains import LIBXSMM, OPENBLAS, compilers, library, product_libraries
+from toolchains import LIBXSMM, OPENBLAS, compilers, directives, library, product_libraries
 
 
 def matrices(batch: str = "", element: str = "float") -> tuple[Array, ...]:
@@ -48,12 +48,74 @@ MIN_PLUS = Operation(
     "min_plus", "M N K", matrices(), compilers("min_plus", "M, N, K, A, B, C", tiles="16,1024,1"), flops=2, tolerance=0
 )
 
+PREFIX_SUM = Operation(
+    "prefix_sum",
+    "N",
+    (Array("x", "N"), Array("y", "N", is_result=True)),
+    directives("prefix_sum", "prefixSum", "N, x, y", "serial", "simd", "parallel", "parallel simd"),
+    tolerance=1e-3,  # As for DOT.
+)
+ROW_SCANS = Operation(
+    "row_scans",
+    "M N",
+    (Array("A", "M N"), Array("B", "M N", is_result=True)),
+    directives("row_scans", "rowScans", "M, N, A, B", "parallel", "parallel simd"),
+    tolerance=1e-5,
+)
+HISTOGRAM_BYTES = Operation(
+    "histogram_bytes",
+    "N",
+    (Array("pixel", "N", element="byte", below="256"), Array("count", "256", is_result=True, element="int", below="9")),
+    directives("histogram_bytes", "histogramBytes", "N, pixel, count", "serial", "reduction"),
+    tolerance=0,
+)
+HISTOGRAM = Operation(
+    "histogram",
+    "N B",
+    (Array("key", "N", element="int", below="B"), Array("count", "B", is_result=True, element="int", below="9")),
+    directives("histogram", "histogram", "N, B, key, count", "serial", "reduction", "atomic"),
+    tolerance=0,
+)
+ARGMAX = Operation(
+    "argmax",
+    "N",
+    (Array("x", "N"), Array("result", "", is_result=True, element="int")),
+    directives("argmax", "argmax", "N, x, result", "parallel", "parallel simd", "two passes"),
+    tolerance=0,
+)
+# The structs of kernels/records.h, word by word.
+RECORD_LINKAGE = Operation(
+    "record_linkage",
+    "M N",
+    (
+        Array("incoming", "M 8", element="int", below="6"),
+        Array("known", "N 8", element="int", below="6"),
+        Array("matches", "M 3", is_result=True, element="int"),
+    ),
+    directives(
+        "record_linkage", "recordLinkage", "M, N, incoming, known, matches", "parallel", "parallel simd", "interchanged"
+    ),
+    flops=1,
+    unit="G pairs/s",
+    tolerance=0,
+)
+BOTTOM_BOX = Operation(
+    "bottom_box",
+    "M N",
+    (Array("A", "M N"), Array("boxes", "M", is_result=True), Array("result", "", is_result=True)),
+    directives("bottom_box", "bottomBox", "M, N, A, boxes, result", "parallel simd"),
+)
+
 BLAS = ("OpenBLAS", "oneDNN")
 GEMM_GOALS = (Goal("cpu", 0.85, BLAS), Goal("opencl", 0.75, BLAS))
 
 # On a CPU, `opencl` should reach this share of our own `cpu`, in rows that take longer than this.
 OPENCL_SHARE = 0.8
 OPENCL_SHARE_FROM_SECONDS = 1e-3
+
+# Where a group limits memory, a call on `cpu` may take this share of its arrays besides them, or else these bytes.
+EXTRA_SHARE = 0.1
+EXTRA_BYTES = 16 << 20
 
 GROUPS = (
     Group(
@@ -97,5 +159,20 @@ GROUPS = (
         (Row("min-plus-1024", MIN_PLUS, (1024, 1024, 1024), (Goal("cpu", 3, ("gcc",)), Goal("opencl", 3, ("gcc",)))),),
         each=0.85,
         mean=3,
+    ),
+    Group(
+        "Operators",
+        (
+            Row("prefix-sum-16777216", PREFIX_SUM, (2**24,)),
+            Row("row-scans-4096", ROW_SCANS, (4096, 4096)),
+            Row("histogram-256", HISTOGRAM_BYTES, (2**24,)),
+            Row("histogram-1048576", HISTOGRAM, (2**24, 2**20)),
+            Row("argmax-16777216", ARGMAX, (2**24,)),
+            Row("linkage-1024x32768", RECORD_LINKAGE, (2**10, 2**15)),
+            Row("bottom-box-4096", BOTTOM_BOX, (4096, 4096)),
+        ),
+        each=1,
+        mean=2,
+        limits_memory=True,
     ),
 )

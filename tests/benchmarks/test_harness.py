@@ -10,7 +10,7 @@ import report
 from measure import Measurement, Series, check_trace, pick_finalists
 from model import BenchmarkError, Entry, Goal, Group, Row, Toolchain
 from programs import Sample, Workshop
-from rows import GEMM, GEMV
+from rows import GEMM, GEMV, HISTOGRAM
 from toolchains import GCC, POLLY
 
 
@@ -38,6 +38,17 @@ class Checking(unittest.TestCase):
                 else:
                     self.assertRaisesRegex(BenchmarkError, "wrong result: .* of C", workshop.run, row, entry, 0)
 
+    def test_integers_are_exact_and_memory_is_seen(self) -> None:
+        row = Row("small", HISTOGRAM, (1000, 7))
+        right = HISTOGRAM.entry(Toolchain("gcc", "gcc", ()))
+        wasteful = f'{right.call}, fread(malloc(1 << 24), 1, 1 << 24, fopen("/dev/zero", "r"))'
+        with tempfile.TemporaryDirectory() as folder:
+            sample = Workshop(Path(folder), Path(folder)).run(row, replace(right, call=wasteful), 0)
+            self.assertAlmostEqual(sample.extra_bytes if sample else 0, 1 << 24, delta=1 << 21)
+        with tempfile.TemporaryDirectory() as folder:
+            short = replace(right, call="histogram(N - 1, B, key, count)")
+            self.assertRaisesRegex(BenchmarkError, "of count", Workshop(Path(folder), Path(folder)).run, row, short, 0)
+
     def test_trace_must_name_the_device(self) -> None:
         check_trace(trace("opencl:1"), "opencl")
         for text, message in [("", "empty"), (trace("cpu"), "ran on cpu"), (trace("opencl:0", "overlap"), "overlap")]:
@@ -55,6 +66,14 @@ class Reporting(unittest.TestCase):
     def test_work(self) -> None:
         self.assertEqual(self.row.work(), (2e9, "GFLOP/s"))
         self.assertEqual(Row("row", GEMV, (10, 20)).work(), (4 * (200 + 20 + 10), "GB/s"))
+
+    def test_extra_memory_has_the_higher_of_two_limits(self) -> None:
+        ours = Series("our cpu", [Sample(1, 1, 1 << 20), Sample(1, 1, 20 << 20)])
+        for keys, cells in [(1 << 20, "< 16.0 MiB | **no** |"), (1 << 26, "< 25.6 MiB | yes |")]:
+            row = Row("row", HISTOGRAM, (keys, 1))
+            group = Group("Group", (row,), each=1, limits_memory=True)
+            measurement = Measurement(group, row, {}, {self.gcc: series("gcc", 1)}, {"cpu": ours})
+            self.assertIn(f"| 20.0 MiB | 0.0 MiB | {cells}", report.memory_lines([measurement])[-1])
 
     def test_a_slow_peer_stays_only_for_a_goal_that_names_it(self) -> None:
         survey = {self.gcc: 2.0, self.polly: 1.0}

@@ -55,3 +55,12 @@ def compilers(name: str, arguments: str, tiles: str) -> tuple[Entry, ...]:
         Entry(POLLY, "", ours, call),
         Entry(tiled, "tiled", ours, call),
     )
+
+
+def directives(name: str, stem: str, arguments: str, *forms: str) -> tuple[Entry, ...]:
+    """Polly on our own source, and gcc on each form: "parallel simd" is `stem`ParallelSimd in operators_openmp.c."""
+    calls = {form: f"{stem}{form.title().replace(' ', '')}({arguments})" for form in forms}
+    return (
+        *(Entry(GCC, form, "peers/operators_openmp.c", call) for form, call in calls.items()),
+        Entry(POLLY, "", f"kernels/{name}.c", f"{name}({arguments})"),
+    )

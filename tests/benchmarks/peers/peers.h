@@ -1,6 +1,8 @@
 // The libraries' entry points. A process serves one problem, so each may keep what it sets up in its first call.
 #pragma once
 
+#include "peers/operators_openmp.h"
+
 #include <stdbool.h>
 
 // C += A B for each of `batch` dense, row-major triples. A is m x k and B is k x n, unless stored transposed.
