@@ -112,7 +112,9 @@ private:
     return load(lanes_.wide.at(element.as<Load>()->buffer), element.operands());
   }
 
-  bool isContiguous(const Expr& element) const {
+  bool isContiguous(const Expr& element) const { return hasStride(element, 1); }
+
+  bool hasStride(const Expr& element, std::int64_t elements) const {
     const Expr address = flatIndex(element.as<Load>()->buffer, element.operands());
     const Polynomial polynomial(address);
     Polynomial stride;
@@ -122,7 +124,8 @@ private:
         return false;
       stride = stride + *coefficient;
     }
-    return stride.asConstant() == 1 && !variance_.varies(polynomial.withoutTermsUsing(lanes_.consecutive).toExpr()) &&
+    return stride.asConstant() == elements &&
+           !variance_.varies(polynomial.withoutTermsUsing(lanes_.consecutive).toExpr()) &&
            !anyNode(address, [&](const Expr& node) { return node.as<Var>() && vectors_.contains(*node.as<Var>()); });
   }
 
@@ -138,9 +141,31 @@ private:
 
   bool isFixedElement(const Expr& element) const { return accumulators_.contains(element.as<Load>()->buffer); }
 
+  /// One member of a pair, such as a complex number's real part, is shuffled out of two whole vectors. They overlap in
+  /// one element, so that both end at elements that some lane reads anyway. Absent for any other load.
+  Expr loadFromPairs(const Expr& element) {
+    const Buffer& buffer = element.as<Load>()->buffer;
+    if (mask_ || lanes_.count || buffer->memory != Memory::Argument || !hasStride(element, 2) ||
+        asInteger(buffer->strides.back()) != 1 || !asInteger(element.operands().back()))
+      return {};
+    const auto vectorFrom = [&](const Expr& distance) {
+      std::vector<Expr> subscripts = element.operands();
+      subscripts.back() = subscripts.back() + distance;
+      return named(out_, "pairs", {Primitive::VectorLoad, vectorOf(element.type()), {load(buffer, subscripts)}});
+    };
+    const Expr low = vectorFrom(number(0)), high = vectorFrom(lanes_.width - number(1));
+    return byLane(element.type().scalar, [&](const Expr& lane) {
+      const Expr at = lane * number(2);
+      return select(less(at, lanes_.width), laneOf(low, at % lanes_.width),
+                    laneOf(high, (at + number(1)) % lanes_.width));
+    });
+  }
+
   Expr vectorLoad(const Expr& element) {
     if (lanes_.wide.contains(element.as<Load>()->buffer))
       return wideElement(element);
+    if (const Expr member = loadFromPairs(element))
+      return member;
     if (!isContiguous(element))
       return byLane(element);
     std::vector<Expr> operands{element};

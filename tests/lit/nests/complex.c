@@ -3,6 +3,7 @@
 // RUN: env MDH_DEVICE=cpu MDH_VERIFY=1 %t.mdh | diff %t.expected -
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=IR
 // RUN: mdhcc --emit=schedule %s | FileCheck %s --check-prefix=SCHEDULE
+// RUN: mdhcc --emit=cpu %s | FileCheck %s --check-prefix=CPU
 // CHECK-COUNT-7: "fallback":null
 #include "Inputs/data.h"
 
@@ -45,7 +46,8 @@ static void multiply(int n, float complex alpha, const float complex* A, const f
         C[i * n + j] += alpha * A[i * n + k] * conjf(B[k * n + j]);
 }
 
-// Both parts are read before either is written.
+// Both parts are read before either is written, as whole vectors.
+// CPU: floatv pairs = mdh_load(floatv, in[
 static void rotate(int n, const float complex* in, float complex* out) {
 #pragma mdh
   for (int i = 0; i < n; ++i)
