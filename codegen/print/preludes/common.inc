@@ -32,7 +32,7 @@ MDH_INLINE index_t mdh_max(index_t a, index_t b) { return b > a ? b : a; }
 MDH_INLINE float mdh_round_to_odd(double x) {
   return (float)mdh_bitcast(double, ulong, MDH_STICKY(mdh_bitcast(ulong, double, x)));
 }
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 #define MDH_ROUND_TO_ODD(n) \
   MDH_INLINE float##n mdh_round_to_odd##n(double##n x) { return convert_float##n(as_double##n(MDH_STICKY(as_ulong##n(x)))); }
 MDH_ROUND_TO_ODD(2) MDH_ROUND_TO_ODD(4) MDH_ROUND_TO_ODD(8) MDH_ROUND_TO_ODD(16)
