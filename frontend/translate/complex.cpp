@@ -132,7 +132,7 @@ Value Translator::complexOperation(clang::BinaryOperatorKind kind, const Value& 
 }
 
 Value Translator::complexUnary(const clang::UnaryOperator& expr) {
-  const Value operand = evaluate(expr.getSubExpr());
+  Value operand = evaluate(expr.getSubExpr());
   switch (expr.getOpcode()) {
   case clang::UO_Real:
     return {operand.scalar};

@@ -101,7 +101,8 @@ def special_target(draft: Draft, scope: Scope, of: Type, operator: str) -> str:
         value = new_output(draft, scope, of, loops)
     else:
         value = draft.outer_variable("total", of, 1, kept=False)
-        draft.kept += [Value(part + value.text, DOUBLE) for part in ([""] if of == HALF else ["__real__ ", "__imag__ "])]
+        parts = [""] if of == HALF else ["__real__ ", "__imag__ "]
+        draft.kept += [Value(part + value.text, DOUBLE) for part in parts]
     draft.updates.append((Target(value, operator, frozenset(loops)), scope.depth))
     return value.text
 

@@ -33,6 +33,18 @@ TEST(Bounds, HoldForASumInAnyOrder) {
   }
 }
 
+TEST(Bounds, SurviveTheWayThroughTheBitsOfAHalf) {
+  const auto throughBits = [](const Number& half) {
+    return reinterpret(MDH_U16, MDH_F16, reinterpret(MDH_F16, MDH_U16, half));
+  };
+  const Number near = throughBits(real(-3, 0.01));
+  EXPECT_EQ(near.real, -3);
+  EXPECT_NEAR(near.slack.radius, 0.01, 0x1p-9);
+  EXPECT_TRUE(throughBits(real(0x1p-24)).slack.isExact());
+  EXPECT_EQ(throughBits(real(0.5, 0.6)).slack.radius, unbounded);
+  EXPECT_EQ(throughBits(real(65504, 20)).slack.radius, unbounded);
+}
+
 TEST(Bounds, CoverALongSumThatTheLoopGetsWrong) {
   // In order, a float that counts 2^25 ones stops at 2^24.
   Number sum = real(1);
@@ -75,10 +87,10 @@ TEST(Spelling, FollowsArraysAndMembers) {
   mdh_nest descriptor = nest.descriptor();
   descriptor.replay = &replay;
   const Call prepared(descriptor, nest.arguments());
-  EXPECT_EQ(spellElement(prepared, grid, (13 * 32) + 20, 0), "grid[2][3].at[1]");
-  EXPECT_EQ(spellElement(prepared, grid, -32 + 8, 0), "grid[-1][4].mass");
-  EXPECT_EQ(spellElement(prepared, grid, 0, 0), "grid[0][0].tag");
-  EXPECT_EQ(spellElement(prepared, grid, 4, 0), "byte 4 of grid[0][0]");
+  EXPECT_EQ(spellElement(prepared, grid, (13 * 32) + 20, 0).text, "grid[2][3].at[1]");
+  EXPECT_EQ(spellElement(prepared, grid, -32 + 8, 0).text, "grid[-1][4].mass");
+  EXPECT_EQ(spellElement(prepared, grid, 0, 0).text, "grid[0][0].tag");
+  EXPECT_EQ(spellElement(prepared, grid, 4, 0).text, "byte 4 of grid[0][0]");
 }
 
 using Verifying = TestWithFolder;
