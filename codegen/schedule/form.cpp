@@ -186,6 +186,7 @@ Form formOf(const Hom& source) {
   const std::vector<int> levels = scanLevelsOf(hom).value_or(std::vector<int>());
   std::vector<Carrier> carriers;
   VarSet components;
+  std::vector<Buffer> scannedBins;
   for (const Accumulator& result : hom.results) {
     const Carrier& carrier = carriers.emplace_back(result, hom.init);
     components.insert(carrier.reduction.components.begin(), carrier.reduction.components.end());
@@ -194,6 +195,8 @@ Form formOf(const Hom& source) {
           Scatter{carrier.reduction, *result.bins, {}, result.writesOnlyChanges, result.isScan});
       for (const Element& target : result.targets())
         scatter.targets.push_back(load(target.buffer, target.subscripts));
+      if (result.isScan)
+        scannedBins.push_back(result.target->buffer);
       continue;
     }
     form.reductions.push_back(carrier.reduction);
@@ -202,7 +205,7 @@ Form formOf(const Hom& source) {
       form.reductions.push_back(*carrier.sawNumber);
   }
   addStarts(form, hom, carriers, isFinished(hom));
-  form.body = confine(extractOperands(liftUpdates(hom, carriers), hom.dimensions, components), hom);
+  form.body = confine(extractOperands(liftUpdates(hom, carriers), hom.dimensions, components, scannedBins), hom);
   // Nothing is reused across a reduced dimension here, so the operands of `finish` are judged without them.
   std::vector<Dimension> concatenated = hom.dimensions;
   std::erase_if(concatenated, [](const Dimension& dimension) { return dimension.reduced; });

@@ -27,8 +27,9 @@ bool storesOrLeaves(const ir::Stmt& stmt) {
 
 class Extractor {
 public:
-  Extractor(const Block& block, const std::vector<ir::Dimension>& dimensions, ir::VarSet varying)
-      : dimensions_(dimensions), locals_(std::move(varying)) {
+  Extractor(const Block& block, const std::vector<ir::Dimension>& dimensions, ir::VarSet varying,
+            std::span<const Buffer> changing)
+      : dimensions_(dimensions), locals_(std::move(varying)), changing_(changing) {
     for (const ir::Stmt& stmt : block) {
       if (const auto* let = stmt.as<ir::Let>())
         locals_.insert(let->var);
@@ -53,11 +54,13 @@ private:
     if (!fitsIn(expr, budget))
       return {};
     Expr expanded = substitute(expr, closed_);
-    const bool readsPrivate = anyNode(expanded, [](const Expr& node) {
-      return node.as<ir::Load>() && node.as<ir::Load>()->buffer->memory == ir::Memory::Private;
+    const bool mayChange = anyNode(expanded, [&](const Expr& node) {
+      const auto* access = node.as<ir::Load>();
+      return access &&
+             (access->buffer->memory == ir::Memory::Private || std::ranges::count(changing_, access->buffer) > 0);
     });
     budget = maxOperandNodes;
-    return readsPrivate || usesAny(expanded, locals_) || !fitsIn(expanded, budget) ? Expr() : expanded;
+    return mayChange || usesAny(expanded, locals_) || !fitsIn(expanded, budget) ? Expr() : expanded;
   }
 
   bool isReused(const Expr& value) const {
@@ -91,6 +94,7 @@ private:
 
   const std::vector<ir::Dimension>& dimensions_;
   ir::VarSet locals_;
+  std::span<const Buffer> changing_;
   ir::Substitution closed_;
 };
 
@@ -105,8 +109,9 @@ Block Function::inlined() const {
   return result;
 }
 
-Function extractOperands(const Block& block, const std::vector<ir::Dimension>& dimensions, const ir::VarSet& varying) {
-  Extractor extractor(block, dimensions, varying);
+Function extractOperands(const Block& block, const std::vector<ir::Dimension>& dimensions, const ir::VarSet& varying,
+                         std::span<const Buffer> changing) {
+  Extractor extractor(block, dimensions, varying, changing);
   Block result;
   bool nothingStored = true;
   for (const ir::Stmt& stmt : block) {

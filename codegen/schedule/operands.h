@@ -5,6 +5,8 @@
 #include "ir/nest.h"
 #include "ir/walk.h"
 
+#include <span>
+
 namespace mdh::codegen {
 
 /// A value that every point reads from memory before it stores anything. It is as large as it can be while some
@@ -23,7 +25,8 @@ struct Function {
 };
 
 /// `varying` are the variables from outside the block that are neither uniform nor dimensions.
+/// No operand reads a `changing` buffer, in which a point sees what earlier ones wrote.
 Function extractOperands(const Block& block, const std::vector<ir::Dimension>& dimensions,
-                         const ir::VarSet& varying = {});
+                         const ir::VarSet& varying = {}, std::span<const Buffer> changing = {});
 
 } // namespace mdh::codegen
