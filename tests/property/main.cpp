@@ -28,7 +28,7 @@ constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-te
   --points N        the most points of one call (20000)
   --cc PROGRAM      the C compiler (cc)
   --oclgrind FILE   run on this Oclgrind ICD library, and fail on a race or stray access
-  --keep FOLDER     leave the generated sources there
+  --keep FOLDER     leave the generated sources and the traces there
   --wide-index      make a GPU index in 64 bits
   --print           print the nests and stop
   --print-cuda      print their CUDA kernels and stop
@@ -148,6 +148,8 @@ public:
         report(problems[position], contentsOf(scratch_ / "call") + *failure);
         ++failures;
       }
+      if (!settings_.keep.empty())
+        std::ofstream(scratch_ / "traces", std::ios::app) << contentsOf(scratch_ / "trace");
     }
     return failures;
   }
