@@ -23,6 +23,8 @@ TEST(Kernels, BarrierOrdersSharedMemory) {
 
 TEST(Kernels, TwoOrdersTakeEffectOnce) { EXPECT_EQ(run("x[blockIdx.x * blockDim.x + t] += 100;", 4, 16)[37], 137); }
 
+TEST(Kernels, AtomicsTakeEffectOnce) { EXPECT_EQ(run("atomicAdd(&x[3], 1);", 4, 16)[3], 67); }
+
 TEST(Kernels, ShufflesStayInTheirWarp) {
   const auto sums = run("double v = x[t]; for (int d = 16; d > 0; d /= 2) v += __shfl_xor_sync(~0u, v, d); x[t] = v;");
   EXPECT_EQ(sums[5], 496);

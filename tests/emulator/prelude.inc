@@ -98,11 +98,10 @@ MDH_EMULATOR_SHUFFLE(__shfl_xor_sync, mdh::emulator::lane() ^ n % 32)
 MDH_EMULATOR_SHUFFLE(__shfl_down_sync, mdh::emulator::lane() + n % 32)
 MDH_EMULATOR_SHUFFLE(__shfl_up_sync, mdh::emulator::lane() - n % 32)
 
-// To the checks an atomic is a read: it may meet other atomics, but no plain store.
 #define MDH_EMULATOR_ATOMIC(name, value) \
   template <class T> MDH_EMULATOR_UNCHECKED T name(T* at, T term) { \
     static_assert(sizeof(T) == 4, "only atomics on 4 bytes are emulated"); \
-    mdh_emulator_link.access(at, sizeof(T), false); \
+    mdh_emulator_link.access(at, sizeof(T), true); \
     const T old = *at; \
     *at = value; \
     return old; \
