@@ -340,6 +340,10 @@ private:
       const auto sharesBuffer = [&](const Accumulator& other) { return other.target->buffer == result.target->buffer; };
       expect(std::ranges::count_if(hom.results, sharesBuffer) == 1, "the scan '", result.var->name,
              "' shares its buffer");
+      forEachNode(updatesOf(hom.body, variablesOf(hom)), [&](const Expr& node) {
+        expect(node.as<Load>() == nullptr || node.as<Load>()->buffer != result.target->buffer,
+               "an update depends on the bins of the scan '", result.var->name, "'");
+      });
       const auto slope =
           Polynomial(flatIndex(result.target->buffer, result.target->subscripts)).coefficientOf(result.bins->index);
       expect(!result.user && slope && slope->asConstant().value_or(0) > 0, "the scan '", result.var->name,

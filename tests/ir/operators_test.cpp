@@ -95,6 +95,7 @@ TEST(Operators, HaveTheirRules) {
       {scatter + "finish { z[i] = 0i32 } }", "no init and no finish"},
       {scatter + "result s: i32 by + into z[i] }", "no other kind of result"},
       {"{ result h: i32 by scan(+) over b < 9 into y[8 - b] }", "rise evenly"},
+      {"{ result h: i32 by scan(+) over b < 9 into y[b] body { update h at k by y[3] } }", "depends on the bins"},
   };
   for (const auto& [text, expected] : cases) {
     const std::string error = errorOf(hom + text);
