@@ -95,6 +95,19 @@ DrawnOperator modularProducts() {
   return drawn;
 }
 
+/// Euclid's algorithm by subtraction, which never ends on a zero.
+DrawnOperator commonDivisors() {
+  DrawnOperator drawn = onTuples("gcd", {{I32, {1, 9}}});
+  const auto [a, b] = operandsOf(drawn);
+  const Var x = makeVar("x", I32), y = makeVar("y", I32);
+  const Label done = makeLabel("done");
+  const Block step{If{equal(x, y), {Exit{done}}}, If{less(x, y), {Assign{y, Expr(y) - x}}, {Assign{x, Expr(x) - y}}}};
+  drawn.user.block = {Declare{x, a[0]}, Declare{y, b[0]}, Scope{done, {Loop{step}}}};
+  drawn.user.values = {x};
+  drawn.termOf = [](const Tuple& raw) { return Tuple{raw[0] * intConstant(I32, 6)}; };
+  return drawn;
+}
+
 /// A run's first and last value, and the sum of a function of each two neighbours.
 DrawnOperator neighbourSums(Scalar ends, Data data, Scalar sum, const std::function<Expr(Expr, Expr)>& function) {
   DrawnOperator drawn = onTuples("join", {{ends, data}, {ends, data}, {sum, {}}});
@@ -146,7 +159,7 @@ DrawnOperator drawOperator(NestBuilder& builder, bool needsTargets) {
   Random& random = builder.random();
   const Scalar integer = random.oneOf({U8, I16, I32, U32, U32, U64});
   const Scalar real = random.oneOf({F32, F32, F64});
-  switch (random.between(0, 11)) {
+  switch (random.between(0, 12)) {
   case 0:
     return matrixProducts();
   case 1:
@@ -166,6 +179,8 @@ DrawnOperator drawOperator(NestBuilder& builder, bool needsTargets) {
     return firstOrLast(random);
   case 9:
     return segmentedSums(needsTargets || random.percent(30) ? I8 : Bool, real);
+  case 10:
+    return commonDivisors();
   default:
     return affineMaps(integer);
   }

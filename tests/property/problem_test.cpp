@@ -89,7 +89,7 @@ TEST(DrawnNests, CoverEachOperatorInEachRole) {
   }
   EXPECT_EQ(scans.size(), 12);
   EXPECT_EQ(scatters.size(), 12);
-  EXPECT_EQ(users.size(), 9);
+  EXPECT_EQ(users.size(), 10);
   EXPECT_GE(highestLevel, 2);
   EXPECT_GT(scannedBins, 0);
 }
