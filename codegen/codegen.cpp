@@ -51,7 +51,7 @@ std::vector<InstructionSet> instructionSets() {
 
 std::vector<std::string> hostFlags() {
   std::vector<std::string> flags = commonFlags();
-  flags.insert(flags.end(), {"-O1", "-ffp-contract=off"});
+  flags.insert(flags.end(), {"-O2", "-ftree-vectorize", "-ffp-contract=off"});
   return flags;
 }
 

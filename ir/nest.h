@@ -155,6 +155,10 @@ struct Nest {
   /// Runs on the host even before `setup`, and tells the runtime with `Touch` which part of each row is in use;
   /// `Overwrite` promises that the whole part is written. Here `A[r, c]` of a row buffer follows the table's pointer r.
   Block survey = {};
+  /// If present, a parameter that the host passes as zero. Where the runtime sets it, `setup` may spare a pass over the
+  /// data and give footprints that are too large, and so fail guards that hold. The homs then compute the same bits,
+  /// and touch no more than otherwise.
+  Var allowsRoughness = {};
 };
 
 } // namespace mdh::ir

@@ -69,6 +69,10 @@ public:
       result.buffers.push_back(buffer(lexer_.take().spelling == "argument" ? Memory::Argument : Memory::Temporary));
     result.setup = section("setup");
     setupVariables_.clear();
+    if (lexer_.accept("rough")) {
+      lexer_.expect("if");
+      result.allowsRoughness = parts_.use<Var>("a parameter");
+    }
     while (lexer_.accept("rows"))
       result.rowBuffers.push_back(rowBuffer());
     if (lexer_.accept("survey"))

@@ -34,6 +34,8 @@ public:
     if (!nest.setup.empty())
       out_ << '\n';
     section("setup", nest.setup);
+    if (nest.allowsRoughness)
+      line() << "rough if " << names_.of(nest.allowsRoughness) << '\n';
     for (const RowBuffer& rows : nest.rowBuffers)
       line() << "rows " << names_.of(rows.buffer) << " pitch " << names_.of(rows.pitch) << " by " << rows.unit << '\n';
     const std::size_t scope = names_.enterScope();

@@ -55,6 +55,8 @@ public:
       expect(buffer->memory == Memory::Argument || buffer->memory == Memory::Temporary, "'", buffer->name,
              "' must be an argument or a temporary");
     }
+    if (nest.allowsRoughness)
+      check(nest.allowsRoughness, Scalar::I32);
     checkSurvey(nest);
     enter(Part::Setup, "the setup");
     checkOpen(nest.setup);

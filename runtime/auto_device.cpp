@@ -97,6 +97,8 @@ void AutoDevice::searchOnce() {
 }
 
 bool AutoDevice::tryToRun(Device& gpu, Call& call, Report& report) {
+  if (call.forbidRoughness())
+    call.prepare(); // The guards hold, since they did for larger footprints.
   try {
     Report attempt = report;
     if (gpu.run(call, attempt) == nullptr) {

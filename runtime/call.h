@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace mdh::runtime {
 
@@ -72,6 +73,20 @@ public:
 
   /// Evaluates the guards and the footprints. Returns the reason why a guard fails, or null.
   const char* prepare() { return nest_.prepare(values_.data(), footprints_.data(), &work_); }
+  /// Allows `prepare` footprints that are too large, which only suit a device that works in the host's memory and
+  /// touches nothing ahead. Returns false if the nest has no such form.
+  bool allowRoughness() {
+    isRough_ = nest_.size >= offsetof(mdh_nest, roughness) + sizeof nest_.roughness && nest_.roughness != 0;
+    if (isRough_)
+      values_.data()[nest_.roughness - 1].i32 = 1;
+    return isRough_;
+  }
+  /// Returns whether roughness was allowed until now. If so, `prepare` must run again.
+  bool forbidRoughness() {
+    if (isRough_)
+      values_.data()[nest_.roughness - 1].i32 = 0;
+    return std::exchange(isRough_, false);
+  }
   /// Picks the launches for a device. Returns false if no schedule fits it.
   bool choose(const mdh_device_facts& facts);
   void runEpilogue() const;
@@ -121,6 +136,7 @@ private:
   const mdh_nest& nest_;
   double work_ = 0;
   unsigned launchCount_ = 0;
+  bool isRough_ = false;
   SmallArray<mdh_value, 256> values_;
   SmallArray<mdh_launch, 16> launches_;
   SmallArray<mdh_footprint, 32> footprints_;

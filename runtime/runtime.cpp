@@ -105,8 +105,11 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
   std::optional<RowPointers> rows;
   if (call.rowBuffers().size() != 0) [[unlikely]]
     rows.emplace(call);
-  if (const Fallback fallback = checkGuards(call, rows ? &*rows : nullptr, mayUseCpu_))
-    return fallback;
+  if (!(mayUseCpu_ && !rows && call.allowRoughness()) || checkGuards(call, nullptr, true)) {
+    call.forbidRoughness();
+    if (const Fallback fallback = checkGuards(call, rows ? &*rows : nullptr, mayUseCpu_))
+      return fallback;
+  }
   Report report;
   report.timed = trace_ != nullptr;
   if (const char* reason = runOn(rows && rows->needCpu() ? cpu_ : *device_, call, report))

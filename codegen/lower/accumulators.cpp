@@ -12,6 +12,8 @@ Accumulators Accumulators::allocate(Tiling& tiling, const Axes& axes, std::strin
     for (const Var& component : reduction.components)
       arrays.push_back(tiling.allocateRegisters(component->name + std::string(suffix), component->type, axes, block));
     tiling.accumulating.insert(arrays.begin(), arrays.end());
+    if (!reduction.user)
+      tiling.following.insert(arrays.begin() + 1, arrays.end());
   }
   return result;
 }

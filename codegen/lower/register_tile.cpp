@@ -150,6 +150,16 @@ private:
     });
   }
 
+  /// Along a row few terms come near the best so far, and the others then cost one comparison.
+  Block merge(const Reduction& reduction, const Values& sofar, Values next) const {
+    if (reduction.user || next.size() == 1 || !tiling_.hasLanesOn(tiling_.axesWhere(true)))
+      return mergeInto(reduction, sofar, next);
+    Block block;
+    next[0] = named(block, "term", next[0]);
+    const Expr contends = reduction.op == Combine::Min ? lessEqual(next[0], sofar[0]) : lessEqual(sofar[0], next[0]);
+    return joined(block, branch(contends, mergeInto(reduction, sofar, next)));
+  }
+
   Block lowerUpdates(const Block& block, const Accumulators& into, const Point& point) const {
     Substitution running;
     for (std::size_t at = 0; at < form_.reductions.size(); ++at)
@@ -164,7 +174,7 @@ private:
           form_.reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
       Values next = termsOf(*update);
       next[0] = schedule_.unit ? onMultipliers(next[0]) : next[0];
-      return mergeInto(*reduction, into.at(tiling_, reduction - form_.reductions.begin(), point), next);
+      return merge(*reduction, into.at(tiling_, reduction - form_.reductions.begin(), point), std::move(next));
     });
     return running.empty() ? lowered : substitute(lowered, running);
   }

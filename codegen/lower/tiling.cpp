@@ -85,8 +85,10 @@ void place(const Tiling& tiling, std::size_t axis, const Range& range, Point& po
   if (edge != Edge::None)
     lanes.count = named(placement.positions, "lanes", minOf(lanes.width, divideUp(range.end - first, range.spacing)));
   lanes.masksRest = schedule.axes[axis].reduced && tiling.form.hasOrderedReductions();
-  if (schedule.axes[axis].reduced)
+  if (schedule.axes[axis].reduced) {
     lanes.protectedArrays = tiling.accumulating;
+    lanes.seldomChanged = tiling.following;
+  }
 }
 
 } // namespace

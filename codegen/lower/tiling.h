@@ -42,6 +42,7 @@ struct Tiling {
   std::vector<Expr> warps = {}, items = {}; ///< For each axis: this item's warp, and its place in it.
   WideBuffers wide = {};
   std::unordered_set<Buffer> accumulating = {}; ///< Arrays that a repeated lane of a reduced axis must not update.
+  std::unordered_set<Buffer> following = {};    ///< Those among them that follow the winner of a `Min` or `Max`.
 
   /// How far apart the numbers of two items are that are neighbours in this loop.
   Expr itemStrideOf(const ScheduledLoop& loop) const;

@@ -3,6 +3,7 @@
 #include "codegen/lower/vectorize.h"
 
 #include "codegen/lower/variance.h"
+#include "codegen/schedule/profile.h"
 #include "ir/polynomial.h"
 #include "ir/support.h"
 
@@ -18,6 +19,13 @@ Expr anyLane(const Expr& mask) { return {Primitive::AnyLane, Scalar::Bool, {mask
 Expr allLanes(const Expr& mask) { return {Primitive::AllLanes, Scalar::Bool, {mask}}; }
 Stmt setLane(const Expr& vector, const Expr& lane, const Expr& value) {
   return Effect{Effect::Kind::SetLane, {vector, lane, value}};
+}
+
+/// Its lane loops make it look too large to a compiler, which then cannot hoist what an enclosing loop repeats.
+bool isShort(const For& loop) {
+  const std::int64_t trips = asInteger(loop.begin) ? asInteger(loop.end - loop.begin).value_or(0) : 0;
+  return trips > 0 && trips <= 16 && trips * operationsIn(loop.body) <= 128 &&
+         !anyStmt(loop.body, [](const Stmt& stmt) { return stmt.as<For>() != nullptr; });
 }
 
 std::unordered_set<Buffer> keysOf(const WideBuffers& buffers) {
@@ -272,7 +280,9 @@ private:
   bool isCheap(const Block& block) const {
     return block.size() <= 8 && std::ranges::all_of(block, [&](const Stmt& stmt) {
              const auto* store = stmt.as<Store>();
-             return (stmt.as<Let>() || stmt.as<Assign>() || (store && accumulators_.contains(store->buffer))) &&
+             return (stmt.as<Let>() || stmt.as<Assign>() ||
+                     (store && accumulators_.contains(store->buffer) &&
+                      !lanes_.seldomChanged.contains(store->buffer))) &&
                     std::ranges::all_of(expressionsOf(stmt), [&](const Expr& expr) {
                       return isHarmless(expr) && !anyNode(expr, [](const Expr& node) { return node.as<Call>(); });
                     });
@@ -334,7 +344,7 @@ private:
                      [&](const If& test) { choice(test); },
                      [&](const For& loop) {
                        emit(For{loop.var, loop.begin, loop.end, loop.step,
-                                nested(mask_, [&] { statements(loop.body); }), loop.unrolled});
+                                nested(mask_, [&] { statements(loop.body); }), loop.unrolled || isShort(loop)});
                      },
                      [&](const Comment& comment) { emit(comment); },
                      [](const auto&) { MDH_FAIL("this statement has no vector form"); },

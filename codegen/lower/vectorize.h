@@ -18,6 +18,7 @@ struct Lanes {
   Expr count = {};
   WideBuffers wide = {};
   std::unordered_set<Buffer> protectedArrays = {}; ///< The `wide` ones that lanes beyond `count` leave alone too.
+  std::unordered_set<Buffer> seldomChanged = {};   ///< A branch that stores to one of these is worth skipping.
   bool masksRest = false; ///< The `wide` buffers hold other values in those lanes, so they must compute nothing.
 };
 

@@ -66,6 +66,8 @@ public:
         {"replay", '&' + replay()},
         {"state", '&' + symbol + "_state"},
     };
+    if (nest_.allowsRoughness)
+      fields.emplace_back("roughness", std::to_string(program_.slotOf(nest_.allowsRoughness) + 1));
     if (!nest_.rowBuffers.empty())
       fields.insert(fields.end(), {{"row_buffer_size", "sizeof(mdh_row_buffer)"},
                                    {"row_buffer_count", std::to_string(nest_.rowBuffers.size())},

@@ -6,6 +6,7 @@
 #include "frontend/analysis/searches.h"
 #include "frontend/analysis/siblings.h"
 #include "frontend/analysis/simplify.h"
+#include "frontend/analysis/tables.h"
 #include "frontend/analysis/variables.h"
 
 namespace mdh::analysis {
@@ -80,6 +81,14 @@ Distribution distributeDeepest(const Program& program, const Updates& updates, L
         throw;
     }
   }
+}
+
+/// A scan may read all that its target's footprint holds, and the number of bins decides how floats are summed.
+bool bearsRoughFootprints(const Hom& hom) {
+  return std::ranges::none_of(hom.results, [](const Accumulator& result) {
+    const auto isReal = [](const Var& component) { return isFloat(component->type.scalar); };
+    return result.isScan || (result.bins && (result.user || std::ranges::any_of(result.components(), isReal)));
+  });
 }
 
 /// All that the nest evaluates outside `setup`, as one block.
@@ -176,7 +185,9 @@ frontend::HostInterface bindArguments(const Program& program, const Setup& setup
 } // namespace
 
 frontend::Translation analyze(Program program, const frontend::Directive& directive) {
+  const Var allowsRoughness = program.parameters.emplace_back(Parameter{makeVar("is_rough", Scalar::I32), "0"}).var;
   Setup setup(program);
+  setup.allowsRoughness = allowsRoughness;
   IndexForms forms(setup, program.signedOverflowWraps);
   ArgumentBuffers::Execution execution;
   Nest nest;
@@ -194,7 +205,8 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   for (const OuterVariable& variable : program.outerVariables)
     outer.insert(variable.var);
   program.body = tidyDeclarations(program.body, outer);
-  program.body = withSearchesJoined(program); // From here on, statements are known by their addresses.
+  program.body = withSearchesJoined(program);
+  program.body = withTablesReadAhead(program); // From here on, statements are known by their addresses.
 
   const Updates updates = findUpdates(program, forms);
   Legality legality(program, directive, updates, setup, forms);
@@ -218,6 +230,8 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   guardStartsOfScans(nest);
 
   frontend::HostInterface host = bindArguments(program, setup, buffers, nest);
+  if (contains(nest.parameters, allowsRoughness) && std::ranges::all_of(nest.homs, bearsRoughFootprints))
+    nest.allowsRoughness = allowsRoughness;
   return {std::move(nest), std::move(host)};
 }
 

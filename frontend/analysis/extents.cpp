@@ -1,6 +1,7 @@
 #include "frontend/analysis/extents.h"
 
 #include "frontend/analysis/corners.h"
+#include "frontend/analysis/inspectors.h"
 #include "frontend/analysis/simplify.h"
 
 #include <limits>
@@ -50,11 +51,6 @@ Term commonFactorOf(const Polynomial& polynomial, const Setup& setup) {
       factor.atoms.pop_back();
   }
   return factor;
-}
-
-Block recordExtremes(const Var& lowest, const Var& highest, const Expr& index) {
-  const Var value = makeVar("element", Scalar::Index);
-  return {Let{value, index}, Assign{lowest, minOf(lowest, value)}, Assign{highest, maxOf(highest, value)}};
 }
 
 Block renewed(const Block& block) {
@@ -287,8 +283,11 @@ void Extents::inspect(std::vector<Item> items, const Polynomial& index, Extent& 
   if (known == inspections_.end()) {
     const Var lowest = setup_.declare("lowest", indexConstant(std::numeric_limits<std::int64_t>::max()));
     const Var highest = setup_.declare("highest", indexConstant(std::numeric_limits<std::int64_t>::min()));
-    const Block code = renewed(search(items, position, recordExtremes(lowest, highest, position.toExpr())));
+    Block code = renewed(
+        findExtremes(lowest, highest, position, [&](const Block& record) { return search(items, position, record); }));
     inspected_.merge(loadedIn(code));
+    if (std::optional<Block> rough = setup_.allowsRoughness ? roughExtremes(lowest, highest, position) : std::nullopt)
+      code = {If{cast(Scalar::Bool, setup_.allowsRoughness), std::move(*rough), std::move(code)}};
     setup_.run(isTrue(when) ? code : Block{If{when, code}});
     known = inspections_.insert(known, {key, lowest, highest});
   }

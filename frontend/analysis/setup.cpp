@@ -12,6 +12,7 @@ Setup::Setup(const Program& program) {
 Setup Setup::nested() const {
   Setup inner = *this;
   inner.block_.clear();
+  inner.allowsRoughness = nullptr;
   return inner;
 }
 

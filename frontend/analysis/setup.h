@@ -28,6 +28,7 @@ public:
     Expr when;
   };
   std::vector<HoistedLoad> hoistedLoads;
+  Var allowsRoughness; ///< See `ir::Nest`. May be null.
 
 private:
   Block block_;

@@ -230,6 +230,9 @@ typedef struct mdh_nest {
   const char* (*survey)(const mdh_value* arguments, mdh_touch* touch, void* state);
   /* Later descriptors ended here. */
   const mdh_replay* replay; /* May be null. */
+  /* And later ones here. Unless the next field is zero, it is one more than the position of an i32 argument. With a 1
+   * there, `prepare` may be faster and give footprints that are too large, in memory that need not exist. */
+  unsigned roughness;
 } mdh_nest;
 
 /* Room for the runtime's notes while the original loop runs. It needs no first contents. */
