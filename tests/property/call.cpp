@@ -44,7 +44,15 @@ Substitution drawUniformValues(const Problem& problem, Random& random, std::int6
   std::vector<Var> sizes = random.shuffled(problem.nest.parameters);
   std::erase_if(sizes,
                 [&](const Var& variable) { return problem.parameters.at(variable).kind != Parameter::Kind::Size; });
-  for (std::int64_t left = points / problem.fixedPoints; !sizes.empty(); sizes.pop_back()) {
+  std::int64_t left = points / problem.fixedPoints;
+  if (problem.longSize && random.percent(60)) {
+    const std::int64_t share = left / (sizes.size() == 1 ? 1 : random.oneOf({1, 3, 9}));
+    const std::int64_t size = 1 + share * random.between(60, 99) / 100;
+    values[problem.longSize] = intConstant(problem.longSize->type.scalar, size);
+    left /= size;
+    std::erase(sizes, problem.longSize);
+  }
+  for (; !sizes.empty(); sizes.pop_back()) {
     const std::int64_t size = drawSize(random, left, std::pow(left, 1.0 / static_cast<double>(sizes.size())));
     values[sizes.back()] = intConstant(sizes.back()->type.scalar, size);
     left /= std::max<std::int64_t>(size, 1);

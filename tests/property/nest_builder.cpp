@@ -1,5 +1,8 @@
 #include "tests/property/nest_builder.h"
 
+#include "ir/walk.h"
+
+#include <algorithm>
 #include <numeric>
 
 namespace mdh::property {
@@ -33,6 +36,13 @@ Expr NestBuilder::extent(int percentConstant) {
   const Var extent = makeVar(nameFrom("N"), Scalar::Index);
   nest().setup.emplace_back(Let{extent, maxOf(cast(Scalar::Index, size), indexConstant(0))});
   return extent;
+}
+
+void NestBuilder::stretch(const Expr& extent) {
+  for (const Stmt& stmt : nest().setup)
+    if (const auto* let = stmt.as<Let>(); let != nullptr && Expr(let->var) == extent)
+      problem_.longSize =
+          *std::ranges::find_if(nest().parameters, [&](const Var& size) { return uses(let->value, size); });
 }
 
 /// The value, or a parameter that has it, so that the compiler cannot know it.

@@ -15,6 +15,7 @@ public:
   Problem take() { return std::move(problem_); }
 
   ir::Expr extent(int percentConstant);
+  void stretch(const ir::Expr& extent); ///< Makes it the long one, unless it is constant.
   ir::Expr parameter(const char* stem, ir::Scalar scalar, Data data);
   /// No two elements of `shape` share an address. A `dense` one is row-major without gaps, as most programs have it.
   ir::Buffer argument(const char* stem, ir::Scalar scalar, const std::vector<ir::Expr>& shape, Data data, bool dense);

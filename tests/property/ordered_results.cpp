@@ -29,6 +29,8 @@ void HomDrawer::drawWithOperators() {
   category_ =
       random_.percent(75) ? Reduction : random_.oneOf({Elementwise, Pooling, Convolution, Contraction, Contraction});
   drawDimensions();
+  if (!inner_.empty()) // Only long reductions are cut into parts.
+    builder_.stretch(inner_[hom_.dimensions.size() % inner_.size()].extent);
   drawConditions();
   drawInputs();
   const std::vector<Value> withoutRunningValues = leaves_;

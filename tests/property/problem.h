@@ -29,6 +29,7 @@ struct Problem {
   std::unordered_map<ir::Var, Parameter> parameters;
   std::unordered_map<ir::Buffer, Data> contents;
   std::int64_t fixedPoints = 1; ///< The product of the constant extents.
+  ir::Var longSize = {};        ///< If given, this size takes most of the points in many calls.
 };
 
 enum class Family : std::uint8_t {
