@@ -10,6 +10,7 @@ endfunction()
 set(draw $<TARGET_FILE:property-tests> --print-cuda)
 mdh_nvrtc_test(drawn -- ${draw} --seed 16000 --count 3)
 mdh_nvrtc_test(drawn-random --allow-spills -- ${draw} --seed 17000 --count 5 --schedules 10)
+mdh_nvrtc_test(drawn-operators --allow-spills -- ${draw} --operators --seed 202 --count 2 --schedules 2)
 
 mdh_nvrtc_test(notices-spills -- ${CMAKE_COMMAND} -E cat ${CMAKE_CURRENT_SOURCE_DIR}/spills.cu)
 set_tests_properties(nvrtc.notices-spills PROPERTIES PASS_REGULAR_EXPRESSION "crowded.* spills [0-9]+ bytes")
