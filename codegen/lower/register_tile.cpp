@@ -132,6 +132,11 @@ private:
     Block fill = tiling_.forEachPoint(axes, ranges, [&](const Point& point) {
       return Block{Store{array, tiling_.subscriptsOf(point, axes), fromMemory(cache.operand, ranges, point)}};
     });
+    // At an edge the lanes are filled under a mask, which reads the old ones: they must not be undefined.
+    if (tiling_.hasLanesOn(axes) && ranges[schedule_.laneAxis().value_or(0)].edge == Edge::Skip)
+      append(block, tiling_.forEachPoint(axes, {}, [&](const Point& point) {
+        return Block{Store{array, tiling_.subscriptsOf(point, axes), zeroOf(array->element.scalar)}};
+      }));
     append(block, branch(isSet(cache.enabled), std::move(fill)));
     return [=, this](const Point& point) {
       return select(isSet(cache.enabled), load(array, tiling_.subscriptsOf(point, axes)),

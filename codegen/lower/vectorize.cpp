@@ -254,6 +254,18 @@ private:
     emit(Assign{target, mask_ ? select(mask_, next, target) : next});
   }
 
+  /// A masked store reads the old lanes, and gcc may drop the new ones with those that were never set.
+  void allocate(const Buffer& array) {
+    const Buffer& wide = lanes_.wide[array] = widen(array);
+    std::vector<Expr> subscripts(wide->shape.size());
+    std::ranges::generate(subscripts, [] { return Expr(indexVar("element")); });
+    Stmt clear = Store{wide, subscripts, splat(zeroOf(wide->element.scalar))};
+    for (std::size_t axis = subscripts.size(); axis-- > 0;)
+      clear = countTo(*subscripts[axis].as<Var>(), wide->shape[axis], {clear}, false);
+    emit(Allocate{wide});
+    emit(clear);
+  }
+
   void store(const Store& stmt) {
     const Expr element = load(stmt.buffer, stmt.subscripts);
     if (lanes_.wide.contains(stmt.buffer)) {
@@ -339,7 +351,7 @@ private:
                        else
                          emit(change);
                      },
-                     [&](const Allocate& array) { emit(Allocate{lanes_.wide[array.buffer] = widen(array.buffer)}); },
+                     [&](const Allocate& array) { allocate(array.buffer); },
                      [&](const Store& write) { store(write); },
                      [&](const If& test) { choice(test); },
                      [&](const For& loop) {
