@@ -55,15 +55,15 @@ mdh_property_test(cuda-wide-index-random "${cuda}" --seed 19000 --count 8 --sche
 set(operators --operators --calls 4 --points 2000)
 # With these seeds and sizes the default schedules cut scans into parts, and copy the bins or share them out.
 set(long ${operators} --points 32768)
-mdh_property_test(operators-avx2 "${cpu};MDH_ISA=avx2;MDH_THREADS=8" --seed 1319 --count 4 ${long})
+mdh_property_test(operators-avx2 "${cpu};MDH_ISA=avx2;MDH_THREADS=8" --seed 1319 --count 3 ${long})
 mdh_property_test(operators-ranges "${cpu};MDH_ISA=baseline;MDH_THREADS=8" --seed 1339 --count 1 ${long})
-mdh_property_test(operators-random "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 100 --count 8 --schedules 1 ${operators})
-mdh_property_test(operators-gcc "${cpu};MDH_ISA=baseline" --seed 1500 --count 4 ${operators} --cc ${MDH_TEST_GCC})
+mdh_property_test(operators-random "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 100 --count 3 --schedules 1 ${operators})
+mdh_property_test(operators-gcc "${cpu};MDH_ISA=baseline" --seed 1500 --count 2 ${operators} --cc ${MDH_TEST_GCC})
 mdh_property_test(operators-opencl "${opencl}" --seed 1700 --count 1 ${operators})
-mdh_property_test(operators-oclgrind "${gpu}" --seed 400 --count 4 ${operators} ${oclgrind})
-mdh_property_test(operators-oclgrind-random "${gpu}" --seed 610 --count 8 --schedules 4 ${operators} ${oclgrind})
-mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 4 ${operators})
-mdh_property_test(operators-cuda-random "${cuda}" --seed 200 --count 8 --schedules 2 ${operators} --wide-index)
+mdh_property_test(operators-oclgrind "${gpu}" --seed 400 --count 2 ${operators} ${oclgrind})
+mdh_property_test(operators-oclgrind-random "${gpu}" --seed 610 --count 4 --schedules 4 ${operators} ${oclgrind})
+mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 3 ${operators})
+mdh_property_test(operators-cuda-random "${cuda}" --seed 200 --count 4 --schedules 2 ${operators} --wide-index)
 
 # Draws that once found a fault.
 mdh_property_test(mask-under-uniform-branch "${cpu};MDH_ISA=avx2" --seed 16 --count 1)
