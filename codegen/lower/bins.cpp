@@ -187,11 +187,11 @@ Block Bins::applyListed(const Own& own) const {
     listed.emplace_back(Allocate{totals.back()});
   }
   const Values total = elementsOf(totals, {});
-  append(listed, storeAll(total, elementsOf(own.pendingTerms, {place})));
+  append(listed, storeAll(total, reduction.identity())); // Not the first term, which may be a NaN to skip.
   const Expr isSame = equal(load(own.pendingBins, {other}), bin);
   listed.emplace_back(countTo(other, place, {Assign{leads, both(leads, negation(isSame))}}, false));
   const Block later = branch(isSame, mergeInto(reduction, total, elementsOf(own.pendingTerms, {other})));
-  append(listed, branch(leads, joined({For{other, place + number(1), own.pendingBins->shape[0], number(1), later}},
+  append(listed, branch(leads, joined({For{other, place, own.pendingBins->shape[0], number(1), later}},
                                       apply(own, part_, bin, total))));
   append(one, branch(lessEqual(number(0), bin), std::move(listed)));
   const Expr first = tiling_.kernel.item * own.perItem;

@@ -63,7 +63,7 @@ mdh_property_test(operators-opencl "${opencl}" --seed 1700 --count 1 ${operators
 mdh_property_test(operators-oclgrind "${gpu}" --seed 400 --count 2 ${operators} ${oclgrind})
 mdh_property_test(operators-oclgrind-random "${gpu}" --seed 610 --count 4 --schedules 4 ${operators} ${oclgrind})
 mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 3 ${operators})
-mdh_property_test(operators-cuda-random "${cuda}" --seed 200 --count 4 --schedules 2 ${operators} --wide-index)
+mdh_property_test(operators-cuda-random "${cuda}" --seed 203 --count 4 --schedules 2 ${operators} --wide-index)
 
 # Draws that once found a fault.
 mdh_property_test(mask-under-uniform-branch "${cpu};MDH_ISA=avx2" --seed 16 --count 1)
@@ -74,3 +74,4 @@ mdh_property_test(staged-in-place "${gpu}" --seed 110 --count 1 --schedules 9 ${
 mdh_property_test(signed-zero "${cpu}" --seed 21301 --count 1)
 mdh_property_test(scanned-bins-in-parts "${cpu};MDH_ISA=baseline;MDH_THREADS=8" --seed 1365 --count 1 ${long})
 mdh_property_test(scatter-without-reduction "${cpu};MDH_ISA=baseline" --seed 1348 --count 1 ${operators})
+mdh_property_test(listed-nan "${cuda}" --seed 202 --count 1 --schedules 2 ${operators})
