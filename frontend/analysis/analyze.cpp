@@ -1,5 +1,7 @@
 // The analysis from end to end.
+#include "frontend/analysis/compactions.h"
 #include "frontend/analysis/homs.h"
+#include "frontend/analysis/operators.h"
 #include "frontend/analysis/private_copies.h"
 #include "frontend/analysis/rows.h"
 #include "frontend/analysis/running_values.h"
@@ -196,7 +198,9 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   normalize(program, setup, forms);
   program.body = withScanUpdatesExposed(program);
   removeDeadCode(program);
-  Block guarded = program.body; // The guards may read rows that nothing else does.
+  if (directive.independent)
+    checkCompactions(program, forms);
+  Block guarded = withoutMarks(program, program.body); // The guards may read rows that nothing else does.
   hoistGuards(program, setup, forms, execution.inspected);
   nest.epilogue = extractEpilogue(program);
   removeDeadCode(program);
@@ -205,7 +209,9 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   for (const OuterVariable& variable : program.outerVariables)
     outer.insert(variable.var);
   program.body = tidyDeclarations(program.body, outer);
+  program.body = withComparisonsLast(program, forms);
   program.body = withSearchesJoined(program);
+  program.body = withRecordsSeparated(program);
   program.body = withTablesReadAhead(program); // From here on, statements are known by their addresses.
 
   const Updates updates = findUpdates(program, forms);

@@ -2,6 +2,8 @@
 // both accesses is one unknown for both; one that may change within an iteration is left out with its constraint.
 #include "frontend/analysis/conflicts.h"
 
+#include "frontend/analysis/intervals.h"
+
 #include <mlir/Analysis/Presburger/IntegerRelation.h>
 
 #include <map>
@@ -9,6 +11,9 @@
 
 namespace mdh::analysis {
 namespace {
+
+/// The range of a byte or a masked value can keep subscripts apart. That of an `int` would only slow the solver down.
+constexpr std::int64_t widestInterval = 1 << 20;
 
 enum class Side : std::uint8_t { First, Second, Both };
 
@@ -127,6 +132,11 @@ private:
         nonNegative(atom.is(Op::Min) ? operand - atom : atom - operand);
     if (atom.is(Op::Cast) && !isSigned(atom.operand(0).type().scalar) && sizeOf(atom.operand(0).type().scalar) < 8)
       nonNegative(atom);
+    if (const std::optional<Interval> values = atom.is(Op::Cast) ? intervalOf(atom) : std::nullopt;
+        values && values->highest - values->lowest < widestInterval) {
+      nonNegative(atom - indexConstant(values->lowest));
+      nonNegative(indexConstant(values->highest) - atom);
+    }
     if (!isDivision(atom))
       return;
     const Expr remainder = atom.operand(0) - atom.operand(0) / atom.operand(1) * atom.operand(1);

@@ -32,6 +32,20 @@ bool hasRunTimeColumns(const Access& access, const Subscripts& subscripts) {
                      [&](const Polynomial& subscript) { return !subscript.withoutTermsUsing(fixed).asConstant(); });
 }
 
+/// Whether the variable is set anew under a comparison that reads it, as in `if (x[i] > x[best]) best = i`.
+bool isSearchFor(const Block& block, const Var& variable) {
+  const auto setsAnew = [&](const Stmt& stmt) {
+    const auto* assign = stmt.as<Assign>();
+    return assign != nullptr && assign->var == variable && !uses(assign->value, variable) &&
+           assign->value.as<Constant>() == nullptr;
+  };
+  const auto compares = [&](const Expr& node) { return (node.is(Op::Lt) || node.is(Op::Le)) && uses(node, variable); };
+  return anyStmt(block, [&](const Stmt& stmt) {
+    const auto* branch = stmt.as<If>();
+    return branch != nullptr && ir::anyNode(branch->condition, compares) && std::ranges::any_of(branch->then, setsAnew);
+  });
+}
+
 } // namespace
 
 const For* findLoop(const Block& block, const Var& variable) {
@@ -296,8 +310,12 @@ void Legality::checkVariable(const Var& variable, const For& loop, std::size_t l
     return Refusal(
         {{message, target.location, {target.text, program_.chain[level].counter}, {}, blame(level, target.text)}});
   };
-  if (updates.empty() || assignedIn(others).contains(variable))
-    throw refusal(Message::CarriedVariable);
+  if (updates.empty() || assignedIn(others).contains(variable)) {
+    frontend::Diagnostics carried = refusal(Message::CarriedVariable).diagnostics;
+    if (isSearchFor(others, variable))
+      carried.push_back({Message::SearchSpelling, target.location});
+    throw Refusal(std::move(carried));
+  }
   const bool isRead = readIn(others).contains(variable);
   for (const UpdateForm* update : updates)
     if (!isOneReduction(program_, update, updates[0]))
@@ -355,13 +373,18 @@ void Legality::checkPair(RootAccesses& root, std::size_t first, std::size_t seco
   // A bare directive does not say for which inner loops `independent` vouches.
   const bool isDeclared = directive_.slots || level == 0;
   const bool isTrusted = directive_.independent && isDeclared && !conflict->isProven;
+  // Beside `bins[key]++`, the offset of `bins[n]++` does not keep it apart.
+  const bool areScattered =
+      areUpdates && !directive_.slots && std::ranges::any_of(root.accesses, [&](const Access* one) {
+        return one->update != nullptr && !forms_.isAffine(one->element);
+      });
   if (isOneReduction(program_, earlier.update, later.update)) {
     const bool staysInPlace = forms_.isAffine(earlier.element) && !uses(earlier.element.toExpr(), loop);
     if (!isTrusted || staysInPlace || isDeclaredUpdate) {
       carry(*earlier.update, level);
       carry(*later.update, level);
     }
-  } else if (!isDeclaredUpdate && isDeclared && !isTrusted && isAvoidable(earlier, later)) {
+  } else if (!isDeclaredUpdate && !areScattered && isDeclared && !isTrusted && isAvoidable(earlier, later)) {
     root.isSplit = true;
   } else if (isDeclaredUpdate || (areUpdates && !isTrusted)) {
     carryTogether(*earlier.update, *later.update, level);
@@ -378,6 +401,14 @@ frontend::Blame Legality::blame(std::size_t level, std::string target, std::stri
 
 void Legality::reportDependence(const Access& first, const Access& second, const Conflict& conflict,
                                 std::size_t level) const {
+  for (const auto& [update, read] : {std::pair(&first, &second), std::pair(&second, &first)})
+    if (update->update != nullptr && !read->writes && read->element == update->element &&
+        isNamed(*update->update, level) && !isScanned(*update->update, level))
+      throw Refusal({{Message::RunningValueRead,
+                      program_.siteOf(read->buffer).location,
+                      runningValueArguments(*update->update, load(read->buffer, {read->element.toExpr()}), level),
+                      {},
+                      blame(level, arrayOf(program_.siteOf(read->buffer)))}});
   const frontend::Diagnostics notes = describeConflict(program_, setup_, forms_, first, second, conflict);
   const std::string array = arrayOf(program_.siteOf(first.buffer));
   throw Refusal({{conflict.isProven ? Message::Dependence : Message::PossibleDependence,

@@ -38,6 +38,18 @@ bool isWritten(const Buffer& buffer, const Nest& nest) {
   });
 }
 
+/// Within one point of the dimensions. An inspector then sees what the nest sees, even if the nest works in place.
+bool precedesAllStores(const Access& access, const Accesses& accesses, const std::vector<ChainLoop>& dimensions) {
+  const auto repeats = [&](const Frame* frame) {
+    return frame->kind == Frame::Kind::Repeated ||
+           (frame->var && std::ranges::count(dimensions, frame->var, &ChainLoop::var) == 0);
+  };
+  const auto first = std::ranges::find_if(accesses.all, [&](const Access& other) {
+    return &other == &access || (other.writes && other.buffer->memory != Memory::Private);
+  });
+  return &*first == &access && std::ranges::none_of(pathTo(access.point.frame), repeats);
+}
+
 } // namespace
 
 ArgumentBuffers::ArgumentBuffers(const Program& program, const Legality& legality, Setup& setup, IndexForms& forms)
@@ -277,12 +289,13 @@ void ArgumentBuffers::protect(const Execution& execution, Nest& nest) {
   }
   for (const Footprint& section : execution.sections)
     addFootprint(section, nest);
+  const auto pins = [&](const Access* one) {
+    const bool isInspected = extents.inspected().contains(one->buffer) || ofRoots.inspected().contains(one->buffer);
+    return program_.siteOf(one->buffer).isInBound || execution.inspected.contains(one->buffer) ||
+           (isInspected && !precedesAllStores(*one, accesses_, chains_.back()));
+  };
   for (View& view : views_)
-    view.isPinned =
-        execution.displaced.contains(view.buffer) || std::ranges::any_of(view.accesses, [&](const Access* one) {
-          return program_.siteOf(one->buffer).isInBound || execution.inspected.contains(one->buffer) ||
-                 extents.inspected().contains(one->buffer) || ofRoots.inspected().contains(one->buffer);
-        });
+    view.isPinned = execution.displaced.contains(view.buffer) || std::ranges::any_of(view.accesses, pins);
   for (const auto& [stmt, update] : execution.reductions)
     for (const Expr& target : update.targets())
       if (target.as<Load>() != nullptr && execution.innerChains.empty())

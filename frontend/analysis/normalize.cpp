@@ -1,5 +1,6 @@
 #include "frontend/analysis/queries.h"
 #include "frontend/analysis/simplify.h"
+#include "frontend/analysis/updates.h"
 
 #include <numeric>
 #include <ranges>
@@ -269,6 +270,8 @@ private:
     if (assigned == Expr(assign.var))
       return;
     const Expr known = record(assign.var, assigned);
+    if (isScanTarget(program_, assign.var)) // The second update of `out[n++] = a; out[n++] = b;` must read `n` too.
+      values_.erase(assign.var);
     out_->emplace_back(Assign{assign.var, known});
   }
 

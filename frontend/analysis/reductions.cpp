@@ -180,7 +180,7 @@ bool Legality::isMoved(const Reduction& reduction, std::size_t depth, Scatters s
 void Legality::checkTarget(const Reduction& reduction, const Expr& element, std::size_t depth) {
   const TargetFacts target = factsOf(program_, element);
   const auto cannotScatter = [&](const char* why) {
-    return Obstacle(Message::ScatteredUpdate, target.location, {target.text, why});
+    return Obstacle(Message::ScatteredUpdate, target.location, {factsOf(program_, reduction.target()).text, why});
   };
   if (element.as<Load>() == nullptr) {
     if (reduction.isScatter)
@@ -198,10 +198,11 @@ void Legality::checkTarget(const Reduction& reduction, const Expr& element, std:
     return contains(reduction.statements, access.point.stmt) && access.update != nullptr;
   };
   const auto isRunningValue = [&](const Access& access) {
-    return reduction.isScan() && !access.writes && access.buffer->element == element.type() &&
-           (reduction.isScatter || std::ranges::any_of(reduction.kinds.front()->targets(), [&](const Expr& member) {
-              return isSameTarget(program_, member, load(access.buffer, {access.element.toExpr()}));
-            }));
+    const auto isRead = [&](const Expr& member) {
+      return reduction.isScatter ? access.buffer->element == member.type()
+                                 : isSameTarget(program_, member, load(access.buffer, {access.element.toExpr()}));
+    };
+    return reduction.isScan() && !access.writes && std::ranges::any_of(reduction.kinds.front()->targets(), isRead);
   };
   if (findSharing(root, reduction, depth, isMember, isRunningValue) != Sharing::None)
     throw Obstacle(Message::RunningValueRead, target.location,

@@ -9,4 +9,8 @@ namespace mdh::analysis {
 /// writes those variables out in the assignments to the targets of scans.
 Block withScanUpdatesExposed(const Program& program);
 
+/// Where more than followers depend on a scan's `if (e > x) { x = e; ... } else ...`, the update moves ahead into an
+/// `if` of its own, and the rest reads the comparison's outcome like any running value.
+Block withRecordsSeparated(const Program& program);
+
 } // namespace mdh::analysis

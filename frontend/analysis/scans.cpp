@@ -163,31 +163,57 @@ private:
     return temporaryFor(value, domain_);
   }
 
+  /// The same code, reading copies that are made after each update. Within a loop that updates, it reads the originals.
+  static Block withSnapshots(const Block& block, const std::vector<Var>& components, Substitution current) {
+    Block result;
+    for (const Stmt& stmt : block) {
+      const bool changes = std::ranges::any_of(components, [&](const Var& one) { return updates({stmt}, one); });
+      if (changes && (stmt.as<For>() != nullptr || stmt.as<Loop>() != nullptr))
+        result.push_back(stmt);
+      else
+        result.push_back(mapParts(
+            stmt, [&](const Expr& expr) { return substitute(expr, current); },
+            [&](const Block& inner) { return withSnapshots(inner, components, current); }));
+      if (changes)
+        current = snapshot(components, result);
+    }
+    return result;
+  }
+
   /// Returns the scans of this kind, which now keep their running values in memory, and leaves the rest in `block`.
   Block cutOff(const Kind& kind, Block& block) {
     const auto isOwn = [&](const Var& one) { return isScanOf(kind, one); };
     const std::vector<Var> components = scansIn(block, isOwn);
     Block versioned;
-    Substitution current = snapshot(components, versioned);
-    for (const Stmt& stmt : block) {
-      const bool changes = std::ranges::any_of(resultsIn({stmt}), isOwn);
-      append(versioned, changes ? Block{stmt} : substitute({stmt}, current));
-      if (changes)
-        current = snapshot(components, versioned);
-    }
+    const Substitution first = snapshot(components, versioned);
+    append(versioned, withSnapshots(block, components, first));
+    const VarSet original = declaredIn(block);
     block = sliceOf(versioned, results_, std::not_fn(isOwn), true);
+    const auto isSnapshot = [&](const Stmt& stmt) {
+      return stmt.as<Let>() != nullptr && !original.contains(stmt.as<Let>()->var);
+    };
     Block stores;
     for (Stmt& stmt : block) {
-      auto* let = std::get_if<Let>(&stmt.kind);
-      if (let == nullptr || let->value.as<Var>() == nullptr || !contains(components, *let->value.as<Var>()))
+      if (!isSnapshot(stmt))
         continue;
-      const auto [buffer, subscripts] = homeFor(let->var, block);
-      stores.emplace_back(Store{buffer, subscripts, let->var});
-      let->value = load(buffer, subscripts);
+      Let& let = std::get<Let>(stmt.kind);
+      const auto [buffer, subscripts] = homeFor(let.var, block);
+      stores.emplace_back(Store{buffer, subscripts, let.var});
+      let.value = load(buffer, subscripts);
     }
+    std::unordered_map<Var, Element> branchHomes; // A copy that is made in a branch is stored there.
+    block = replaceStmts(block, [&](const Stmt& stmt) -> std::optional<Block> {
+      if (!isSnapshot(stmt) || stmt.as<Let>()->value.as<Var>() == nullptr)
+        return std::nullopt;
+      const Var& copy = stmt.as<Let>()->var;
+      const auto& [buffer, subscripts] = branchHomes[copy] = temporaryFor(copy, domain_);
+      return Block{Let{copy, load(buffer, subscripts)}};
+    });
     if (reads(block, components))
       cannotCut(results_.at(components.front()));
-    Block own = replaceStmts(versioned, [&](const Stmt& stmt) {
+    Block own = replaceStmts(versioned, [&](const Stmt& stmt) -> std::optional<Block> {
+      if (const auto* let = stmt.as<Let>(); let != nullptr && branchHomes.contains(let->var))
+        return Block{stmt, Store{branchHomes.at(let->var).buffer, branchHomes.at(let->var).subscripts, let->var}};
       const bool isDropped = winOf(stmt, results_) != nullptr ||
                              (stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private);
       return isDropped ? std::optional(Block()) : std::nullopt;

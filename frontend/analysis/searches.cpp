@@ -118,7 +118,66 @@ Block joinedIn(const Program& program, const Block& block) {
   return result;
 }
 
+Expr withoutLoads(const Expr& expr) {
+  return rewrite(expr, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); });
+}
+
+bool isAlwaysEvaluated(const Expr& part, const Expr& whole) {
+  return ir::anyNode(whole, [&](const Expr& node) { return node == part; }) &&
+         !ir::anyNode(whole, [](const Expr& node) { return node.is(Op::Select); });
+}
+
+/// The test as it may be evaluated for each term, if there is such a form.
+Expr speculated(const Program& program, const Expr& test, const Expr& comparison, const IndexForms& forms,
+                bool mayRead) {
+  bool isHarmless = true;
+  const Expr guarded = rewrite(test, [&](const Expr& node) {
+    if (node.as<Load>() == nullptr)
+      return Expr();
+    if (isAlwaysEvaluated(node, comparison))
+      return node;
+    const Root& root = *program.siteOf(node.as<Load>()->buffer).root;
+    isHarmless = isHarmless && mayRead && !root.pitch && hasPlainCounters(Polynomial(node.operand(0)), forms);
+    return root.isNonNull ? select(root.isNonNull, node, zeroOf(node.type().scalar)) : node;
+  });
+  return isHarmless && isSpeculatable(withoutLoads(test)) ? guarded : Expr();
+}
+
+std::optional<Block> withComparisonLast(const Program& program, const Stmt& stmt, const IndexForms& forms) {
+  const auto* branch = stmt.as<If>();
+  if (branch == nullptr || !branch->otherwise.empty() || isUpdate(program, stmt))
+    return std::nullopt;
+  const std::vector<Expr> tests = conjunctsOf(branch->condition);
+  const bool isNamed = std::ranges::any_of(branch->then, [&](const Stmt& inner) {
+    const auto assignment = assignmentOf(inner);
+    return assignment && !factsOf(program, assignment->first).entries.empty();
+  });
+  const auto comparison = std::ranges::find_if(
+      tests, [&](const Expr& test) { return isComparison(test) && isUpdate(program, If{test, branch->then}); });
+  if (comparison == tests.end())
+    return std::nullopt;
+  // `j < first && x[j]` says that the array may end there.
+  const bool mayRead =
+      isNamed && !anyVariable(withoutLoads(*comparison), [&](const Var& used) { return forms.followsLoops(used); });
+  Expr guard;
+  for (auto test = tests.begin(); test != tests.end(); ++test) {
+    const Expr next = test > comparison ? speculated(program, *test, *comparison, forms, mayRead) : *test;
+    if (!next)
+      return std::nullopt;
+    if (test != comparison)
+      guard = guard ? logicalAnd(guard, next) : next;
+  }
+  if (!guard)
+    return std::nullopt;
+  const Stmt search = If{logicalAnd(guard, *comparison), branch->then};
+  return isUpdate(program, search) ? std::optional(Block{search}) : std::nullopt;
+}
+
 } // namespace
+
+Block withComparisonsLast(const Program& program, const IndexForms& forms) {
+  return replaceStmts(program.body, [&](const Stmt& stmt) { return withComparisonLast(program, stmt, forms); });
+}
 
 Block withSearchesJoined(const Program& program) { return joinedIn(program, program.body); }
 

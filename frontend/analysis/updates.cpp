@@ -113,6 +113,8 @@ public:
     const Scalar type = target_.type().scalar;
     if (value.is(Op::Cast))
       value = Expr(value.operand(0));
+    if (value.is(Op::Select) && value.type() != Scalar::Bool && !isMentionedIn(value.operand(0)))
+      return matchChoice(value);
     const bool testsResult = value.is(Op::Cast) && value.type() == Scalar::Bool;
     if (testsResult)
       value = Expr(value.operand(0));
@@ -156,6 +158,28 @@ private:
 
   bool isReadAsHalfIn(const Expr& expr) const {
     return ir::anyNode(expr, [&](const Expr& node) { return isTargetAsHalf(node); });
+  }
+
+  /// `x = c ? x + a : x - b`, or with `x` itself on one side.
+  std::optional<UpdateForm> matchChoice(const Expr& choice) const {
+    const Scalar type = target_.type().scalar;
+    if (!preservesValues(type, choice.type().scalar))
+      return std::nullopt;
+    std::optional<UpdateForm> form;
+    std::vector<Expr> terms;
+    for (const Expr& side : {choice.operand(1), choice.operand(2)}) {
+      const std::optional<UpdateForm> own = isTarget(side) ? std::nullopt : matchValue(cast(type, side));
+      if (!isTarget(side) && (!own || own->conversion != Conversion::Exact || (form && form->op != own->op)))
+        return std::nullopt;
+      form = own ? own : form;
+      terms.push_back(own ? own->term : Expr());
+    }
+    // Their neutral element would not leave every target as it is.
+    if (!form || isLogical(form->op) || form->op == Combine::MinNumber || form->op == Combine::MaxNumber)
+      return std::nullopt;
+    const Expr neutral = identityOf(form->op, type);
+    form->term = select(choice.operand(0), terms[0] ? terms[0] : neutral, terms[1] ? terms[1] : neutral);
+    return form;
   }
 
   /// A float stands in for the half. Leaving out the roundings of a sum or product errs less than re-associating it.

@@ -15,11 +15,24 @@ bool isBuiltInOperator(const std::string& op) {
   return analysis::contains(std::span(builtIn), op);
 }
 
-bool isSameLvalue(const clang::ASTContext& context, const clang::Expr* target, const clang::Expr* other) {
+bool isSpelledAlike(const clang::ASTContext& context, const clang::Expr& target, const clang::Expr* other) {
   llvm::FoldingSetNodeID first, second;
-  target->IgnoreParens()->Profile(first, context, true);
+  target.IgnoreParens()->Profile(first, context, true);
   other->IgnoreParenImpCasts()->Profile(second, context, true);
-  return first == second && !target->HasSideEffects(context, false);
+  return first == second;
+}
+
+/// The calls in `f(f(x, a), b)` that lead to `x` through this argument, innermost first.
+std::vector<const clang::CallExpr*> callsAlong(const clang::Expr* expr, const clang::FunctionDecl& function,
+                                               unsigned argument) {
+  std::vector<const clang::CallExpr*> calls;
+  while (const auto* call = llvm::dyn_cast<clang::CallExpr>(expr->IgnoreParenImpCasts())) {
+    if (call->getDirectCallee() != &function || call->getNumArgs() != 2)
+      break;
+    calls.insert(calls.begin(), call);
+    expr = call->getArg(argument);
+  }
+  return calls;
 }
 
 void addFactors(const clang::Expr* expr, std::vector<const clang::Expr*>& factors) {
@@ -35,6 +48,8 @@ void addFactors(const clang::Expr* expr, std::vector<const clang::Expr*>& factor
 } // namespace
 
 void Translator::readOperator(const SlotEntry& entry) {
+  if (entry.targets.front()->getType()->isPointerType())
+    refuse(Message::PointerAsTarget, entry.targetLocation, {entry.targetText});
   if (isBuiltInOperator(entry.op))
     return;
   const auto found = context_.getTranslationUnitDecl()->lookup(&context_.Idents.get(entry.op));
@@ -86,10 +101,23 @@ Value Translator::operand(const std::string& name, const Value& value, const cla
   return read(place, type);
 }
 
-Value Translator::markedUpdate(const clang::Expr& target, const Value& term, analysis::MarkedUpdate mark,
+/// Whether evaluating the target once does for both.
+bool Translator::isSameLvalue(const clang::Expr& target, const clang::Expr* other) {
+  if (!isSpelledAlike(context_, target, other))
+    return false;
+  if (!target.HasSideEffects(context_))
+    return true;
+  const ir::Block code = collect([&] { lvalue(&target); }); // Only the body of a call tells what it changes.
+  const ir::VarSet own = ir::declaredIn(code);
+  const analysis::BufferSet ownArrays = analysis::allocatedIn(code);
+  return std::ranges::all_of(analysis::assignedIn(code), [&](const ir::Var& one) { return own.contains(one); }) &&
+         std::ranges::all_of(analysis::storedIn(code), [&](const ir::Buffer& one) { return ownArrays.contains(one); });
+}
+
+Value Translator::markedUpdate(const Place& place, const Value& term, analysis::MarkedUpdate mark,
                                const Combiner& combiner) {
+  const clang::Expr& target = *place.source;
   const clang::QualType type = target.getType();
-  const Place place = frozen(lvalue(&target));
   for (const SlotEntry* entry : place.entries)
     if (entry->op == mark.op)
       combinedEntries_.insert(entry);
@@ -110,12 +138,12 @@ std::optional<Value> Translator::complexProductUpdate(const clang::BinaryOperato
     factors = {expr.getRHS()};
   } else if (expr.getOpcode() == clang::BO_Assign) {
     addFactors(expr.getRHS(), factors);
-    if (std::erase_if(factors, [&](const clang::Expr* factor) { return isSameLvalue(context_, &target, factor); }) != 1)
+    if (std::erase_if(factors, [&](const clang::Expr* factor) { return isSameLvalue(target, factor); }) != 1)
       return std::nullopt;
   }
   // Only a slot allows what would change a rounding.
   const bool isNamed = std::ranges::any_of(targets_, [&](const auto& named) {
-    return named.second->op == "*" && isSameLvalue(context_, &target, named.second->targets.front());
+    return named.second->op == "*" && isSpelledAlike(context_, target, named.second->targets.front());
   });
   const bool isPlain = factors.size() == 1 &&
                        context_.hasSameUnqualifiedType(factors[0]->getType(), target.getType()) &&
@@ -130,7 +158,7 @@ std::optional<Value> Translator::complexProductUpdate(const clang::BinaryOperato
     const Value next = snapshot(converted(evaluate(factor), target.getType(), factor->getExprLoc()), "factor");
     term = term.scalar ? product(term, next) : next;
   }
-  return markedUpdate(target, term, {"*"}, product);
+  return markedUpdate(frozen(lvalue(&target)), term, {"*"}, product);
 }
 
 std::optional<Value> Translator::operatorUpdate(const clang::BinaryOperator& expr) {
@@ -139,20 +167,42 @@ std::optional<Value> Translator::operatorUpdate(const clang::BinaryOperator& exp
   const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
   if (expr.getOpcode() != clang::BO_Assign || callee == nullptr || !operators_.contains(callee->getCanonicalDecl()))
     return target.getType()->isAnyComplexType() ? complexProductUpdate(expr) : std::nullopt;
-  if (call->getNumArgs() != 2 || !context_.hasSameUnqualifiedType(target.getType(), callee->getReturnType()))
+  const std::string name = callee->getNameAsString();
+  // A function that is one target's operator may spell a built-in update of another.
+  bool hasBuiltInSlot = false, hasOwnSlot = false;
+  for (const auto& [profile, entry] : targets_)
+    if (isSpelledAlike(context_, target, entry->targets.front()))
+      (isBuiltInOperator(entry->op) ? hasBuiltInSlot : hasOwnSlot) = true;
+  if (call->getNumArgs() != 2 || !context_.hasSameUnqualifiedType(target.getType(), callee->getReturnType()) ||
+      (hasBuiltInSlot && !hasOwnSlot))
     return std::nullopt;
-  const bool isFlipped = !isSameLvalue(context_, &target, call->getArg(0));
-  if (isFlipped && !isSameLvalue(context_, &target, call->getArg(1)))
+  const auto reachesTarget = [&](unsigned side) {
+    return isSameLvalue(target, callsAlong(call, *callee, side).front()->getArg(side));
+  };
+  const bool isFlipped = !reachesTarget(0);
+  if (isFlipped && !reachesTarget(1))
     return std::nullopt;
-  const clang::Expr* argument = call->getArg(isFlipped ? 0 : 1);
-  Value term = evaluate(argument);
-  if (term.scalar)
-    term = converted(term, target.getType(), argument->getExprLoc());
-  return markedUpdate(target, snapshot(term, "term"), {callee->getNameAsString(), isFlipped},
-                      [&](const Value& first, const Value& second) {
-                        return inlinedCall(*call, *callee->getDefinition(),
-                                           [&](unsigned position) { return position == 0 ? first : second; });
-                      });
+  const std::vector<const clang::CallExpr*> steps = callsAlong(call, *callee, isFlipped ? 1 : 0);
+  std::vector<Value> terms;
+  for (const clang::CallExpr* step : steps) {
+    const clang::Expr* argument = step->getArg(isFlipped ? 0 : 1);
+    Value term = evaluate(argument);
+    if (!term.scalar && steps.size() > 1) { // An earlier step may overwrite the struct.
+      const Place copy = createLocal("term", target.getType(), argument, argument->getExprLoc());
+      write(copy, target.getType(), term);
+      term.place = copy;
+    }
+    terms.push_back(snapshot(term.scalar ? converted(term, target.getType(), argument->getExprLoc()) : term, "term"));
+  }
+  const Combiner inlined = [&](const Value& first, const Value& second) {
+    return inlinedCall(*call, *callee->getDefinition(),
+                       [&](unsigned position) { return position == 0 ? first : second; });
+  };
+  const Place place = frozen(lvalue(&target));
+  Value result;
+  for (const Value& term : terms)
+    result = markedUpdate(place, term, {name, isFlipped}, inlined);
+  return result;
 }
 
 } // namespace mdh::frontend

@@ -236,8 +236,8 @@ private:
   void checkOperatorsAreUsed() const;
   Value operand(const std::string& name, const Value& value, const clang::Expr& target,
                 std::vector<ir::Var>& variables);
-  Value markedUpdate(const clang::Expr& target, const Value& term, analysis::MarkedUpdate mark,
-                     const Combiner& combiner);
+  bool isSameLvalue(const clang::Expr& target, const clang::Expr* other);
+  Value markedUpdate(const Place& place, const Value& term, analysis::MarkedUpdate mark, const Combiner& combiner);
   std::optional<Value> complexProductUpdate(const clang::BinaryOperator& expr);
   std::optional<Value> operatorUpdate(const clang::BinaryOperator& expr);
 

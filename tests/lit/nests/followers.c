@@ -47,7 +47,7 @@ static void search(int n, int start) {
   for (int i = 0; i < n; ++i) {
     int best = INT_MAX, at = -1;
     for (int j = 0; j < n; ++j)
-      if (x[i][j] < best)
+      if (x[i][j] < best && x[0][j] % 3 != 0)
         best = x[i][j], at = j;
     nearest[i] = at;
   }

@@ -24,6 +24,20 @@ static void constantRows(int n, int* x) {
       x[i * 8 + j] = x[i * 8 + j] / 2 + j;
 }
 
+static void keepOdd(int n, int* x, int count) {
+#pragma mdh(scan(+) : count) independent
+  for (int i = 0; i < n; ++i)
+    if (x[i] % 2)
+      x[count++] = x[i];
+}
+
+static void halveOdd(int n, int* to, const int* from) {
+#pragma mdh
+  for (int i = 0; i < n; ++i)
+    if (from[i] % 2)
+      to[i] = from[i] / 2;
+}
+
 static void turn(int m, int n, int* to, const int* from) {
 #pragma mdh(, )
   for (int i = 0; i < m; ++i)
@@ -59,7 +73,7 @@ static void wrapSubscript(int* x, unsigned offset) {
 
 int main(void) {
   fillInts(a, 4 * N, 1, 99);
-  // CHECK-COUNT-11: "fallback":null
+  // CHECK-COUNT-13: "fallback":null
   SHOWN(shift(N, a, N));
   SHOWN(shift(N, a, 0));
   SHOWN(rows(9, a, 9));
@@ -71,7 +85,10 @@ int main(void) {
   SHOWN(wrap(3, 250));
   SHOWN(wrapSubscript(a, 2));
   SHOWN(turn(5, 7, a, a + N));
-  // CHECK-COUNT-8: "fallback":"
+  SHOWN(keepOdd(N, a, N));
+  SHOWN(halveOdd(N, a, a));
+  // CHECK-COUNT-9: "fallback":"
+  SHOWN(keepOdd(N, a, 0));
   SHOWN(turn(5, 7, a, a));
   SHOWN(shift(N, a + 1, -1));
   SHOWN(rows(9, a, 8));

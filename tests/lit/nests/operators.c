@@ -1,7 +1,7 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: env KERNEL_OPT=0 sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
 // RUN: env MDH_VERIFY=1 MDH_DEVICE=cpu %t.mdh | diff %t.expected -
-// CHECK-COUNT-60: "fallback":null
+// CHECK-COUNT-72: "fallback":null
 #include "Inputs/data.h"
 
 #include <complex.h>
@@ -27,7 +27,7 @@ static void inOrder(int n) {
     for (int j = 0; j <= i; ++j) {
       all = then(all, stepOf(x[i][j]));
       if (x[j][i] > 50)
-        all = then(all, stepOf(j));
+        all = then(then(all, stepOf(j)), stepOf(i));
     }
   SHOW(all);
 
@@ -96,6 +96,21 @@ static void onScalars(int n, long* never) {
       *never = lcm(*never, x[0][i]);
 }
 
+static int plus(int a, int b) { return a + b; }
+static int visit(int* calls) { return ++*calls * 0; }
+
+static void besideOtherUses(int n) {
+  int total = 0, sum = 0;
+#pragma mdh(plus : total; + : sum)
+  for (int i = 0; i < n; ++i) {
+    int calls = 0, one[1] = {x[0][i]};
+    one[visit(&calls)] = plus(one[visit(&calls)], i);
+    total = plus(total, one[0]);
+    sum = plus(sum, calls);
+  }
+  printf("%d %d\n", total, sum);
+}
+
 typedef struct {
   unsigned m[2][2];
 } Matrix;
@@ -138,6 +153,16 @@ static void withBranches(int n, Run* run) {
   printf("%d %d %d %d\n", run->length, run->first, run->last, run->isSorted);
 }
 
+// The members of the running value differ in type.
+static void behindRowPointers(int n, Run* run, int** rows) {
+#pragma mdh(scan(join) : *run)
+  for (int i = 0; i < n; ++i) {
+    *run = join(*run, (Run){1, rows[i % 2][i], 1, rows[i % 2][i]});
+    maps[i] = (Affine){run->isSorted, run->length};
+  }
+  SHOW(maps);
+}
+
 static void complexProducts(int n) {
   static const double complex units[] = {1, I, -1, -I};
   double complex product = 2 + I;
@@ -158,8 +183,10 @@ int main(void) {
   for (int at = 0; at < 6; ++at) {
     inOrder(sizes[at]);
     onScalars(sizes[at], 0);
+    besideOtherUses(sizes[at]);
     onArrays(sizes[at]);
     withBranches(sizes[at], &(Run){1, 0, 1, 0});
+    behindRowPointers(sizes[at], &(Run){1, 0, 1, 0}, (int*[]){x[5], x[2]});
     complexProducts(sizes[at]);
   }
 }

@@ -1,7 +1,7 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: env KERNEL_OPT=0 sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
 // RUN: env MDH_VERIFY=1 MDH_DEVICE=cpu %t.mdh | diff %t.expected -
-// CHECK-COUNT-95: "fallback":null
+// CHECK-COUNT-110: "fallback":null
 #include "Inputs/data.h"
 
 #include <math.h>
@@ -93,6 +93,36 @@ static void extremes(int n, int* out) {
   SHOW(y);
 }
 
+static void branches(int n, const int* in, int* out, int* lengths) {
+  int count = 0;
+#pragma mdh(scan(+) : count) independent
+  for (int i = 0; i < n / 2; ++i)
+    if (in[i] > 50) {
+      out[count++] = i;
+      out[count++] = in[i];
+    }
+  SHOW(y);
+
+  int run = -1;
+#pragma mdh(scan(+) : run; + : lengths[run]) independent
+  for (int i = 0; i < n; ++i) {
+    if (i == 0 || in[i] / 40 != in[i - 1] / 40)
+      out[++run] = in[i] / 40;
+    lengths[run]++;
+  }
+  SHOW(y), SHOW(z);
+
+  int level = 0, records = 0;
+#pragma mdh(scan(max) : level; + : records)
+  for (int i = 0; i < n; ++i)
+    if (in[i] + i / 99 > level)
+      level = in[i] + i / 99, ++records;
+    else
+      out[i] = level;
+  printf("%d %d %d\n", count, run, records);
+  SHOW(y);
+}
+
 static void twoDimensions(int n, int in[][N], int out[][N]) {
   // The running sums of the rows wait in the output, so there is no temporary.
   // FORM-LABEL: nest "twoDimensions
@@ -121,7 +151,7 @@ static void acrossRows(int n) {
       y[i][j] = total += x[i][j];
   SHOW(y);
 
-  // FORM: md_hom(f, (++, +))
+  // FORM: md_hom({{.*}}, (++, +))
   // FORM: md_hom(f, (scan(+)))
 #pragma mdh(scan(+) : total, + : total)
   for (int i = 0; i < n; ++i) {
@@ -200,6 +230,7 @@ int main(void) {
     spellings(n * n, &x[0][0], &y[0][0], &z[0][0]);
     dependent(n * n, &x[0][0], &y[0][0]);
     extremes(n * n, &y[0][0]);
+    branches(n * n, &x[0][0], &y[0][0], &z[0][0]);
     twoDimensions(n, x, y);
     twoDimensions(n, y, y);
     acrossRows(n);

@@ -1,7 +1,7 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: env KERNEL_OPT=0 sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
 // RUN: env MDH_VERIFY=1 MDH_DEVICE=cpu %t.mdh | diff %t.expected -
-// CHECK-COUNT-75: "fallback":null
+// CHECK-COUNT-85: "fallback":null
 #include "Inputs/data.h"
 
 enum { N = 300, BINS = 100 };
@@ -14,6 +14,18 @@ static void histograms(int n, const int* in, int* bins, int width) {
 #pragma mdh
   for (int i = 0; i < n * n; ++i)
     bins[in[i] - 50]++;
+
+#pragma mdh
+  for (int i = 0; i < n * n; ++i)
+    if (in[i] > 90)
+      bins[width]++;
+    else
+      bins[in[i] % width] = in[i] > 5 ? bins[in[i] % width] + 2 : bins[in[i] % width];
+
+  // The mask keeps the bins apart from the terms.
+#pragma mdh(+ : bins[in[i] & 15])
+  for (int i = 0; i < n; ++i)
+    bins[in[i] & 15] += bins[16 + i];
 
   // Rows that overlap need no guard where every loop reduces.
 #pragma mdh(+ : bins[in[i] % 7 * width + in[j] % 9], + : bins[in[i] % 7 * width + in[j] % 9])

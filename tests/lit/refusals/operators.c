@@ -1,4 +1,4 @@
-// RUN: mdhcc -fsyntax-only -Xclang -verify -Xclang -verify-ignore-unexpected=note %s
+// RUN: mdhcc -fsyntax-only -ferror-limit=0 -Xclang -verify -Xclang -verify-ignore-unexpected=note %s
 
 typedef struct {
   const int* at;
@@ -71,6 +71,24 @@ int scans(int n, const int* x, int* y, int* z) {
   for (int i = 0; i < n; ++i)
     if (x[i])
       y[s++] = i; // expected-error {{add the clause 'independent'}}
+#pragma mdh(scan(+) : s) independent
+  for (int i = 0; i < n; ++i) {
+    y[s] = i; // expected-error {{'y[s]' is stored even where 's' does not advance}}
+    s += x[i] > 0;
+  }
+#pragma mdh(+ : z[0])
+  for (int i = 0; i < n; ++i) {
+    z[0] += x[i]; // expected-error {{or make it a scan with 'scan(+):z[0]'}}
+    y[i] = z[0];
+  }
+#pragma mdh(scan(+) : y) independent // expected-error {{a slot cannot combine the pointer 'y'}}
+  for (int i = 0; i < n; ++i)
+    if (x[i])
+      *y++ = i;
+#pragma mdh(max : s)
+  for (int i = 0; i < n; ++i)
+    if (x[i] > x[s])
+      s = i; // expected-error {{an earlier one left in 's'}} expected-note {{a search keeps its best value}}
   return s;
 }
 
@@ -92,7 +110,7 @@ int scatters(int n, const int* x, int* bins, int* y) {
   for (int i = 0; i < n; ++i)
     if (y[i] < bins[x[i]]) {
       bins[x[i]] = y[i];
-      at = i; // expected-error {{a variable cannot follow it}}
+      at = i; // expected-error {{'bins[x[i]]' changes within the loops that reduce it, and a variable cannot}}
     }
   return at;
 }
