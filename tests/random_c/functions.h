@@ -50,6 +50,37 @@ static inline struct Cell cellOf(int x, unsigned u) {
   return cell;
 }
 
+/* Associative operators. `compose` is `then` on halves of 16 bits. */
+static inline struct Map then(struct Map first, struct Map second) {
+  second.shift += second.scale * first.shift;
+  second.scale *= first.scale;
+  return second;
+}
+
+static inline unsigned compose(unsigned first, unsigned second) {
+  const struct Map both = then((struct Map){first | 1, first >> 16}, (struct Map){second | 1, second >> 16});
+  return (both.scale & 0xffff) | both.shift << 16;
+}
+
+static inline int latest(int first, int second) { return second != 0 ? second : first; }
+
+static inline long earliest(long first, long second) {
+  if (first > 3 || second <= 3)
+    return first;
+  return second;
+}
+
+static inline double farthest(double first, double second) { return fabs(second) > fabs(first) ? second : first; }
+
+static inline struct Cell joinCells(struct Cell first, const struct Cell second) {
+  first.x = latest(first.x, second.x);
+  first.y = MAX(first.y, second.y);
+  for (int at = 0; at < 2; ++at)
+    first.s[at] = (short)(first.s[at] ^ second.s[at]);
+  first.u = compose(first.u, second.u);
+  return first;
+}
+
 static inline int bitLength(unsigned value) { /* NOLINT(misc-no-recursion): to be refused. */
   return value == 0 ? 0 : 1 + bitLength(value / 2);
 }

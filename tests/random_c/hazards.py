@@ -19,7 +19,7 @@ from model import (
     View,
     require,
 )
-from updates import operator_for, spell, update
+from updates import operator_for, spell
 
 HAZARDS: Kinds[Lines] = Kinds()
 
@@ -66,18 +66,16 @@ def shifted_copy(draft: Draft, scope: Scope) -> Lines:
     return [f"{to} = {source} + 1;"]
 
 
-@HAZARDS.add(3)
+@HAZARDS.add(2)
 def arbitrary_write(draft: Draft, scope: Scope) -> Lines:
     subscripts: list[Index] = [SUBSCRIPTS.draw(draft, scope) for _ in range(draft.pick([1, 1, 2]))]
     view = View(new_array(draft, "out", draft.type(), subscripts))
     view.array.written = True
     element = access(view, subscripts)
-    if draft.chance(0.5):
-        return update(draft, scope, Target(element, "+", frozenset()))
     return [f"{element.text} = {value_for(draft, scope, element.type)};"]
 
 
-@HAZARDS.add(2)
+@HAZARDS.add(3)
 def running_value(draft: Draft, scope: Scope) -> Lines:
     target = draft.pick(scope.targets)
     return [observed(draft, scope, draft.pick([target.value, *target.followers]))]

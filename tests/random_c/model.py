@@ -36,7 +36,11 @@ class Type:
     @property
     def plain(self) -> bool:
         """Whether any statement may use a value of it."""
-        return self.content not in ("Cells", "Halves", "Pairs")
+        return not self.members and self.content not in ("Halves", "Pairs")
+
+    @property
+    def members(self) -> dict[str, "Type"]:
+        return {CELL: MEMBERS, MAP: {".scale": UNSIGNED, ".shift": UNSIGNED}}.get(self, {})
 
     @property
     def highest(self) -> int:
@@ -49,7 +53,7 @@ BYTE, WORD = Type("unsigned char", 1, "Unsigned"), Type("unsigned short", 2, "Un
 TINY, CHAR, LONG_LONG = Type("signed char", 1, "Signed"), Type("char", 1, "Signed"), Type("long long", 8, "Signed")
 FLOAT, DOUBLE = Type("float", 4, "Real"), Type("double", 8, "Real")
 BOOL, COLOUR, CELL = Type("_Bool", 1, "Truth"), Type("enum Colour", 4, "Unsigned"), Type("struct Cell", 16, "Cells")
-HALF = Type("_Float16", 2, "Halves")
+HALF, MAP = Type("_Float16", 2, "Halves"), Type("struct Map", 8, "Wide")
 COMPLEX = (Type("float _Complex", 8, "Pairs"), Type("double _Complex", 16, "Pairs"))
 INTEGERS = (INT, INT, INT, UNSIGNED, UNSIGNED, LONG, SIZE, SHORT, WORD, BYTE, TINY, CHAR, LONG_LONG, BOOL, COLOUR)
 MEMBERS = {".x": INT, ".y": FLOAT, ".s[0]": SHORT, ".s[1]": SHORT, ".u": UNSIGNED}
@@ -132,6 +136,16 @@ class Target:
     operator: str
     loops: frozenset[int]  # The depths of loops that do not reduce it.
     followers: tuple[Value, ...] = ()
+    scanned: bool = False
+
+    @property
+    def entry(self) -> str:
+        """As a slot names it."""
+        return f"scan({self.operator}):{self.value.text}" if self.scanned else f"{self.operator}:{self.value.text}"
+
+    @property
+    def can_be_inferred(self) -> bool:
+        return not self.scanned and (self.operator in ("min", "max") or not self.operator.isidentifier())
 
 
 @dataclass

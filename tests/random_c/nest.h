@@ -41,6 +41,11 @@ struct Cell {
   unsigned u;
 };
 
+/* x -> scale * x + shift */
+struct Map {
+  unsigned scale, shift;
+};
+
 enum Content { Signed, Unsigned, Wide, Truth, Real, Halves, Pairs, Cells, Subscripts, Permutation, Ascending };
 enum RowOrder { Even, Shuffled, Repeated };
 enum { MostArrays = 24, ValueCount = 4 };

@@ -2,16 +2,17 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arrays import FORMS, fixed_shape, new_output
 from calls import CALL_COUNT, Layout, draw_values
+from combiners import scan_update
 from expressions import value_for
 from hazards import observed
 from loops import draw_loop
 from model import INT, Array, Counter, Draft, Lines, Scope, Target, Unfit, Value, Written, braced
 from statements import LOCALS, effect
-from updates import operator_for, update
+from updates import new_target, operator_for, update
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def accumulator(draft: Draft, scope: Scope) -> tuple[Target, Lines]:
             Value(draft.name("at"), INT) if is_local else new_output(draft, scope, INT, range(scope.depth))
         )
         lines.append("int " * is_local + f"{followers[0].text} = -1;")
-    return Target(value, operator, frozenset(range(scope.depth)), tuple(followers)), lines
+    return Target(value, operator, frozenset(range(scope.depth)), tuple(followers), draft.chance(0.2)), lines
 
 
 def finished_rows(written: Sequence[Written], depth: int) -> list[Written]:
@@ -65,6 +66,12 @@ def inner_loops(draft: Draft, scope: Scope, depth: int, owed: Sequence[Target]) 
         target, start = accumulator(draft, scope)
         own.append(target)
         lines += start
+    scans = [replace(new_target(draft, scope), scanned=True) for _ in range(draft.chance(0.15))]
+    for target in scans:
+        draft.features.add("scan_around_loop")
+        lines += scan_update(draft, scope, target) if draft.chance(0.3) else [observed(draft, scope, target.value)]
+    if scans and draft.chance(0.7):
+        owed = [*owed, *scans]
     siblings = draft.chance(0.15)
     if siblings:
         draft.features.add("sibling_loops")
@@ -79,6 +86,9 @@ def inner_loops(draft: Draft, scope: Scope, depth: int, owed: Sequence[Target]) 
     for result in (value for target in own for value in (target.value, *target.followers)):
         if result.text.isidentifier():
             lines.append(observed(draft, scope, result))
+    for target in scans:
+        is_updated = target in owed and draft.chance(0.7)
+        lines += [observed(draft, scope, target.value)] if is_updated else scan_update(draft, scope, target)
     return lines + (effect(draft, scope) if draft.chance(0.4 if own else 0.1) else [])
 
 
@@ -90,7 +100,9 @@ def loop(draft: Draft, outer: Scope, depth: int, owed: Sequence[Target]) -> tupl
         body = inner_loops(draft, scope, depth, owed)
     else:
         scope.targets += owed
-        body = [line for target in owed for line in update(draft, scope, target)]
+        body = []
+        for target in owed:
+            body += (scan_update if target.scanned and draft.chance(0.6) else update)(draft, scope, target)
         for _ in range(draft.pick([0, 0, 1] if owed else [1, 1, 1, 2])):
             body += effect(draft, scope)
     return braced(head, body + [last_statement] * bool(last_statement)), counter
@@ -110,13 +122,7 @@ def chain_length(lines: Lines) -> int:
 
 def slots_for(draft: Draft, count: int) -> list[list[str]]:
     return [
-        sorted(
-            {
-                f"{target.operator}:{target.value.text}"
-                for target, loops_around in draft.updates
-                if depth < loops_around and depth not in target.loops
-            }
-        )
+        sorted({target.entry for target, around in draft.updates if depth < around and depth not in target.loops})
         for depth in range(count)
     ]
 
@@ -131,14 +137,14 @@ def spoil(draft: Draft, slots: list[list[str]]) -> None:
     slot = draft.pick(filled)
     entry = slot.pop(draft.random.randrange(len(slot)))
     if kind < 0.4:
-        slot.append(draft.pick(["+", "*", "min", "max", "|", "&&"]) + entry[entry.index(":") :])
+        slot.append(draft.pick(["+", "*", "min", "max", "|", "&&", "scan(+)", "latest"]) + entry[entry.index(":") :])
     elif kind < 0.7:
         draft.pick(slots).append(entry)
 
 
 def directive(draft: Draft, most_slots: int, wrong: bool) -> str:
     words = ["mdh"]
-    if wrong or draft.chance(0.55):
+    if wrong or draft.chance(0.45) or not all(target.can_be_inferred for target, _ in draft.updates):
         slots = slots_for(draft, most_slots if draft.chance(0.8) else draft.random.randint(1, most_slots))
         if wrong:
             spoil(draft, slots)

@@ -1,15 +1,20 @@
 """Reductions: their targets, and each spelling of an update."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from arrays import new_output, some_index
 from expressions import condition, integer, real, value_for, value_of
-from model import BOOL, CELL, COLOUR, FLOAT, INT, LONG, MEMBERS, Draft, Lines, Scope, Target, Type, Value, braced
+from model import BOOL, CELL, COLOUR, DOUBLE, FLOAT, INT, LONG, UNSIGNED, Draft, Lines, Scope, Target, Type, Value, braced
+
+# In functions.h. None of them commutes.
+USERS_OPERATORS = {UNSIGNED: "compose", INT: "latest", LONG: "earliest", DOUBLE: "farthest"}
 
 
 def operator_for(draft: Draft, of: Type) -> str:
     if of == BOOL:
         return draft.pick(["&&", "||", "|", "&"])
+    if of in USERS_OPERATORS and draft.chance(0.2):
+        return USERS_OPERATORS[of]
     common = ["+"] * 6 + ["min", "max", "max", "*"]
     return draft.pick(common if of.real or of == COLOUR else [*common, "+", "&", "|", "^", "&&", "||"])
 
@@ -18,19 +23,24 @@ def new_place(draft: Draft, scope: Scope, of: Type, loops: Sequence[int], start:
     """A variable or an element that differs only in the loops at these depths."""
     if loops or draft.chance(0.25):
         return new_output(draft, scope, of, loops)
-    if of != CELL:
+    if not of.members:
         return draft.outer_variable("total", of, start)
-    cell = draft.outer_variable("cell", CELL, "{0}", kept=False)
-    draft.kept += [Value(cell.text + member, its_type) for member, its_type in MEMBERS.items()]
-    return cell
+    whole = draft.outer_variable("whole", of, "{1}", kept=False)
+    draft.kept += [Value(whole.text + member, its_type) for member, its_type in of.members.items()]
+    return whole
+
+
+def some_loops(draft: Draft, scope: Scope) -> list[int]:
+    """The depths of enclosing loops, but never of all."""
+    count = draft.pick([0, 0, scope.depth - 1, scope.depth - 1, draft.random.randrange(scope.depth)])
+    return sorted(draft.random.sample(range(scope.depth), count)) if draft.chance(0.4) else list(range(count))
 
 
 def new_target(draft: Draft, scope: Scope, followed: bool = False) -> Target:
     """One that one or more of the enclosing loops reduce."""
     of = draft.type()
     operator = draft.pick(["min", "max"]) if followed else operator_for(draft, of)
-    count = draft.pick([0, 0, scope.depth - 1, scope.depth - 1, draft.random.randrange(scope.depth)])
-    loops = sorted(draft.random.sample(range(scope.depth), count)) if draft.chance(0.4) else list(range(count))
+    loops = some_loops(draft, scope)
     value = new_place(draft, scope, of, loops, {"&&": 1, "||": 0, "&": -1}.get(operator, draft.pick([0, 1, 2])))
     draft.may_fall_back |= operator in ("&&", "||")  # An element may hold other values than 0 and 1.
     types = [draft.pick([INT, INT, LONG, CELL, draft.type()]) for _ in range(draft.pick([1, 1, 2]) * followed)]
@@ -79,10 +89,21 @@ def spell_in_function(draft: Draft, operator: str, target: Value, term: str) -> 
     return [f"{target.text} = {name}({target.text}, {term});"]
 
 
+def call_operator(draft: Draft, operator: str, target: Value, term: Callable[[], str]) -> str:
+    """All updates in a nest put their terms on the same side."""
+    draft.features.add(f"operator {operator}")
+    value = target.text
+    for _ in range(draft.pick([1, 1, 1, 2])):
+        value = f"{operator}({term()}, {value})" if draft.seed % 4 == 0 else f"{operator}({value}, {term()})"
+    return f"{target.text} = {value};"
+
+
 def spell(draft: Draft, scope: Scope, operator: str, target: Value) -> Lines:
     draft.features.add(f"operator {operator}")
     if operator in ("min", "max"):
         return spell_extremum(draft, scope, operator, target)
+    if operator in USERS_OPERATORS.values():
+        return [call_operator(draft, operator, target, lambda: value_for(draft, scope, target.type))]
     x, of, kind = target.text, target.type, draft.random.random()
     if operator == "+" and kind < 0.08:
         one = draft.pick([f"{x}++;", f"++{x};", f"--{x};"])
