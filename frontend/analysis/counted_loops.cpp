@@ -4,6 +4,8 @@
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/inductions.h"
 #include "frontend/analysis/queries.h"
+#include "frontend/analysis/updates.h"
+#include "frontend/analysis/variables.h"
 #include "ir/arithmetic.h"
 
 namespace mdh::analysis {
@@ -411,8 +413,19 @@ private:
       if (mentions(loop_.step, variable) ||
           (variable->type != Scalar::Index && (loop_.isDeclared || !readIn(others).contains(variable))))
         continue;
+      // A scan's target may only be updated. One update after the loop does for all, unless a jump skips it; and a
+      // run-time amount would look like the length of a row.
+      const bool isScanned = isScanTarget(program_, variable);
+      if (isScanned && (mayExit(loop_.body) || !asInteger(amount)))
+        continue;
       const Var start = let(variable->name + "_first", variable);
-      define(variable, start, trip, amount, body);
+      Var moved = variable;
+      if (isScanned) {
+        moved = makeVar(variable->name, variable->type);
+        loop_.body = renamed(loop_.body, variable, moved);
+        body.emplace_back(Declare{moved, start});
+      }
+      define(moved, start, trip, amount, body);
       after.emplace_back(Assign{variable, valueAfter(start, count, amount)});
     }
   }

@@ -409,6 +409,12 @@ void Legality::reportDependence(const Access& first, const Access& second, const
                       runningValueArguments(*update->update, load(read->buffer, {read->element.toExpr()}), level),
                       {},
                       blame(level, arrayOf(program_.siteOf(read->buffer)))}});
+  if (first.leader != nullptr && first.leader == second.leader && isNamed(*first.leader, level) &&
+      first.leader->target.as<Load>() != nullptr && !forms_.isAffine(Polynomial(first.leader->target.operand(0))))
+    refuse(
+        Message::ScatteredUpdate, factsOf(program_, first.leader->target).location,
+        {factsOf(program_, first.leader->target).text,
+         "only plain assignments can follow it; compute their values before the 'if', and assign them without loops"});
   const frontend::Diagnostics notes = describeConflict(program_, setup_, forms_, first, second, conflict);
   const std::string array = arrayOf(program_.siteOf(first.buffer));
   throw Refusal({{conflict.isProven ? Message::Dependence : Message::PossibleDependence,

@@ -63,14 +63,17 @@ def scan(draft: Draft, scope: Scope) -> Lines:
 def compaction(draft: Draft, scope: Scope) -> Lines:
     require(not draft.hazardous)
     trips = zip(*(counter.index.highest for counter in scope.counters), strict=True)
-    most = tuple(2 * math.prod(max(highest, 0) + 1 for highest in call) for call in trips)
+    most = tuple(4 * math.prod(max(highest, 0) + 1 for highest in call) for call in trips)
     of, count = draft.type(), draft.outer_variable("count", draft.pick([INT, INT, LONG, SIZE]), 0)
     view = View(new_array(draft, "out", of, [Index(count.text, most)], draft.pick(["vector", "vector", "strided"])))
     body = []
     for _ in range(draft.pick([1, 1, 2])):
         at, step = draft.pick([(f"{count.text}++", []), (count.text, [f"++{count.text};"])])
         body += [f"{access(view, [Index(at, most, count.type.signed)]).text} = {value_for(draft, scope, of)};", *step]
-    lines = braced(f"if ({condition(draft, scope)})", body)
+    test, copy = condition(draft, scope), draft.name("copy")
+    repeated = f"for (int {copy} = 0; {copy} < ({integer(draft, scope, 0)} & 1) + 1; ++{copy})"
+    stop = [f"if ({copy} && {test}) break;"] * draft.chance(0.3)
+    lines = braced(repeated, stop + body) if draft.chance(0.3) else braced(f"if ({test})", body)
     view.array.written = draft.trusted = True
     draft.clauses += [] if "independent" in draft.clauses else ["independent"]
     draft.updates.append((Target(count, "+", frozenset(), scanned=True), scope.depth))

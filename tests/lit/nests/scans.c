@@ -1,7 +1,7 @@
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: env KERNEL_OPT=0 sh %S/Inputs/compare.sh %s %t | FileCheck %s --implicit-check-not='"fallback":"'
 // RUN: env MDH_VERIFY=1 MDH_DEVICE=cpu %t.mdh | diff %t.expected -
-// CHECK-COUNT-110: "fallback":null
+// CHECK-COUNT-120: "fallback":null
 #include "Inputs/data.h"
 
 #include <math.h>
@@ -45,6 +45,22 @@ static void spellings(int n, const int* in, int* out, int* other) {
   for (int i = 0; i < n / 4; ++i)
     for (int copy = 0; copy < in[i] % 4; ++copy)
       other[count++] = in[i];
+
+  int length = 0;
+#pragma mdh(scan(+) : length) independent
+  for (int i = 0; i < n / 4; ++i)
+    for (int copy = 0; copy < in[i] % 4; ++copy)
+      out[length++] = in[i] + copy;
+  SHOW(y);
+
+  length = 0;
+#pragma mdh(scan(+) : length) independent
+  for (int i = 0; i < n / 4; ++i)
+    for (int next = i; next < i + 3; ++next) {
+      if (in[next] > 70)
+        break;
+      out[length++] = next;
+    }
   SHOW(y), SHOW(z);
 }
 

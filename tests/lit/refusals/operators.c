@@ -112,5 +112,11 @@ int scatters(int n, const int* x, int* bins, int* y) {
       bins[x[i]] = y[i];
       at = i; // expected-error {{'bins[x[i]]' changes within the loops that reduce it, and a variable cannot}}
     }
+#pragma mdh(min : bins[x[i]])
+  for (int i = 0; i < n; ++i)
+    if (i < bins[x[i]]) {
+      bins[x[i]] = i; // expected-error {{only plain assignments can follow it}}
+      y[x[i]] = n / x[i];
+    }
   return at;
 }
