@@ -24,7 +24,7 @@ void giveOwnRoot(Program& program, const Buffer& stored) {
   if (shared.kind == Root::Kind::Private || shared.pitch || program.privateSectionOf(&shared) != nullptr)
     return;
   shared.kind = shared.kind == Root::Kind::Sealed ? Root::Kind::Object : shared.kind;
-  Root& own = program.roots.emplace_back(Root(shared));
+  Root& own = program.roots.emplace_back(shared);
   own.kind = Root::Kind::Pointee;
   program.sites.at(stored).root = &own;
   for (Bounds bounds : std::vector(program.bounds))

@@ -84,6 +84,25 @@ Operator firstWinner(const UpdateForm& update, const std::vector<Expr>& targets)
   return user;
 }
 
+/// A follower's value as it may be computed for each term, not only for the winners. Absent if that could do harm.
+Expr forEachTerm(const Program& program, const UpdateForm& update, const Expr& value) {
+  const Block followers = followersOf(update);
+  const VarSet own = declaredIn(followers);
+  const BufferSet stored = storedIn(followers);
+  bool isHarmless = isSpeculatable(
+      rewrite(value, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); }));
+  const Expr guarded = rewrite(value, [&](const Expr& node) {
+    const auto* access = node.as<Load>();
+    if (access == nullptr || ir::anyNode(update.term, [&](const Expr& part) { return part == node; }))
+      return access == nullptr ? Expr() : node;
+    const Root& root = *program.siteOf(access->buffer).root;
+    isHarmless = isHarmless && update.besides.contains(access->buffer) && !root.pitch && !usesAny(node, own) &&
+                 !mayAliasAny(program, access->buffer, stored);
+    return root.isNonNull ? select(root.isNonNull, node, zeroOf(node.type().scalar)) : node;
+  });
+  return isHarmless ? guarded : Expr();
+}
+
 } // namespace
 
 std::optional<UpdateForm> matchMarkedUpdate(const Program& program, const Stmt& stmt, const IndexForms& forms) {
@@ -152,30 +171,15 @@ std::optional<UpdateForm> withFollowersAsMembers(const Program& program, const U
     return std::nullopt;
   const Block followers = followersOf(update);
   const VarSet own = declaredIn(followers), assigned = assignedIn(followers);
-  const BufferSet stored = storedIn(followers);
-  // Each term's followers are now computed, not only the winners'.
-  bool isHarmless = true;
-  const Replacement speculate = [&](const Expr& node) {
-    const auto* access = node.as<Load>();
-    if (access == nullptr || ir::anyNode(update.term, [&](const Expr& part) { return part == node; }))
-      return access == nullptr ? Expr() : node;
-    const Root& root = *program.siteOf(access->buffer).root;
-    isHarmless = isHarmless && update.besides.contains(access->buffer) && !root.pitch && !usesAny(node, own) &&
-                 !mayAliasAny(program, access->buffer, stored);
-    return root.isNonNull ? select(root.isNonNull, node, zeroOf(node.type().scalar)) : node;
-  };
-  const auto mayTrap = [](const Expr& value) {
-    return !isSpeculatable(
-        rewrite(value, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); }));
-  };
   Substitution lets;
   std::vector<Expr> targets{update.target}, terms{update.term};
   for (const Stmt& stmt : followers) {
     const auto assignment = stmt.as<Let>() != nullptr ? std::pair(Expr(), stmt.as<Let>()->value) : assignmentOf(stmt);
-    if (!assignment || mayTrap(assignment->second) || usesAny(assignment->second, assigned))
+    const Expr written = assignment ? forEachTerm(program, update, assignment->second) : Expr();
+    if (!assignment || !written || usesAny(written, assigned))
       return std::nullopt;
-    const auto& [target, written] = *assignment;
-    const Expr value = substitute(rewrite(written, speculate), lets);
+    const Expr& target = assignment->first;
+    const Expr value = substitute(written, lets);
     const auto isTarget = [&](const Expr& other) { return isSameTarget(program, other, target); };
     if (!target) {
       lets[stmt.as<Let>()->var] = value;
@@ -186,8 +190,6 @@ std::optional<UpdateForm> withFollowersAsMembers(const Program& program, const U
       terms.push_back(value);
     }
   }
-  if (!isHarmless)
-    return std::nullopt;
   UpdateForm tuple{.target = {},
                    .term = {},
                    .guard = update.guard,

@@ -118,7 +118,7 @@ private:
   std::optional<Kind> kindToCutOff(const Block& block) const {
     std::optional<Var> stuck;
     for (const Var& result : resultsIn(block)) {
-      const Kind kind = kindOf(results_.at(result), domain_);
+      Kind kind = kindOf(results_.at(result), domain_);
       if (!isRunning(results_.at(result)))
         continue;
       const auto isOwn = [&](const Var& one) { return isScanOf(kind, one); };

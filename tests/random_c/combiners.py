@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from arrays import SUBSCRIPTS, access, gather, new_array, new_output, new_view
+from arrays import SUBSCRIPTS, access, gather, new_array, new_view
 from expressions import condition, integer, own_input, value_for
 from hazards import observed
 from model import (

@@ -4,7 +4,23 @@ from collections.abc import Callable, Sequence
 
 from arrays import new_output, some_index
 from expressions import condition, integer, real, value_for, value_of
-from model import BOOL, CELL, COLOUR, DOUBLE, FLOAT, INT, LONG, UNSIGNED, Draft, Lines, Scope, Target, Type, Value, braced
+from model import (
+    BOOL,
+    CELL,
+    COLOUR,
+    DOUBLE,
+    FLOAT,
+    INT,
+    LONG,
+    UNSIGNED,
+    Draft,
+    Lines,
+    Scope,
+    Target,
+    Type,
+    Value,
+    braced,
+)
 
 # In functions.h. None of them commutes.
 USERS_OPERATORS = {UNSIGNED: "compose", INT: "latest", LONG: "earliest", DOUBLE: "farthest"}
