@@ -244,8 +244,9 @@ private:
   }
 
   void write(const Effect& effect) {
-    static constexpr std::array<const char*, 7> effects{"barrier",  "set_lane", "vector_store", "copy_run",
-                                                        "prefetch", "atomic",   "touch"};
+    static constexpr std::array<const char*, 9> effects{"barrier",      "set_lane",     "vector_store",
+                                                        "stream_store", "stream_fence", "copy_run",
+                                                        "prefetch",     "atomic",       "touch"};
     out_ << effects.at(static_cast<std::size_t>(effect.kind)) << '(' << spell(effect.operands) << ')';
   }
 

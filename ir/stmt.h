@@ -83,6 +83,8 @@ struct Effect {
     Barrier,     ///< ([true]): among the items of a group, for local memory [and global memory].
     SetLane,     ///< (vector variable, lane, value)
     VectorStore, ///< (first element as a `Load`, vector, [mask])
+    StreamStore, ///< (first element as a `Load`, vector, truth value): if that holds, it may bypass the caches.
+    StreamFence, ///< Orders such stores before all later ones.
     CopyRun,     ///< (destination as a `Load`, source as a `Load`, elements): one aligned wide access.
     Prefetch,    ///< (element as a `Load`): the address may lie outside the buffer.
     Atomic,      ///< (element as a `Load`, term, `Combine` as an index): an update of a 32-bit integer.

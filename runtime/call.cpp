@@ -10,7 +10,7 @@ const mdh_nest* checked(const mdh_nest& nest) {
   if (nest.size < offsetof(mdh_nest, row_buffer_size) || nest.buffer_size < sizeof(mdh_buffer) ||
       nest.access_size < sizeof(mdh_access) || nest.overlap_check_size < sizeof(mdh_overlap_check) ||
       nest.kernel_size < sizeof(mdh_kernel) || nest.footprint_size < sizeof(mdh_footprint) ||
-      nest.launch_size < sizeof(mdh_launch)) [[unlikely]]
+      nest.launch_size < offsetof(mdh_launch, feeds_next)) [[unlikely]]
     throw Error("a nest's descriptor does not fit version 1 of the runtime's ABI; rebuild the program with the mdhcc "
                 "that belongs to this runtime");
   return &nest;

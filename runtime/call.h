@@ -128,6 +128,9 @@ public:
   [[nodiscard]] Records<const mdh_kernel> kernels() const {
     return {nest_.kernels, nest_.kernel_count, nest_.kernel_size};
   }
+  [[nodiscard]] bool feedsNext(const mdh_launch& launch) const {
+    return nest_.launch_size > offsetof(mdh_launch, feeds_next) && launch.feeds_next != 0;
+  }
   [[nodiscard]] Records<const mdh_launch> launches() const {
     return {launches_.data(), launchCount_, nest_.launch_size};
   }

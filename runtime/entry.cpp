@@ -39,3 +39,10 @@ template <class Action> void calledFromC(Action action) {
 [[gnu::visibility("default")]] void mdh1_end(mdh_call* call) {
   mdh::runtime::calledFromC([&] { mdh::runtime::processRuntime().end(*call); });
 }
+
+[[gnu::visibility("default")]] void mdh1_share(mdh_cpu_kernel* kernel, const mdh_value* values, void* const* buffers,
+                                               unsigned groups) {
+  mdh::runtime::calledFromC([&] {
+    mdh::runtime::processRuntime().share({.kernel = kernel, .values = values, .buffers = buffers, .groups = groups});
+  });
+}

@@ -35,6 +35,8 @@ public:
     append(body, bins_.open(progress_.part, tiling_.kernel.group % schedule_.binning.ranges));
     append(body, inside(0, ranges));
     append(body, bins_.close());
+    if (schedule_.streams)
+      append(body, branch(isSet(schedule_.streams), {Effect{Effect::Kind::StreamFence}}));
     tiling_.kernel.body = removeDeadCode(body);
     return std::move(tiling_.kernel);
   }

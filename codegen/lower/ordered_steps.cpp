@@ -4,6 +4,7 @@
 #include "codegen/lower/ordered_steps.h"
 
 #include "codegen/lower/prefixes.h"
+#include "codegen/schedule/accesses.h"
 #include "ir/slice.h"
 
 namespace mdh::codegen {
@@ -81,6 +82,22 @@ private:
   Block block_;
 };
 
+/// Stores that bypass the caches keep the hardware's prefetcher from running far enough ahead.
+Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first) {
+  if (!tiling.schedule.readAhead)
+    return {};
+  ranges[along].begin = first + tiling.schedule.readAhead;
+  Block block;
+  for (std::size_t axis : tiling.allAxes())
+    tiling.bindDimensions(axis, ranges[axis].begin, block);
+  for (const Operand& operand : tiling.form.body.operands)
+    for (const Expr& element : loadsIn(operand.value))
+      if (std::ranges::all_of(element.operands(), isSpeculatable) &&
+          contains(axesUsedBy(element, tiling.schedule, tiling.form), along))
+        block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
+  return block;
+}
+
 } // namespace
 
 Block orderedSteps(Tiling& tiling, const ScheduledLoop& loop, const Range& range, const Ranges& ranges,
@@ -97,7 +114,8 @@ Block orderedSteps(Tiling& tiling, const ScheduledLoop& loop, const Range& range
     return {For{first, range.begin, range.end, length, chunkAt(first, Edge::Skip, loop.size)}};
   Block block, last;
   const Expr rest = named(block, name + "_rest", range.end - (range.end - range.begin) % length);
-  block.emplace_back(For{first, range.begin, rest, length, chunkAt(first, Edge::None, loop.size)});
+  block.emplace_back(For{first, range.begin, rest, length,
+                         joined(readAhead(tiling, ranges, loop.axis, first), chunkAt(first, Edge::None, loop.size))});
   const Expr run = isNumber(loop.size, 1) ? loop.size : named(last, name + "_run", divideUp(range.end - rest, width));
   append(last, chunkAt(rest, Edge::Skip, run));
   return joined(block, branch(less(rest, range.end), std::move(last)));

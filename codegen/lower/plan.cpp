@@ -19,10 +19,12 @@ Stage stageFor(Form form, const Machine& machine, Role role, const std::string& 
 
 Stage stageBefore(const Stage& main, Form form, const Machine& machine, const std::string& prefix) {
   Stage stage{std::move(form), {}};
-  for (const Variant& variant : main.variants)
-    if (!isNumber(keptPartsOf(main.form, variant.schedule), main.form.scatters.empty() ? 1 : 0))
-      stage.variants.push_back(
-          {prefix + variant.schedule.name, variant.schedule, lower(stage.form, variant.schedule, machine)});
+  for (const Variant& variant : main.variants) {
+    if (isNumber(keptPartsOf(main.form, variant.schedule), main.form.scatters.empty() ? 1 : 0))
+      continue;
+    const Schedule schedule = scheduleOfTotals(stage.form, variant.schedule);
+    stage.variants.push_back({prefix + schedule.name, schedule, lower(stage.form, schedule, machine)});
+  }
   return stage;
 }
 

@@ -76,14 +76,20 @@ private:
     const Expr length = range.isWholeTile ? schedule_.tileOf(loop.axis) : range.end - range.begin;
     const Expr wholeEnd = range.isShortTile ? range.begin : named(block, name + "_rest", range.end - length % stride);
     Ranges unrolled = inner;
+    // Spread registers all walk as far as the first does.
+    const ScheduledLoop* registers = schedule_.find(loop.axis, Layer::Registers);
+    const Expr streams = registers && registers->isSpread ? registers->size : number(1);
+    if (!isNumber(streams, 1))
+      unrolled[loop.axis].stream = named(block, name + "_stream", (wholeEnd - range.begin) / streams);
+    const Expr walkEnd = isNumber(streams, 1) ? wholeEnd : range.begin + unrolled[loop.axis].stream;
     const Var turn = indexVar("u" + name);
     if (!isNumber(loop.size, 1))
-      unrolled[loop.axis].begin = first + turn * step;
+      unrolled[loop.axis].begin = first + turn * (step / streams);
     Block whole = steps(depth + 1, unrolled);
     if (!isNumber(loop.size, 1))
       whole = {countTo(turn, loop.size, std::move(whole), true)};
     if (!range.isShortTile)
-      block.emplace_back(For{first, range.begin, wholeEnd, stride, std::move(whole)});
+      block.emplace_back(For{first, range.begin, walkEnd, stride / streams, std::move(whole)});
 
     inner[loop.axis].edge = Edge::Skip;
     inner[loop.axis].oneRegister = true;

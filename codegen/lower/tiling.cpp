@@ -56,7 +56,8 @@ struct Placement {
 
 void place(const Tiling& tiling, std::size_t axis, const Range& range, Point& point, Placement& placement) {
   const Schedule& schedule = tiling.schedule;
-  const Expr distance = offsetInStep(tiling, axis, point.registers[axis], range.oneRegister);
+  const Expr distance = range.stream ? point.registers[axis] * range.stream
+                                     : offsetInStep(tiling, axis, point.registers[axis], range.oneRegister);
   const Edge edge = isNumber(schedule.stepOf(axis), 1) ? Edge::None : range.edge;
   Expr position = range.begin + distance * range.spacing;
   if (edge == Edge::Skip)
@@ -158,7 +159,7 @@ Block Tiling::forEachPoint(const Axes& axes, const Ranges& ranges, const std::fu
   return loopOverRegisters(*this, looped, unrolled, [&](Point& point) {
     Placement placement;
     if (hasLanesOn(axes))
-      placement.lanes = {.width = schedule.totalOf(Layer::Lanes), .wide = wide};
+      placement.lanes = {.width = schedule.totalOf(Layer::Lanes), .wide = wide, .streams = schedule.streams};
     if (!ranges.empty())
       for (std::size_t axis : axes)
         place(*this, axis, ranges[axis], point, placement);

@@ -22,6 +22,7 @@ struct Range {
   bool isStep = false;
   bool oneRegister = false;                      ///< The step is a short one, of the first register only.
   bool isWholeTile = false, isShortTile = false; ///< Where it is known whether the range fills its tile.
+  Expr stream = {};         ///< In a step, if given: from the position of one register to that of the next.
   Expr spacing = number(1); ///< In a step: from the position of one item or lane to that of the next.
 };
 using Ranges = std::vector<Range>; ///< One for each axis.

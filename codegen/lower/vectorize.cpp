@@ -114,6 +114,15 @@ private:
     return byLane(expr.type().scalar, [&](const Expr& lane) { return inLane(expr, lane); });
   }
 
+  /// The first lane's value plus the number of each lane. That needs no mask.
+  Expr counting(const Expr& first) {
+    const Scalar scalar = first.type().scalar;
+    const Expr mask = std::exchange(mask_, {});
+    const Expr numbers = byLane(scalar, [&](const Expr& lane) { return cast(scalar, lane); });
+    mask_ = mask;
+    return splat(first) + numbers;
+  }
+
   // Expressions.
 
   Expr wideElement(const Expr& element) const {
@@ -221,7 +230,10 @@ private:
     if (!variance_.varies(expr))
       return splat(expr);
     if (const auto* variable = expr.as<Var>())
-      return lanes_.consecutive.contains(*variable) ? byLane(expr) : vectors_.at(*variable);
+      return lanes_.consecutive.contains(*variable) ? counting(expr) : vectors_.at(*variable);
+    if (expr.is(Op::Cast) && isInteger(expr.type().scalar) && expr.operand(0).as<Var>() &&
+        lanes_.consecutive.contains(*expr.operand(0).as<Var>()))
+      return counting(expr);
     if (expr.as<Load>())
       return vectorLoad(expr);
     if (expr.is(Op::Select))
@@ -286,6 +298,8 @@ private:
     Effect whole{Effect::Kind::VectorStore, {element, value}};
     if (mask_)
       whole.operands.push_back(mask_);
+    else if (lanes_.streams && stmt.buffer->memory == Memory::Argument)
+      whole = {Effect::Kind::StreamStore, {element, value, isSet(lanes_.streams)}};
     append(out_, branch(isWhole, {whole}, {countTo(lane, realLanes(), branch(isActive, {single}), !lanes_.count)}));
   }
 

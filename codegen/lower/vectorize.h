@@ -19,6 +19,7 @@ struct Lanes {
   WideBuffers wide = {};
   std::unordered_set<Buffer> protectedArrays = {}; ///< The `wide` ones that lanes beyond `count` leave alone too.
   std::unordered_set<Buffer> seldomChanged = {};   ///< A branch that stores to one of these is worth skipping.
+  Expr streams = {};                               ///< See `Schedule::streams`.
   bool masksRest = false; ///< The `wide` buffers hold other values in those lanes, so they must compute nothing.
 };
 

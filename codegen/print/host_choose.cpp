@@ -138,23 +138,24 @@ private:
         setSize(scratch, select(usesPartials(form, schedule), bytesOf(scratch), number(0)));
       for (const Variant* each : totals) {
         out_.open(form.scansBins() ? "" : "if (" + function_.slotOf(form.parts) + " > 1)");
-        printLaunch(*each, entryOffset);
+        printLaunch(*each, entryOffset, !form.scansBins());
         out_.close();
       }
     }
-    printLaunch(variant, entryOffset);
+    printLaunch(variant, entryOffset, false);
     out_.line("break;");
     out_.close();
   }
 
-  void printLaunch(const Variant& variant, const Expr& entryOffset) {
+  void printLaunch(const Variant& variant, const Expr& entryOffset, bool feedsNext) {
     const std::size_t entry = entryOf(entries_, variant);
     // A kernel for a CPU takes its local memory from the host even where its OpenCL twin declares it.
     const bool takesLocal = entries_[entry].device.takesLocal || !entries_[entry].cpuName.empty();
     out_.line("launches[launched++] = (mdh_launch){" +
               join({function_.print(number(static_cast<std::int64_t>(entry)) + entryOffset),
                     function_.print(variant.schedule.groupCount()), function_.print(variant.schedule.itemsPerGroup()),
-                    function_.print(takesLocal ? localBytesOf(variant.kernel) : number(0))}) +
+                    function_.print(takesLocal ? localBytesOf(variant.kernel) : number(0)),
+                    std::string(feedsNext ? "1" : "0")}) +
               "};");
   }
 

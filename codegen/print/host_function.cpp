@@ -4,8 +4,8 @@ namespace mdh::codegen {
 
 HostFunction::HostFunction(const Program& program, std::vector<Var> known)
     : program_(program), known_(std::move(known)), expressions_(gnuC(), names), statements_(names, expressions_, body) {
-  for (const char* fixed :
-       {"values", "footprints", "work", "device", "launches", "launched", "touch_row", "survey_state"})
+  for (const char* fixed : {"values", "footprints", "work", "device", "launches", "launched", "touch_row",
+                            "survey_state", "pass_data", "pass_part", "pass_inputs", "pass_results", "pass_local"})
     names.freshMacro(fixed);
   for (const Buffer& buffer : program.nest.buffers)
     if (buffer->memory == ir::Memory::Argument)
@@ -16,6 +16,11 @@ HostFunction::HostFunction(const Program& program, std::vector<Var> known)
 
 std::string HostFunction::slotOf(const Var& variable) const {
   return "values[" + std::to_string(program_.slotOf(variable)) + "]." + std::string(memberFor(variable->type.scalar));
+}
+
+void HostFunction::declare(const Var& variable, const std::string& value) {
+  body.line(expressions_.typeName(variable->type) + ' ' + names.declare(variable.get(), variable->name) + " = " +
+            value + ';');
 }
 
 void HostFunction::followRowPointers(const Buffer& buffer) {

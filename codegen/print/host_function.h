@@ -13,6 +13,8 @@ public:
 
   std::string print(const Expr& expr) { return expressions_.print(expr); }
   void print(const Block& block) { statements_.print(block); }
+  void declare(const Var& variable, const std::string& value);
+  void printLoopsWith(StatementPrinter::LoopPrinter printer) { statements_.printLoopsWith(std::move(printer)); }
   std::string slotOf(const Var& variable) const;
   std::string addressOf(const Buffer& buffer) { return names.use(buffer.get(), buffer->name); }
   /// Makes the buffer a table of pointers to rows.

@@ -1,5 +1,5 @@
 #include "codegen/print/host.h"
-#include "codegen/print/host_function.h"
+#include "codegen/print/host_passes.h"
 #include "codegen/schedule/profile.h"
 
 namespace mdh::codegen {
@@ -52,6 +52,13 @@ Expr workOf(const Hom& hom) {
 void printPrepare(const Program& program, Text& out) {
   const Nest& nest = program.nest;
   HostFunction function(program, nest.parameters);
+  int passes = 0;
+  function.printLoopsWith([&](const For& loop) {
+    const bool isShared =
+        printSharedPass(loop, program, program.symbol + "_pass_" + std::to_string(passes + 1), function, out);
+    passes += isShared ? 1 : 0;
+    return isShared;
+  });
   function.print(nest.setup);
   for (const Var& variable : program.derived)
     function.body.line(function.slotOf(variable) + " = " + function.print(variable) + ';');

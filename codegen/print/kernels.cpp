@@ -154,7 +154,8 @@ private:
   std::string pointerTo(const Buffer& buffer) {
     const bool isWritten = anyStmt(kernel_.body, [&](const Stmt& stmt) {
       const auto* effect = stmt.as<Effect>();
-      const bool writes = effect && (effect->kind == Effect::Kind::VectorStore || effect->kind == Effect::Kind::Atomic);
+      const bool writes = effect && (effect->kind == Effect::Kind::VectorStore ||
+                                     effect->kind == Effect::Kind::StreamStore || effect->kind == Effect::Kind::Atomic);
       return (stmt.as<Store>() && stmt.as<Store>()->buffer == buffer) ||
              (writes && effect->operands.front().as<Load>()->buffer == buffer);
     });

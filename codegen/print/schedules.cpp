@@ -84,6 +84,8 @@ private:
       text += (form_.hasOrderedReductions() && !isNumber(schedule_.stepOf(loop.axis), 1) ? " in runs of "
                                                                                          : " unrolled by ") +
               textOf(loop.size);
+    if (loop.isSpread)
+      text += ", each on a stream of its own";
     if (!isNumber(loop.run, 1))
       text += " in runs of " + textOf(loop.run);
     out_.line(text + combining(loop));

@@ -88,6 +88,8 @@ void StatementPrinter::choice(const If& stmt) {
 }
 
 void StatementPrinter::loop(const For& stmt) {
+  if (loopPrinter_ && loopPrinter_(stmt))
+    return;
   const std::string begin = expressions_.print(stmt.begin);
   names_.enterScope();
   const std::string counter = names_.declare(stmt.var.get(), stmt.var->name);
@@ -136,6 +138,12 @@ void StatementPrinter::effect(const Effect& stmt) {
     else
       call("mdh_store_where", {expressions_.laneName(operands[1].type().scalar), expressions_.laneName(Scalar::Bool),
                                expressions_.typeName(operands[1].type())});
+    break;
+  case Effect::Kind::StreamStore:
+    call("mdh_stream", {expressions_.typeName(operands[1].type())});
+    break;
+  case Effect::Kind::StreamFence:
+    call("mdh_stream_fence", {});
     break;
   case Effect::Kind::CopyRun:
     call("mdh_copy_run", {expressions_.typeName(operands[0].type())});

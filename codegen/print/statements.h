@@ -5,6 +5,8 @@
 #include "codegen/print/text.h"
 #include "ir/stmt.h"
 
+#include <functional>
+
 namespace mdh::codegen {
 
 class StatementPrinter {
@@ -16,6 +18,9 @@ public:
   void print(const ir::Block& block);
   /// `name[extent]...`, for an array that is declared here.
   std::string declareArray(const ir::Buffer& buffer);
+  /// It is asked first for each loop, and returns whether it has printed it.
+  using LoopPrinter = std::function<bool(const ir::For&)>;
+  void printLoopsWith(LoopPrinter printer) { loopPrinter_ = std::move(printer); }
 
 private:
   void scoped(const ir::Block& block);
@@ -29,6 +34,7 @@ private:
   Names& names_;
   ExpressionPrinter& expressions_;
   Text& out_;
+  LoopPrinter loopPrinter_;
   int labels_ = 0;
 };
 

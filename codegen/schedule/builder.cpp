@@ -109,6 +109,12 @@ void ScheduleBuilder::registers(std::size_t axis, const Expr& count, std::int64_
         parameter(Binding::Macro, "RUN", name, number(run), "neighbouring positions of one item along " + name);
 }
 
+void ScheduleBuilder::spreadRegisters(std::size_t axis, std::int64_t count) {
+  add(axis, Layer::Registers, Binding::Macro, "STREAMS", number(count),
+      "parts of a group's share that are read at once");
+  schedule.loops.back().isSpread = true;
+}
+
 void ScheduleBuilder::lanes(std::size_t axis) {
   const Expr count = deviceFacts().vectorBytes / number(schedule.laneBytes);
   schedule.loops.push_back(

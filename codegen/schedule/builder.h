@@ -29,6 +29,7 @@ public:
   void warps(std::size_t axis, std::int64_t count);
   void items(std::size_t axis, std::int64_t count);
   void registers(std::size_t axis, const Expr& count, std::int64_t run = 1);
+  void spreadRegisters(std::size_t axis, std::int64_t count);
   void lanes(std::size_t axis);
 
   /// The copy stands inside the sequential loops that there are so far.

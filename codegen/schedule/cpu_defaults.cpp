@@ -17,8 +17,10 @@ using Axes = std::vector<std::size_t>;
 constexpr std::int64_t operationsPerThread = 1 << 16; ///< About 4 us in vectors, against 1 us to fork and join.
 constexpr std::int64_t operationsPerPart = 1 << 16;
 constexpr std::int64_t mostParts = 128;
-constexpr std::int64_t panelDepth = 256;  ///< Long enough to hide a register tile's loads and stores.
-constexpr std::int64_t streamedRows = 16; ///< About as many streams as hardware prefetchers follow.
+constexpr std::int64_t mostScannedParts = 1024;  ///< More, so that a part is still in the cache for its second pass.
+constexpr std::int64_t streamedBytes = 32 << 20; ///< An output this large leaves the caches before anyone reads it.
+constexpr std::int64_t panelDepth = 256;         ///< Long enough to hide a register tile's loads and stores.
+constexpr std::int64_t streamedRows = 16;        ///< About as many streams as hardware prefetchers follow.
 constexpr std::int64_t orderedRun = 72; ///< No power of two, so that the lanes' streams fall into different cache sets.
 constexpr std::int64_t lightFunction = 8, heavyFunction = 48; ///< In operations.
 
@@ -70,13 +72,13 @@ private:
     Expr tiles = number(1);
     for (std::size_t axis : concatenated)
       tiles = tiles * builder.stepCount(axis);
+    const bool scans = form_.scanLevels() > 0;
     const Expr parts =
         minOf(minOf(operations() / number(operationsPerPart), form_.pointsWhere(true) / number(panelDepth)),
-              number(mostParts) / tiles);
+              number(scans ? mostScannedParts : mostParts) / tiles);
     // The parts of a scan cost a second pass. Where they change no bit, they are made only for threads without work.
-    if (form_.scanLevels() > 0 && form_.isExact())
-      return builder.spreadGroups(reduced, select(less(tiles, threads()), minOf(parts, groupsForBalance()), number(1)));
-    return builder.spreadGroups(reduced, select(less(tiles, number(enoughTiles)), parts, number(1)));
+    const Expr enough = scans && form_.isExact() ? threads() : number(enoughTiles);
+    return builder.spreadGroups(reduced, select(less(tiles, enough), parts, number(1)));
   }
 
   /// One point at a time, for functions whose lanes would go separate ways.
@@ -90,6 +92,21 @@ private:
     return builder.finish();
   }
 
+  /// Only one stream of stores may bypass the caches: the half-written lines of several evict each other.
+  void streamScan(ScheduleBuilder& builder, std::size_t lanes) const {
+    builder.schedule.readAhead = builder.parameter(Binding::Macro, "AHEAD", "", number(512), "positions prefetched");
+    const auto output = std::ranges::find_if(profile_.accesses, &Access::isStore);
+    if (std::ranges::count_if(profile_.accesses, &Access::isStore) != 1 || !output->isUnit(lanes) ||
+        std::ranges::count(profile_.accesses, output->buffer, &Access::buffer) != 1)
+      return;
+    const Expr bytes =
+        form_.pointsWhere(false) * form_.pointsWhere(true) * number(sizeOf(output->buffer->element.scalar));
+    const Expr pays =
+        both(lessEqual(number(streamedBytes), bytes), lessEqual(number(1024), form_.dimensions[lanes].extent));
+    builder.schedule.streams =
+        builder.parameter(Binding::Argument, "BYPASS", "", cast(ir::Scalar::Index, pays), "1: store past the caches");
+  }
+
   /// Lanes on a reduced dimension: dot products, and matrix-vector products that share the vector between rows.
   Schedule alongRows(std::size_t lanes, std::optional<std::size_t> secondTiled = {}) const {
     ScheduleBuilder builder(form_, "along_rows");
@@ -100,8 +117,13 @@ private:
     const Axes reduced = axesFor(builder, joined(without(profile_.reduced, lanes), {lanes}));
     if (!concatenated.empty() && !form_.isOrdered())
       builder.registers(concatenated.back(), number(fitted(4)));
-    if (!form_.isOrdered())
+    if (!form_.isOrdered() && concatenated.empty() && reduced.size() == 1)
+      builder.spreadRegisters(reduced.back(),
+                              profile_.operations <= lightFunction && profile_.accumulators <= 2 ? 4 : fitted(4));
+    else if (!form_.isOrdered())
       builder.registers(reduced.back(), number(fitted(concatenated.empty() ? 4 : 2)));
+    if (form_.scanLevels() > 0)
+      streamScan(builder, lanes);
     builder.lanes(reduced.back());
     // A scan's lanes are neighbours, for its stores. Those of a user's reduction take runs, and combine seldom.
     const bool takesRuns = form_.isOrdered() && form_.scanLevels() == 0;
@@ -319,6 +341,17 @@ private:
 };
 
 } // namespace
+
+Schedule scheduleOfTotals(const Form& totals, Schedule scan) {
+  scan.streams = {};
+  const std::optional<std::size_t> axis = scan.laneAxis();
+  if (totals.isOrdered() || !totals.scatters.empty() || !axis || !scan.axes[*axis].reduced ||
+      scan.find(*axis, Layer::Tiles))
+    return scan;
+  const auto lanes = std::ranges::find(scan.loops, Layer::Lanes, &ScheduledLoop::layer);
+  scan.loops.insert(lanes, {.axis = *axis, .layer = Layer::Registers, .size = number(4), .isSpread = true});
+  return scan;
+}
 
 std::vector<Schedule> cpuSchedules(const Form& form, Role role) {
   return form.scatters.empty() ? CpuDefaults(form, role).variants() : cpuScatterSchedules(form);

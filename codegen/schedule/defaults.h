@@ -15,6 +15,9 @@ enum class Role : std::uint8_t { Main, Recomposition };
 std::vector<Schedule> cpuSchedules(const Form& form, Role role);
 std::vector<Schedule> gpuSchedules(const Form& form, const Machine& machine, Role role);
 
+/// The schedule with which a form of `totalsOf` follows that of its scan. Its groups cut the axes alike.
+Schedule scheduleOfTotals(const Form& totals, Schedule scan);
+
 /// What those two return for a form with scatters.
 std::vector<Schedule> cpuScatterSchedules(const Form& form);
 std::vector<Schedule> gpuScatterSchedules(const Form& form);

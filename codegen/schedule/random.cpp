@@ -27,8 +27,15 @@ public:
     if (const Axes wide = axesSideBySide(); machine_.hasLanes && !wide.empty() && !oneIn(5))
       builder_.lanes(wide[below(std::ssize(wide))]);
     drawSequentialLoops();
+    for (ScheduledLoop& loop : builder_.schedule.loops)
+      if (loop.layer == Layer::Registers && !machine_.hasItems && isReduced(loop.axis) &&
+          !builder_.schedule.find(loop.axis, Layer::Tiles))
+        loop.isSpread = oneIn(2);
     for (std::size_t axis : shuffled(axes_))
       drawGroups(axis);
+    if (machine_.hasLanes && oneIn(3))
+      builder_.schedule.streams =
+          builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
     for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
       if (oneIn(2))
         builder_.cacheInRegisters(operand, !oneIn(4));

@@ -35,6 +35,9 @@ void verifyLoops(const Schedule& schedule, const Machine& machine) {
     MDH_CHECK(schedule.find(loop.axis, loop.layer) == &loop, "an axis is cut twice on one layer");
     MDH_CHECK(machine.hasItems || (loop.layer != Layer::Warps && loop.layer != Layer::Items), "no items here");
     MDH_CHECK(loop.layer != Layer::Lanes || (machine.hasLanes && schedule.laneAxis() == loop.axis), "too many lanes");
+    MDH_CHECK(!loop.isSpread ||
+                  (!machine.hasItems && schedule.axes[loop.axis].reduced && !schedule.find(loop.axis, Layer::Tiles)),
+              "these registers cannot be spread");
     MDH_CHECK(loop.layer <= Layer::Tiles || schedule.isFixedAtCompileTime(loop.size), "a step's size is no macro");
   }
   MDH_CHECK(machine.hasShuffles || !schedule.shuffles, "no shuffles here");
@@ -109,6 +112,8 @@ Expr Schedule::stepOf(std::size_t axis) const {
 Expr Schedule::tileOf(std::size_t axis) const { return sizeOf(axis, Layer::Tiles) * stepOf(axis); }
 
 Expr Schedule::grainOf(std::size_t axis) const {
+  if (const ScheduledLoop* registers = find(axis, Layer::Registers); registers && registers->isSpread)
+    return sizeOf(axis, Layer::Lanes);
   return isFixedAtCompileTime(tileOf(axis)) ? tileOf(axis) : stepOf(axis);
 }
 

@@ -32,6 +32,9 @@ struct ScheduledLoop {
   Expr run = number(1);
   /// `Groups`, on an axis without tiles: if zero, there is one group for each step, so none needs a loop.
   Expr walks = number(1);
+  /// `Registers`, on a reduced axis without items: each walks a part of the range of its own. One thread gets more
+  /// from memory through several streams. Such registers do not count for the grain of the groups.
+  bool isSpread = false;
 };
 
 /// A copy of the part of an operand that the enclosing tile needs, in local memory.
@@ -112,6 +115,8 @@ struct Schedule {
   bool doubleBuffered = false; ///< The next tile's copies are loaded while this one is computed.
   bool shuffles = false;       ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
   bool prefetches = false;     ///< Outputs and the next small panel are prefetched before the reduced steps.
+  Expr readAhead = {};         ///< If given: a scan prefetches its operands by this many positions.
+  Expr streams = {};           ///< If given and set, whole vectors are stored past the caches.
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
   Expr addsByFma = {}, unit = {};

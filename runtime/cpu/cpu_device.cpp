@@ -76,6 +76,8 @@ const char* CpuDevice::run(Call& call, Report& report) { return runOn(&team(), c
 
 const char* CpuDevice::runOnCaller(Call& call, Report& report) { return runOn(nullptr, call, report); }
 
+void CpuDevice::share(const Job& job) { team().pool.run(job, nullptr); }
+
 double CpuDevice::operationsPerSecond(const mdh_nest& nest) {
   // One fused multiply-add on a whole vector in each cycle at 3 GHz: half of the usual peak.
   const int lanes = facts_.vector_bytes / ((nest.needs & MDH_NEEDS_DOUBLE) != 0 ? 8 : 4);
@@ -104,16 +106,28 @@ const char* CpuDevice::runOn(Team* team, Call& call, Report& report) const {
   placeBuffers(call, memory.data() + localBytes, buffers.data());
 
   const int64_t start = report.timed ? nowInNanoseconds() : 0;
-  for (const mdh_launch& launch : call.launches()) {
+  const auto runGroups = [&](const mdh_launch& launch, int64_t first, int64_t count) {
     const Job job{.kernel = codeOf(call.kernels()[launch.kernel]),
                   .values = call.values(),
                   .buffers = buffers.data(),
-                  .groups = static_cast<uint32_t>(launch.groups),
-                  .localBytes = static_cast<size_t>(launch.local_bytes)};
+                  .groups = static_cast<uint32_t>(count),
+                  .localBytes = static_cast<size_t>(launch.local_bytes),
+                  .firstGroup = static_cast<uint32_t>(first)};
     if (facts.workers > 1 && job.groups > 1)
       team->pool.run(job, memory.data());
     else
       job.run(0, job.groups, memory.data());
+  };
+  const Records<const mdh_launch> launches = call.launches();
+  for (unsigned begin = 0, last = 0; begin < launches.size(); begin = ++last) {
+    while (last + 1 < launches.size() && call.feedsNext(launches[last]))
+      ++last;
+    // In turns, a thread finds in its cache what it has just read for the launch before.
+    const int64_t groups = launches[begin].groups;
+    const int64_t turn = last == begin ? groups : facts.workers;
+    for (int64_t first = 0; first < groups; first += turn)
+      for (unsigned at = begin; at <= last; ++at)
+        runGroups(launches[at], first, std::min(turn, groups - first));
   }
   report.device = "cpu";
   if (report.timed)

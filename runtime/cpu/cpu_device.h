@@ -15,6 +15,7 @@ public:
   const char* run(Call& call, Report& report) override;
   /// Like run, but never looks at the thread pool.
   const char* runOnCaller(Call& call, Report& report);
+  void share(const Job& job); ///< It must need no local memory.
   double operationsPerSecond(const mdh_nest& nest) override;
 
   [[nodiscard]] int isa() const { return isa_; }

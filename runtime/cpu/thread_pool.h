@@ -16,10 +16,11 @@ struct Job {
   void* const* buffers = nullptr;
   uint32_t groups = 0;
   size_t localBytes = 0;
+  uint32_t firstGroup = 0; ///< The number that the kernel sees for the first.
 
   void run(uint32_t begin, uint32_t end, void* local) const {
     for (uint32_t group = begin; group < end; ++group)
-      kernel(values, buffers, group, local);
+      kernel(values, buffers, firstGroup + group, local);
   }
 };
 

@@ -17,7 +17,7 @@ expect() {
   fi
 }
 
-expect 0 $'^mdh1_begin\nmdh1_end$' nm --dynamic --defined-only --just-symbols "$library"
+expect 0 $'^mdh1_begin\nmdh1_end\nmdh1_share$' nm --dynamic --defined-only --just-symbols "$library"
 [[ $(readelf --dynamic "$library") != *@(libstdc++|libOpenCL|libcuda|libnvrtc)* ]]
 
 expect 0 '^$' env MDH_THREADS=3 "$program" "$library"

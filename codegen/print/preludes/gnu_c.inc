@@ -17,6 +17,25 @@
 #define mdh_reinterpret(T, V, x) ((V)(x))
 #define mdh_load(V, element) (*(const V*)&(element))
 #define mdh_store(V, element, x) (*(V*)&(element) = (x))
+#ifdef __SSE2__
+// In pieces of 16 bytes, since malloc aligns no further.
+typedef long long mdh_piece __attribute__((vector_size(16)));
+#ifdef __clang__
+#define MDH_STREAM_PIECE(to, x) __builtin_nontemporal_store(x, to)
+#else
+#define MDH_STREAM_PIECE(to, x) __builtin_ia32_movntdq(to, x)
+#endif
+#define mdh_stream(V, element, x, bypasses) do { \
+    const union { V whole; mdh_piece pieces[(sizeof(V) + 15) / 16]; } mdh_x = {x}; \
+    if (!(bypasses) || sizeof(V) < 16 || (ulong)&(element) % 16 != 0) { mdh_store(V, element, mdh_x.whole); break; } \
+    MDH_UNROLL for (int mdh_p = 0; mdh_p < (int)(sizeof(V) / 16); ++mdh_p) \
+      MDH_STREAM_PIECE((mdh_piece*)&(element) + mdh_p, mdh_x.pieces[mdh_p]); \
+  } while (0)
+#define mdh_stream_fence() __builtin_ia32_sfence()
+#else
+#define mdh_stream(V, element, x, bypasses) mdh_store(V, element, x)
+#define mdh_stream_fence()
+#endif
 #define mdh_select(V, M, mask, a, b) ((V)(((mask) & (M)(a)) | (~(mask) & (M)(b))))
 #define MDH_EACH_LANE(V, value) \
   ({ V mdh_r = {0}; MDH_UNROLL for (int mdh_l = 0; mdh_l < LANES; ++mdh_l) mdh_r[mdh_l] = value; mdh_r; })

@@ -43,6 +43,8 @@ typedef long index_t;
 #define mdh_reinterpret(T, V, x) MDH_PASTE(as_##T, LANES)(x)
 #define mdh_load(V, element) MDH_PASTE(vload, LANES)(0, &(element))
 #define mdh_store(V, element, x) MDH_PASTE(vstore, LANES)(x, 0, &(element))
+#define mdh_stream(V, element, x, bypasses) mdh_store(V, element, x)
+#define mdh_stream_fence()
 #define mdh_select(V, M, mask, a, b) ((mask) ? (a) : (b))
 // Lanes from `count` on repeat the last real one.
 #define MDH_SOME2(p, n, l) (p)[mdh_min(l, n)], (p)[mdh_min(l + 1, n)]

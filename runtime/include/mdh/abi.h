@@ -122,6 +122,9 @@ typedef struct mdh_launch {
   long long groups;      /* From 1 to 2^31 - 1. */
   long long items;       /* In each group; 1 on `cpu`. */
   long long local_bytes; /* Behind `local`, the __local argument or dynamic shared memory. */
+  /* The first descriptors' launches ended here. If the next field is not zero, the next launch has as many groups, and
+   * each of them needs only this one's groups up to its own number. A device may then run the two in turns. */
+  unsigned feeds_next;
 } mdh_launch;
 
 /* What a device must support. */
@@ -244,6 +247,9 @@ typedef struct mdh_call {
  * and call mdh1_end. Both keep errno. Under MDH_VERIFY, mdh1_end reads and may write the arguments' buffers. */
 int mdh1_begin(mdh_call* call, const mdh_nest* nest, const mdh_value* arguments);
 void mdh1_end(mdh_call* call);
+
+/* For `prepare`: runs the groups of a kernel without local memory on the threads of `cpu`. */
+void mdh1_share(mdh_cpu_kernel* kernel, const mdh_value* values, void* const* buffers, unsigned groups);
 
 #ifdef __cplusplus
 }
