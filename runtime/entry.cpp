@@ -40,9 +40,8 @@ template <class Action> void calledFromC(Action action) {
   mdh::runtime::calledFromC([&] { mdh::runtime::processRuntime().end(*call); });
 }
 
-[[gnu::visibility("default")]] void mdh1_share(mdh_cpu_kernel* kernel, const mdh_value* values, void* const* buffers,
-                                               unsigned groups) {
-  mdh::runtime::calledFromC([&] {
-    mdh::runtime::processRuntime().share({.kernel = kernel, .values = values, .buffers = buffers, .groups = groups});
-  });
+[[gnu::visibility("default")]] void mdh1_share(mdh_cpu_kernel* const* kernel, const mdh_value* values,
+                                               void* const* buffers, unsigned groups) {
+  mdh::runtime::calledFromC(
+      [&] { mdh::runtime::processRuntime().share(kernel, {.values = values, .buffers = buffers, .groups = groups}); });
 }

@@ -22,7 +22,7 @@ public:
   /// Runs the nest and returns true, or returns false: the caller must then run the original loop and call `end`.
   bool begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments);
   void end(const mdh_call& notes) const;
-  void share(const Job& job) { cpu_.share(job); }
+  void share(mdh_cpu_kernel* const* kernel, const Job& job) { cpu_.share(kernel, job); }
 
 private:
   Fallback run(const mdh_nest& nest, const mdh_value* arguments, int64_t start);

@@ -4,13 +4,26 @@
 #include "codegen/lower/ordered_steps.h"
 
 #include "codegen/lower/prefixes.h"
-#include "codegen/schedule/accesses.h"
 #include "ir/slice.h"
 
 namespace mdh::codegen {
 namespace {
 
 using namespace ir;
+
+bool isUpdateOf(const Stmt& stmt, const VarSet& components) {
+  return stmt.as<Update>() && components.contains(stmt.as<Update>()->result);
+}
+
+/// Whether the function reads these running values only once it has made all their updates.
+bool readsOnlyAfterUpdates(const Block& function, const VarSet& components) {
+  bool hasRead = false;
+  return std::ranges::none_of(function, [&](const Stmt& stmt) {
+    hasRead =
+        hasRead || std::ranges::any_of(readIn({stmt}), [&](const Var& each) { return components.contains(each); });
+    return hasRead && anyStmt({stmt}, [&](const Stmt& inner) { return isUpdateOf(inner, components); });
+  });
+}
 
 class Chunk {
 public:
@@ -19,15 +32,23 @@ public:
 
   Block build() {
     Accumulators starts = allocate("_from", [](const Reduction&) { return false; });
+    Block function = form_.body.block;
     VarSet results;
     for (int level = 1; level <= form_.scanLevels(); ++level) {
       const auto isOfLevel = [&](const Reduction& each) { return each.scanLevel == level; };
+      VarSet components;
       for (const Reduction& reduction : form_.reductions)
         if (isOfLevel(reduction))
-          results.insert(reduction.components.front());
-      const Accumulators parts = walk(updatesOf(form_.body.block, results), isOfLevel, starts);
+          components.insert(reduction.components.begin(), reduction.components.end());
+      results.insert(components.begin(), components.end());
+      const Accumulators parts = walk(updatesOf(function, results), isOfLevel, starts);
       const Accumulators before = allocate("_from", isOfLevel);
-      append(block_, exchangePrefixes(tiling_, axis_, parts, &before));
+      // An inclusive scan of runs of one can take its values from the exchange, and need not compute its terms again.
+      const bool isInclusive = isNumber(ranges_[axis_].spacing, 1) && readsOnlyAfterUpdates(function, components);
+      append(block_, exchangePrefixes(tiling_, axis_, parts, &before, isInclusive));
+      function = replaceStmts(function, [&](const Stmt& stmt) {
+        return isInclusive && isUpdateOf(stmt, components) ? std::optional(Block()) : std::nullopt;
+      });
       append(block_, before.forEach(tiling_, [&](std::size_t at, const Point& point) {
         return mergeBefore(form_.reductions[at], carried_.at(tiling_, at, point), before.at(tiling_, at, point));
       }));
@@ -35,7 +56,7 @@ public:
       starts = starts.completedBy(before);
     }
     const auto isUsersReduction = [](const Reduction& each) { return each.isOrdered() && each.scanLevel == 0; };
-    const Accumulators parts = walk(form_.body.block, isUsersReduction, starts);
+    const Accumulators parts = walk(function, isUsersReduction, starts);
     if (std::ranges::any_of(form_.reductions, isUsersReduction)) {
       append(block_, exchangePrefixes(tiling_, axis_, parts, nullptr));
       carry(parts);
@@ -81,22 +102,6 @@ private:
   const ApplyToStep& apply_;
   Block block_;
 };
-
-/// Stores that bypass the caches keep the hardware's prefetcher from running far enough ahead.
-Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first) {
-  if (!tiling.schedule.readAhead)
-    return {};
-  ranges[along].begin = first + tiling.schedule.readAhead;
-  Block block;
-  for (std::size_t axis : tiling.allAxes())
-    tiling.bindDimensions(axis, ranges[axis].begin, block);
-  for (const Operand& operand : tiling.form.body.operands)
-    for (const Expr& element : loadsIn(operand.value))
-      if (std::ranges::all_of(element.operands(), isSpeculatable) &&
-          contains(axesUsedBy(element, tiling.schedule, tiling.form), along))
-        block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
-  return block;
-}
 
 } // namespace
 

@@ -60,7 +60,9 @@ Plan planFor(const ir::Nest& nest, const std::vector<Form>& forms, const Machine
       hom.totals.push_back(stageBefore(hom.main, std::move(form), machine, prefix + "totals" + level + '_'));
     }
     if (std::optional<Form> form = recompositionOf(forms[at]))
-      hom.recomposition = stageFor(std::move(*form), machine, Role::Recomposition, prefix + "combine_", random);
+      hom.recomposition =
+          stageFor(std::move(*form), machine, forms[at].scatters.empty() ? Role::Recomposition : Role::Merge,
+                   prefix + "combine_", random);
     plan.homs.push_back(std::move(hom));
   }
   return plan;

@@ -14,7 +14,7 @@ class Exchange {
 public:
   Exchange(Tiling& tiling, const Accumulators& parts) : tiling_(tiling), parts_(parts) {}
 
-  Block run(std::size_t axis, const Accumulators* before) {
+  Block run(std::size_t axis, const Accumulators* before, bool includesOwn) {
     bool isInnermost = true;
     for (const Layer layer : {Layer::Lanes, Layer::Items, Layer::Warps}) {
       loop_ = tiling_.schedule.find(axis, layer);
@@ -22,9 +22,9 @@ public:
         continue;
       const Accumulators earlier = before && isInnermost ? *before : allocate("_earlier");
       if (layer == Layer::Lanes || (layer == Layer::Items && tiling_.schedule.shuffles))
-        byDoubling(earlier, before != nullptr);
+        byDoubling(earlier, before != nullptr, includesOwn && isInnermost);
       else
-        inLocalMemory(earlier);
+        inLocalMemory(earlier, includesOwn && isInnermost);
       if (before && !isInnermost)
         prepend(earlier, *before);
       isInnermost = false;
@@ -83,7 +83,7 @@ private:
     });
   }
 
-  void byDoubling(const Accumulators& earlier, bool needsEarlier) {
+  void byDoubling(const Accumulators& earlier, bool needsEarlier, bool includesOwn) {
     const Var round = indexVar("round");
     const Expr reach = binary(Op::Shl, number(1), round);
     append(block_, resetAccumulators(tiling_, earlier));
@@ -92,7 +92,8 @@ private:
     block_.emplace_back(countTo(round, number(std::countr_zero(std::uint64_t{warpSize})),
                                 branch(less(reach, loop_->size), step), true));
     if (needsEarlier)
-      append(block_, fetch(earlier, [](const Expr& place) { return place - number(1); }));
+      append(block_, includesOwn ? copyAccumulators(tiling_, earlier, parts_)
+                                 : fetch(earlier, [](const Expr& place) { return place - number(1); }));
     append(block_, fetch(parts_, [&](const Expr&) { return loop_->size - number(1); }));
   }
 
@@ -107,7 +108,7 @@ private:
     return elementsOf(shared_[at], joined(tiling_.subscriptsOf(point, parts_.axes), {item}));
   }
 
-  void inLocalMemory(const Accumulators& earlier) {
+  void inLocalMemory(const Accumulators& earlier, bool includesOwn) {
     const Expr item = tiling_.kernel.item;
     append(block_, parts_.forEach(tiling_, [&](std::size_t at, const Point& point) {
       return storeAll(sharedAt(at, point, item), parts_.at(tiling_, at, point));
@@ -115,12 +116,12 @@ private:
     block_.push_back(barrier());
     append(block_, joined(resetAccumulators(tiling_, parts_), resetAccumulators(tiling_, earlier)));
     const Var place = indexVar("place");
-    Block fold = branch(equal(place, ownPlace()), copyAccumulators(tiling_, earlier, parts_));
-    append(fold, parts_.forEach(tiling_, [&](std::size_t at, const Point& point) {
+    const Block keep = branch(equal(place, ownPlace()), copyAccumulators(tiling_, earlier, parts_));
+    const Block add = parts_.forEach(tiling_, [&](std::size_t at, const Point& point) {
       const Expr other = item + (place - ownPlace()) * tiling_.itemStrideOf(*loop_);
       return mergeInto(reduction(at), parts_.at(tiling_, at, point), sharedAt(at, point, other));
-    }));
-    block_.emplace_back(countTo(place, loop_->size, std::move(fold), false));
+    });
+    block_.emplace_back(countTo(place, loop_->size, includesOwn ? joined(add, keep) : joined(keep, add), false));
     block_.push_back(barrier());
   }
 
@@ -133,8 +134,9 @@ private:
 
 } // namespace
 
-Block exchangePrefixes(Tiling& tiling, std::size_t axis, const Accumulators& parts, const Accumulators* before) {
-  return Exchange(tiling, parts).run(axis, before);
+Block exchangePrefixes(Tiling& tiling, std::size_t axis, const Accumulators& parts, const Accumulators* before,
+                       bool includesOwn) {
+  return Exchange(tiling, parts).run(axis, before, includesOwn);
 }
 
 } // namespace mdh::codegen

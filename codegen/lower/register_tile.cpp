@@ -88,6 +88,8 @@ private:
     Block whole = steps(depth + 1, unrolled);
     if (!isNumber(loop.size, 1))
       whole = {countTo(turn, loop.size, std::move(whole), true)};
+    if (depth + 1 == reducedSteps_.size())
+      whole = joined(readAhead(tiling_, ranges, loop.axis, first), whole);
     if (!range.isShortTile)
       block.emplace_back(For{first, range.begin, walkEnd, stride / streams, std::move(whole)});
 

@@ -76,6 +76,9 @@ struct Tiling {
 /// The range of an axis without the strides that lie wholly outside a triangle. It may keep some that do.
 Range narrowed(const Tiling& tiling, const Ranges& ranges, std::size_t axis, const Expr& stride, Block& block);
 
+/// Prefetches the operands for the step of an axis that starts at `first`, if the schedule asks for it.
+Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first);
+
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
 
 inline ir::Stmt barrier() { return ir::Effect{ir::Effect::Kind::Barrier}; }

@@ -5,7 +5,7 @@ namespace mdh::codegen {
 HostFunction::HostFunction(const Program& program, std::vector<Var> known)
     : program_(program), known_(std::move(known)), expressions_(gnuC(), names), statements_(names, expressions_, body) {
   for (const char* fixed : {"values", "footprints", "work", "device", "launches", "launched", "touch_row",
-                            "survey_state", "pass_data", "pass_part", "pass_inputs", "pass_results", "pass_local"})
+                            "survey_state", "pass_data", "pass_part", "pass_inputs", "pass_results"})
     names.freshMacro(fixed);
   for (const Buffer& buffer : program.nest.buffers)
     if (buffer->memory == ir::Memory::Argument)

@@ -59,6 +59,23 @@ Expr tripsOf(const For& loop) {
   return trips;
 }
 
+/// A thread gets about twice as much from memory if it reads several parts of its range at once.
+Block inStreams(const For& loop, const Expr& begin, const Expr& end) {
+  constexpr std::int64_t streams = 8;
+  if (anyStmt(loop.body, [](const Stmt& stmt) { return stmt.as<For>() || stmt.as<Loop>(); }))
+    return {For{loop.var, begin, end, loop.step, loop.body}};
+  Block block, body;
+  const Expr length = named(block, "length", maxOf(end - begin, number(0)) / number(streams));
+  const Var step = indexVar("step");
+  for (std::int64_t stream = 0; stream < streams; ++stream) {
+    Substitution position{{loop.var, begin + length * number(stream) + step}};
+    append(body, instantiate(loop.body, position));
+  }
+  block.emplace_back(countTo(step, length, std::move(body), false));
+  block.emplace_back(For{loop.var, begin + length * number(streams), end, loop.step, loop.body});
+  return block;
+}
+
 std::string memberOf(const std::string& array, const std::string& position, const Var& variable) {
   return array + '[' + position + "]." + std::string(memberFor(variable->type.scalar));
 }
@@ -83,7 +100,7 @@ bool printSharedPass(const For& loop, const Program& program, const std::string&
   const Var begin = indexVar("begin"), end = indexVar("end"), share = indexVar("share");
   const Var parts = indexVar("parts"), part = indexVar("part");
   const Expr first = begin + part * share;
-  const Block pass{For{loop.var, first, minOf(first + share, end), loop.step, loop.body}};
+  const Block pass = inStreams(loop, first, minOf(first + share, end));
   std::vector<Var> captured = capturedBy(pass);
   std::erase(captured, part);
   const auto resultOf = [&](HostFunction& function, const std::string& array, std::size_t at) {
@@ -99,10 +116,9 @@ bool printSharedPass(const For& loop, const Program& program, const std::string&
   for (std::size_t at = 0; at < extremes->size(); ++at)
     worker.body.line(resultOf(worker, "((mdh_value*)pass_data[1])", at) + " = " +
                      worker.print((*extremes)[at].variable) + ';');
-  worker.finish(
-      "static void " + name +
-          "(const mdh_value* values, void* const* pass_data, long long pass_part, MDH_UNUSED void* pass_local)",
-      file);
+  worker.finish("MDH_INLINE void " + name + "(const mdh_value* values, void* const* pass_data, long long pass_part)",
+                file);
+  file.line("MDH_PASS(" + name + ")");
 
   Text& out = caller.body;
   out.open("");
@@ -117,8 +133,8 @@ bool printSharedPass(const For& loop, const Program& program, const std::string&
   out.line("mdh_value pass_inputs[] = {" + join(values) + "}, pass_results[" +
            std::to_string(mostParts * std::ssize(*extremes)) + "];");
   out.line("void* const pass_data[] = {pass_inputs, pass_results};");
-  out.line("if (" + caller.print(parts) + " == 1) " + name + "(values, pass_data, 0, 0);");
-  out.line("else mdh1_share(" + name + ", values, pass_data, " + caller.print(parts) + ");");
+  out.line("if (" + caller.print(parts) + " == 1) " + name + "_kernel[0](values, pass_data, 0, 0);");
+  out.line("else mdh1_share(" + name + "_kernel, values, pass_data, " + caller.print(parts) + ");");
   caller.names.bind(part.get(), "pass_part");
   out.open("for (index_t pass_part = 0; pass_part < " + caller.print(parts) + "; ++pass_part)");
   for (std::size_t at = 0; at < extremes->size(); ++at) {

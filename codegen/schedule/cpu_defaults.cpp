@@ -67,7 +67,7 @@ private:
   /// Cuts the reduced axes where there are too few register tiles to keep a large machine busy.
   Expr splitReduction(ScheduleBuilder& builder, const Axes& concatenated, const Axes& reduced,
                       std::int64_t enoughTiles) const {
-    if (role_ == Role::Recomposition || reduced.empty())
+    if (role_ != Role::Main || reduced.empty())
       return number(1);
     Expr tiles = number(1);
     for (std::size_t axis : concatenated)
@@ -93,8 +93,11 @@ private:
   }
 
   /// Only one stream of stores may bypass the caches: the half-written lines of several evict each other.
-  void streamScan(ScheduleBuilder& builder, std::size_t lanes) const {
-    builder.schedule.readAhead = builder.parameter(Binding::Macro, "AHEAD", "", number(512), "positions prefetched");
+  void streamScan(ScheduleBuilder& builder, std::size_t lanes, const Expr& parts) const {
+    // Parts run in turns of one for each thread. Fetching the next turn's part overlaps its reads with these writes.
+    const Expr nextTurn = form_.pointsWhere(true) / parts * deviceFacts().workers;
+    builder.schedule.readAhead = builder.parameter(
+        Binding::Argument, "AHEAD", "", select(less(number(1), parts), nextTurn, number(512)), "positions prefetched");
     const auto output = std::ranges::find_if(profile_.accesses, &Access::isStore);
     if (std::ranges::count_if(profile_.accesses, &Access::isStore) != 1 || !output->isUnit(lanes) ||
         std::ranges::count(profile_.accesses, output->buffer, &Access::buffer) != 1)
@@ -115,15 +118,16 @@ private:
       outer = joined(without(outer, *secondTiled), {*secondTiled});
     const Axes concatenated = axesFor(builder, outer);
     const Axes reduced = axesFor(builder, joined(without(profile_.reduced, lanes), {lanes}));
+    // Eight streams get a third more from memory than four. Rows that share an operand keep registers for it.
+    const bool isPlainSum = profile_.accumulators == 1 && profile_.accesses.size() == 1;
     if (!concatenated.empty() && !form_.isOrdered())
-      builder.registers(concatenated.back(), number(fitted(4)));
+      builder.registers(concatenated.back(), number(fitted(isPlainSum ? 8 : 4)));
     if (!form_.isOrdered() && concatenated.empty() && reduced.size() == 1)
-      builder.spreadRegisters(reduced.back(),
-                              profile_.operations <= lightFunction && profile_.accumulators <= 2 ? 4 : fitted(4));
+      builder.spreadRegisters(reduced.back(), profile_.operations <= lightFunction && profile_.accumulators == 2
+                                                  ? 4
+                                                  : fitted(isPlainSum ? 8 : 4));
     else if (!form_.isOrdered())
-      builder.registers(reduced.back(), number(fitted(concatenated.empty() ? 4 : 2)));
-    if (form_.scanLevels() > 0)
-      streamScan(builder, lanes);
+      builder.registers(reduced.back(), number(fitted(concatenated.empty() ? 4 : isPlainSum ? 1 : 2)));
     builder.lanes(reduced.back());
     // A scan's lanes are neighbours, for its stores. Those of a user's reduction take runs, and combine seldom.
     const bool takesRuns = form_.isOrdered() && form_.scanLevels() == 0;
@@ -131,6 +135,8 @@ private:
       builder.steps(axis, takesRuns && axis == reduced.back() ? orderedRun : 1);
     const Expr parts = splitReduction(builder, concatenated, reduced, mostParts / 8);
     builder.spreadGroups(concatenated, divideUp(groupsForBalance(), parts));
+    if (form_.scanLevels() > 0)
+      streamScan(builder, lanes, form_.dimensions.size() == 1 ? parts : number(1));
     return builder.finish();
   }
 
@@ -343,7 +349,7 @@ private:
 } // namespace
 
 Schedule scheduleOfTotals(const Form& totals, Schedule scan) {
-  scan.streams = {};
+  scan.streams = scan.readAhead = {};
   const std::optional<std::size_t> axis = scan.laneAxis();
   if (totals.isOrdered() || !totals.scatters.empty() || !axis || !scan.axes[*axis].reduced ||
       scan.find(*axis, Layer::Tiles))

@@ -7,8 +7,9 @@
 
 namespace mdh::codegen {
 
-/// A recomposition must finish in one kernel, and must cope with a reduced extent of zero.
-enum class Role : std::uint8_t { Main, Recomposition };
+/// A recomposition must finish in one kernel, and must cope with a reduced extent of zero. So must a merge of bins,
+/// which may have millions of results.
+enum class Role : std::uint8_t { Main, Recomposition, Merge };
 
 /// A few variants, in the order in which `choose` tries them. The last applies to all sizes.
 /// On a CPU neither the variant nor the cuts of a reduced axis depend on the number of threads, so results repeat.

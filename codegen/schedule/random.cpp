@@ -33,9 +33,12 @@ public:
         loop.isSpread = oneIn(2);
     for (std::size_t axis : shuffled(axes_))
       drawGroups(axis);
-    if (machine_.hasLanes && oneIn(3))
+    if (machine_.hasLanes && oneIn(3)) {
       builder_.schedule.streams =
           builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
+      builder_.schedule.readAhead =
+          builder_.parameter(Binding::Macro, "AHEAD", "", number(100), "positions prefetched");
+    }
     for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
       if (oneIn(2))
         builder_.cacheInRegisters(operand, !oneIn(4));

@@ -115,8 +115,10 @@ struct Schedule {
   bool doubleBuffered = false; ///< The next tile's copies are loaded while this one is computed.
   bool shuffles = false;       ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
   bool prefetches = false;     ///< Outputs and the next small panel are prefetched before the reduced steps.
-  Expr readAhead = {};         ///< If given: a scan prefetches its operands by this many positions.
-  Expr streams = {};           ///< If given and set, whole vectors are stored past the caches.
+  /// If given, the last reduced axis prefetches its operands by this many positions. Random accesses, and stores that
+  /// bypass the caches, keep the hardware's prefetcher from running far enough ahead.
+  Expr readAhead = {};
+  Expr streams = {}; ///< If given and set, whole vectors are stored past the caches.
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
   Expr addsByFma = {}, unit = {};

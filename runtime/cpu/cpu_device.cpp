@@ -76,7 +76,11 @@ const char* CpuDevice::run(Call& call, Report& report) { return runOn(&team(), c
 
 const char* CpuDevice::runOnCaller(Call& call, Report& report) { return runOn(nullptr, call, report); }
 
-void CpuDevice::share(const Job& job) { team().pool.run(job, nullptr); }
+void CpuDevice::share(mdh_cpu_kernel* const* kernel, Job job) {
+  for (int isa = isa_; job.kernel == nullptr; --isa)
+    job.kernel = kernel[isa];
+  team().pool.run(job, nullptr);
+}
 
 double CpuDevice::operationsPerSecond(const mdh_nest& nest) {
   // One fused multiply-add on a whole vector in each cycle at 3 GHz: half of the usual peak.

@@ -15,7 +15,8 @@ public:
   const char* run(Call& call, Report& report) override;
   /// Like run, but never looks at the thread pool.
   const char* runOnCaller(Call& call, Report& report);
-  void share(const Job& job); ///< It must need no local memory.
+  /// Runs a job without local memory, with the best code that `kernel` has for this processor.
+  void share(mdh_cpu_kernel* const* kernel, Job job);
   double operationsPerSecond(const mdh_nest& nest) override;
 
   [[nodiscard]] int isa() const { return isa_; }

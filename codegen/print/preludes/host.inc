@@ -39,3 +39,16 @@ MDH_INLINE ushort mdh_half_bits(float x) { return __extension__ mdh_bitcast(usho
 MDH_INLINE float mdh_half_value(ushort bits) { return MDH_HALF_VALUE(float, int, bits); }
 MDH_INLINE ushort mdh_half_bits(float x) { return (ushort)MDH_HALF_BITS(float, int, x); }
 #endif
+
+// The kernel for mdh1_share that runs a function. SSE2 has no instructions for the extremes of 32-bit integers.
+#define MDH_PASS_FOR(name, isa, target) \
+  target static void name##_##isa(const mdh_value* values, void* const* data, long long part, MDH_UNUSED void* local) { \
+    name(values, data, part); \
+  }
+#ifdef __x86_64__
+#define MDH_PASS(name) MDH_PASS_FOR(name, baseline, ) MDH_PASS_FOR(name, avx2, __attribute__((target("avx2")))) \
+  static mdh_cpu_kernel* const name##_kernel[MDH_ISA_COUNT] = {name##_baseline, name##_avx2, 0};
+#else
+#define MDH_PASS(name) MDH_PASS_FOR(name, baseline, ) \
+  static mdh_cpu_kernel* const name##_kernel[MDH_ISA_COUNT] = {name##_baseline, 0, 0};
+#endif

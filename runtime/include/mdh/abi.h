@@ -248,8 +248,9 @@ typedef struct mdh_call {
 int mdh1_begin(mdh_call* call, const mdh_nest* nest, const mdh_value* arguments);
 void mdh1_end(mdh_call* call);
 
-/* For `prepare`: runs the groups of a kernel without local memory on the threads of `cpu`. */
-void mdh1_share(mdh_cpu_kernel* kernel, const mdh_value* values, void* const* buffers, unsigned groups);
+/* For `prepare`: runs the groups of a kernel without local memory on the threads of `cpu`. The kernel is given for each
+ * instruction set, and may be null for all but the first. */
+void mdh1_share(mdh_cpu_kernel* const* kernel, const mdh_value* values, void* const* buffers, unsigned groups);
 
 #ifdef __cplusplus
 }
