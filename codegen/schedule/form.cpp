@@ -29,6 +29,37 @@ Block liftUpdates(const Hom& hom, const std::vector<Carrier>& carriers) {
   return substitute(lifted, running);
 }
 
+/// The terms of a scan are computed more than once. If a compiler fused `x * x + y * y < 1` in one place and not in the
+/// other, a compaction would leave a gap. So where floats decide anything, their products are multiplied by a one that
+/// no compiler sees: fused with that or not, a sum then has the same bits.
+Block withFirmDecisions(const Block& body, const Form& form) {
+  VarSet scans;
+  for (const Reduction& reduction : form.reductions)
+    if (reduction.scanLevel > 0)
+      scans.insert(reduction.components.front());
+  for (const Scatter& scatter : form.scatters)
+    if (form.scansBins())
+      scans.insert(scatter.reduction.components.front());
+  std::unordered_map<Expr, Expr> products;
+  bool decides = false;
+  forEachNode(scans.empty() ? Block() : updatesOf(body, scans), [&](const Expr& node) {
+    if (!node.as<Op>() || !isFloat(node.operand(0).type().scalar))
+      return;
+    decides = decides || !isFloat(node.type().scalar);
+    if (node.is(Op::Mul) || node.is(Op::Div)) // Halving becomes a product.
+      products[node] = {};
+  });
+  const Replacement round = [&](const Expr& node) {
+    if (!products.contains(node))
+      return Expr();
+    const Expr one = cast(node.type().scalar, form.parts / number(1 << 30) + number(1));
+    if (!products.at(node))
+      products.at(node) = withOperands(node, {rewrite(node.operand(0), round), rewrite(node.operand(1), round)}) * one;
+    return products.at(node);
+  };
+  return decides ? rewrite(body, round) : body;
+}
+
 Block initOf(const Hom& hom) {
   Block block;
   for (const Accumulator& result : hom.results)
@@ -205,7 +236,9 @@ Form formOf(const Hom& source) {
       form.reductions.push_back(*carrier.sawNumber);
   }
   addStarts(form, hom, carriers, isFinished(hom));
-  form.body = confine(extractOperands(liftUpdates(hom, carriers), hom.dimensions, components, scannedBins), hom);
+  form.body = confine(
+      extractOperands(withFirmDecisions(liftUpdates(hom, carriers), form), hom.dimensions, components, scannedBins),
+      hom);
   // Nothing is reused across a reduced dimension here, so the operands of `finish` are judged without them.
   std::vector<Dimension> concatenated = hom.dimensions;
   std::erase_if(concatenated, [](const Dimension& dimension) { return dimension.reduced; });
