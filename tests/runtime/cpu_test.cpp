@@ -151,7 +151,7 @@ TEST_F(Cpu, UsesTheHighestAllowedInstructionSet) {
     kernel.cpu[2] = [](const mdh_value*, void* const* out, long long, void*) { *static_cast<int*>(*out) = 2; };
     nest.choose = [&](const mdh_device_facts& facts) {
       vectorBytes = facts.vector_bytes;
-      return Launches{{0, 1, 1, 0}};
+      return Launches{{0, 1, 1, 0, 0}};
     };
     Settings settings = settingsFor(DeviceKind::Cpu);
     settings.highestIsa = cap;

@@ -207,7 +207,7 @@ TEST_F(Cuda, ChoosesAgainWithinTheKernelsOwnLimits) {
   relay.choose = [&](const mdh_device_facts& facts) {
     EXPECT_TRUE(facts.api == MDH_API_CUDA && facts.is_gpu == 1);
     offers.emplace_back(facts.group_items, facts.local_bytes);
-    return Launches{{0, 1, facts.group_items, facts.local_bytes}};
+    return Launches{{0, 1, facts.group_items, facts.local_bytes, 0}};
   };
   EXPECT_EQ(run(relay), "ran");
   EXPECT_EQ(offers, (decltype(offers){{1024, 49152}, {32, 48152}}));

@@ -119,13 +119,13 @@ TEST_F(OpenCl, ChoosesAgainWithinTheKernelsOwnLimits) {
   std::vector<mdh_device_facts> offers;
   relay.choose = [&](const mdh_device_facts& facts) {
     offers.push_back(facts);
-    return Launches{{0, 1, facts.group_items, facts.local_bytes}};
+    return Launches{{0, 1, facts.group_items, facts.local_bytes, 0}};
   };
   EXPECT_EQ(run(relay), "ran");
   ASSERT_EQ(offers.size(), 2U);
   EXPECT_EQ(offers[1].group_items, 1);
   EXPECT_EQ(offers[1].local_bytes, offers[0].local_bytes - 1000);
-  relay.choose = [](const mdh_device_facts&) { return Launches{{0, 1, 2, 0}}; };
+  relay.choose = [](const mdh_device_facts&) { return Launches{{0, 1, 2, 0, 0}}; };
   EXPECT_EQ(run(relay), noScheduleFits);
 }
 

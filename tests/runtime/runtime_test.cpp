@@ -107,7 +107,7 @@ TEST_F(Calls, TakeLargeDescriptorsOfANewerCompiler) {
     halves.touch(halves.addBuffer("more", &data[3], sizeof(int)), MDH_READ, 0, {});
     halves.checkOverlap(0, i + 2);
   }
-  halves.choose = [](const mdh_device_facts&) { return Launches(20, {0, 2, 1, 0}); };
+  halves.choose = [](const mdh_device_facts&) { return Launches(20, {0, 2, 1, 0, 0}); };
   EXPECT_TRUE(runNest(runtime, halves));
   EXPECT_EQ(data, incremented);
 }

@@ -178,7 +178,8 @@ mdh_nest& TestNest::descriptor() {
                  .row_buffer_count = 0,
                  .row_buffers = nullptr,
                  .survey = nullptr,
-                 .replay = nullptr};
+                 .replay = nullptr,
+                 .roughness = nullptr};
   return descriptor_;
 }
 
@@ -201,7 +202,8 @@ IncrementNest::IncrementNest(Slice out, Slice in, long long rows, long long colu
   checkOverlap(outBuffer, inBuffer, waived);
   addKernel("increment", increment, {outBuffer, inBuffer}, sizes);
   choose = [rows](const mdh_device_facts& facts) {
-    return Launches{{.kernel = 0, .groups = rows, .items = std::min(facts.group_items, 4LL), .local_bytes = 0}};
+    return Launches{
+        {.kernel = 0, .groups = rows, .items = std::min(facts.group_items, 4LL), .local_bytes = 0, .feeds_next = 0}};
   };
 }
 
@@ -214,7 +216,7 @@ RelayNest::RelayNest(int* out, long long scratchBytes) { // NOLINT(readability-n
   checkOverlap(0, 2);
   addKernel("produce", produce, {1}, {}, true);
   addKernel("consume", consume, {0, 1, 2});
-  choose = [](const mdh_device_facts&) { return Launches{{0, 1, 1, 68}, {1, 1, 1, 0}}; };
+  choose = [](const mdh_device_facts&) { return Launches{{0, 1, 1, 68, 0}, {1, 1, 1, 0, 0}}; };
 }
 
 } // namespace mdh::runtime
