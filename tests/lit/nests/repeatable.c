@@ -26,6 +26,8 @@ static Mean merge(Mean a, Mean b) {
 
 static void scatter(int n, int count, float* into) {
   fillInts(keys, n, 0, count - 1);
+  for (int b = 0; b < count; ++b)
+    into[b] = 0;
 #pragma mdh(+ : into[keys[i]])
   for (int i = 0; i < n; ++i)
     into[keys[i]] += x[i] * 1.7f;
