@@ -97,7 +97,7 @@ Expr soleValueOf(const Block& body) {
 std::string reductionOf(const Hom& hom) {
   if (hom.results.empty())
     return "_";
-  const std::string first = operatorOf(hom.results[0]);
+  std::string first = operatorOf(hom.results[0]);
   if (std::ranges::all_of(hom.results, [&](const Accumulator& result) { return operatorOf(result) == first; }))
     return first;
   std::string tuple;

@@ -15,12 +15,11 @@ constexpr std::int64_t unknownTrips = 64, callOperations = 16, mostOperations = 
 std::int64_t operationsIn(const Expr& expr) {
   std::int64_t count = 0;
   forEachNode(expr, [&](const Expr& node) {
-    if (isHalfValue(node) || isHalfBits(node))
+    const bool convertsHalf = isHalfValue(node) || isHalfBits(node);
+    if (convertsHalf || (node.as<Op>() && node.type().scalar != Scalar::Index && !node.is(Op::Cast)))
       ++count;
     else if (node.as<Call>())
       count += contains({"fabs", "fmin", "fmax", "copysign"}, node.as<Call>()->function->name) ? 1 : callOperations;
-    else if (node.as<Op>() && node.type().scalar != Scalar::Index && !node.is(Op::Cast))
-      ++count;
   });
   return count;
 }

@@ -179,7 +179,7 @@ mdh_nest& TestNest::descriptor() {
                  .row_buffers = nullptr,
                  .survey = nullptr,
                  .replay = nullptr,
-                 .roughness = nullptr};
+                 .roughness = 0};
   return descriptor_;
 }
 
