@@ -75,3 +75,5 @@ mdh_property_test(signed-zero "${cpu}" --seed 21301 --count 1)
 mdh_property_test(scanned-bins-in-parts "${cpu};MDH_ISA=baseline;MDH_THREADS=8" --seed 1365 --count 1 ${long})
 mdh_property_test(scatter-without-reduction "${cpu};MDH_ISA=baseline" --seed 1348 --count 1 ${operators})
 mdh_property_test(listed-nan "${cuda}" --seed 202 --count 1 --schedules 2 ${operators})
+mdh_property_test(unset-lanes "${cpu};MDH_ISA=baseline" --seed 1411 --count 1 --schedules 15 ${operators} --points 3000
+  --cc ${MDH_TEST_GCC})
