@@ -46,11 +46,12 @@ Accumulators foldLanes(Tiling& tiling, const Accumulators& accumulators, Block& 
   append(block, tiling.forEachRegister(concatenated, [&](const Point& point) {
     Block firstLanes;
     for (std::size_t at = 0; at < totals.arrays.size(); ++at) {
+      if (!tiling.form.reductions[at].isOrdered())
+        continue;
       Values values = accumulators.at(tiling, at, point);
       for (Expr& value : values)
         value = laneOf(tiling.wideElement(value), number(0));
-      if (tiling.form.reductions[at].isOrdered())
-        append(firstLanes, storeAll(totals.at(tiling, at, point), values));
+      append(firstLanes, storeAll(totals.at(tiling, at, point), values));
     }
     return firstLanes;
   }));

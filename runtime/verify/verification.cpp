@@ -1,7 +1,6 @@
 #include "runtime/verify/verification.h"
 
 #include "runtime/transfer_plan.h"
-#include "runtime/verify/spelling.h"
 
 #include <cstdio>
 #include <cstring>
@@ -124,15 +123,15 @@ void Verification::runEpilogue(std::string_view device) {
 
 void* Verification::inProgram(int64_t address) const { return hostPointer(rows_ ? rows_->sourceOf(address) : address); }
 
-std::string Verification::elementAt(unsigned buffer, int64_t address) const {
+Spelling Verification::spellingAt(unsigned buffer, int64_t address) const {
   const int64_t origin = buffers_[buffer].address;
-  return spellElement(call_, buffer, address - origin, rows_ ? rows_->firstColumnAt(origin) : 0).text;
+  return spellElement(call_, buffer, address - origin, rows_ ? rows_->firstColumnAt(origin) : 0);
 }
 
+std::string Verification::elementAt(unsigned buffer, int64_t address) const { return spellingAt(buffer, address).text; }
+
 unsigned Verification::typeAt(unsigned buffer, int64_t address) const {
-  const int64_t origin = buffers_[buffer].address;
-  const bool isHalf = shapeOf(buffer).type == MDH_U16 &&
-                      spellElement(call_, buffer, address - origin, rows_ ? rows_->firstColumnAt(origin) : 0).isHalf;
+  const bool isHalf = shapeOf(buffer).type == MDH_U16 && spellingAt(buffer, address).isHalf;
   return isHalf ? unsigned{MDH_F16} : shapeOf(buffer).type;
 }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/row_pointers.h"
 #include "runtime/verify/replay.h"
+#include "runtime/verify/spelling.h"
 
 #include <deque>
 
@@ -48,6 +49,7 @@ private:
   [[nodiscard]] const mdh_shape& shapeOf(unsigned buffer) const { return call_.nest().replay->shapes[buffer]; }
   [[nodiscard]] void* inProgram(int64_t address) const;
   void compareElement(unsigned buffer, int64_t address, bool adopts) const;
+  [[nodiscard]] Spelling spellingAt(unsigned buffer, int64_t address) const;
   [[nodiscard]] std::string elementAt(unsigned buffer, int64_t address) const;
   /// As the user sees it: the bits of a half are a number.
   [[nodiscard]] unsigned typeAt(unsigned buffer, int64_t address) const;
