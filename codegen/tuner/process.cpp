@@ -1,0 +1,326 @@
+#include "codegen/tuner/process.h"
+
+#include "runtime/support.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utility>
+
+namespace mdh::tuner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array interruptSignals{SIGINT, SIGTERM, SIGHUP};
+constexpr std::size_t keptBytes = 64 << 10, longestLine = 300;
+constexpr std::string_view blanks = " \t\r\n";
+constexpr int cannotStart = 127;
+
+std::atomic<int> interruptCount{0};
+
+[[noreturn]] void fail(const std::string& action) {
+  throw std::runtime_error("cannot " + action + ": " + runtime::describeErrno(errno));
+}
+
+pid_t forkOrFail() {
+  std::fflush(nullptr);
+  const pid_t process = fork();
+  if (process < 0)
+    fail("start a process");
+  return process;
+}
+
+void dieWith(pid_t parent) {
+  for (const int signal : interruptSignals)
+    std::signal(signal, SIG_DFL);
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+    _exit(cannotStart);
+}
+
+int statusOf(pid_t process) {
+  int status = 0;
+  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+std::string describe(int status) {
+  if (!WIFSIGNALED(status))
+    return WEXITSTATUS(status) == 0 ? "" : "exited with status " + std::to_string(WEXITSTATUS(status));
+  const char* name = sigabbrev_np(WTERMSIG(status));
+  return name ? std::string("crashed with SIG") + name : "crashed with signal " + std::to_string(WTERMSIG(status));
+}
+
+Ending::Kind kindOf(int status) {
+  return status == 0 ? Ending::Kind::Succeeded : WIFSIGNALED(status) ? Ending::Kind::Crashed : Ending::Kind::Failed;
+}
+
+/// Returns only if that fails.
+int become(Command command) {
+  for (const auto& [name, value] : command.variables)
+    setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> words;
+  for (std::string& word : command.words)
+    words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words.front(), words.data());
+  std::fprintf(stderr, "error: cannot start '%s': %s\n", words.front(), runtime::describeErrno(errno).c_str());
+  return cannotStart;
+}
+
+std::string endOf(int file) {
+  const off_t size = lseek(file, 0, SEEK_END);
+  std::string text(std::clamp<off_t>(size, 0, keptBytes), '\0');
+  text.resize(std::max<ssize_t>(pread(file, text.data(), text.size(), size - std::ssize(text)), 0));
+  return text;
+}
+
+} // namespace
+
+double now() { return static_cast<double>(runtime::nowInNanoseconds()) * 1e-9; }
+
+void catchInterrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { ++interruptCount; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : interruptSignals)
+    if (struct sigaction old{};
+        signal == SIGINT || (sigaction(signal, nullptr, &old) == 0 && old.sa_handler != SIG_IGN))
+      sigaction(signal, &action, nullptr); // Under nohup a hang-up stays ignored.
+  std::signal(SIGCHLD, SIG_DFL);
+}
+
+int interrupts() { return interruptCount; }
+
+Child::Child(const std::function<int(int channel)>& work) : messages_(memfd_create("messages", MFD_CLOEXEC)) {
+  std::array<int, 2> ends{};
+  if (messages_ < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    fail("start a process");
+  const pid_t parent = getpid();
+  process_ = forkOrFail();
+  setpgid(process_, 0); // Both do it, so that it holds before either goes on.
+  close(ends[process_ == 0 ? 0 : 1]);
+  channel_ = ends[0];
+  if (process_ != 0)
+    return;
+  dieWith(parent);
+  const rlimit noCore{};
+  setrlimit(RLIMIT_CORE, &noCore);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(messages_, STDOUT_FILENO);
+  dup2(messages_, STDERR_FILENO);
+  int status = 1;
+  try {
+    status = work(ends[1]);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+  }
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+Child::~Child() {
+  if (process_ > 0) {
+    kill(-process_, SIGKILL);
+    statusOf(process_);
+  }
+  close(channel_);
+  close(messages_);
+}
+
+void Child::pause() const {
+  if (process_ > 0)
+    kill(-process_, SIGSTOP);
+}
+
+void Child::resume() const {
+  if (process_ > 0)
+    kill(-process_, SIGCONT);
+}
+
+std::string Child::wait() {
+  if (process_ > 0) {
+    // Until it is reaped its number still names its group, in which it may have left others.
+    siginfo_t ignored{};
+    while (waitid(P_PID, process_, &ignored, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+    }
+    kill(-process_, SIGKILL);
+    status_ = statusOf(std::exchange(process_, -1));
+  }
+  return describe(status_);
+}
+
+bool Child::hasCrashed() const { return WIFSIGNALED(status_); }
+
+bool Child::hasEnded() const {
+  siginfo_t state{};
+  return process_ < 0 || waitid(P_PID, process_, &state, WEXITED | WNOWAIT | WNOHANG) != 0 || state.si_pid != 0;
+}
+
+std::string Child::messages() const { return endOf(messages_); }
+
+std::optional<std::size_t> waitForAny(std::span<const int> descriptors, double deadline, int patience) {
+  std::vector<pollfd> requests;
+  for (const int descriptor : descriptors)
+    requests.push_back({descriptor, POLLIN, 0});
+  // In slices, since an interrupt may come between the test and the wait.
+  while (interrupts() <= patience) {
+    const double left = deadline - now();
+    if (poll(requests.data(), requests.size(), static_cast<int>(std::ceil(std::clamp(left, 0.0, 0.2) * 1e3))) > 0)
+      return std::ranges::find_if(requests, &pollfd::revents) - requests.begin();
+    if (left <= 0)
+      break;
+  }
+  return std::nullopt;
+}
+
+Result<std::vector<std::string>> splitWords(std::string_view text) {
+  std::vector<std::string> words;
+  bool isInWord = false;
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (quote == 0 && blanks.find(letter) != std::string_view::npos) {
+      isInWord = false;
+      continue;
+    }
+    if (quote == 0 && std::strchr("|&;<>`", letter))
+      return Error{std::string("'") + letter + "' needs a shell, and commands run without one; use a script or sh -c"};
+    if (!std::exchange(isInWord, true))
+      words.emplace_back();
+    if (letter == '\\' && at + 1 < text.size() && (quote == 0 || (quote == '"' && std::strchr("\"\\$`", text[at + 1]))))
+      words.back() += text[++at];
+    else if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote)
+      quote = quote == 0 ? letter : '\0';
+    else
+      words.back() += letter;
+  }
+  if (quote != 0 || words.empty())
+    return Error{quote != 0 ? "a quote in the command is not closed" : "the command is empty"};
+  return words;
+}
+
+Ending runCommand(const Command& command, double mostSeconds, int patience) {
+  const runtime::FileDescriptor output(memfd_create("output", MFD_CLOEXEC));
+  if (!output)
+    fail("start a process");
+  const double start = now();
+  // The channel closes when the command ends, unless the command closes it or leaves others behind that hold it.
+  Child child([&](int channel) {
+    fcntl(channel, F_SETFD, 0);
+    dup2(output.get(), STDOUT_FILENO);
+    return become(command);
+  });
+  for (std::vector<int> open{child.channel()}; !child.hasEnded();) {
+    if (interrupts() > patience)
+      return {Ending::Kind::Interrupted, "was interrupted", "", now() - start};
+    if (now() > start + mostSeconds) {
+      std::array<char, 64> text{};
+      std::snprintf(text.data(), text.size(), "was still running after %.3g s", mostSeconds);
+      return {Ending::Kind::TimedOut, text.data(), "", now() - start};
+    }
+    if (open.empty())
+      usleep(100);
+    else if (waitForAny(open, std::min(now() + 0.02, start + mostSeconds), patience))
+      open.clear();
+  }
+  Ending ending{Ending::Kind::Succeeded, "", endOf(output.get()), now() - start};
+  ending.problem = child.wait();
+  if (ending.problem.empty())
+    return ending;
+  ending.kind = child.hasCrashed() ? Ending::Kind::Crashed : Ending::Kind::Failed;
+  if (const std::string line = tellingLineOf(ending.output + '\n' + child.messages()); !line.empty())
+    ending.problem += ": " + line;
+  return ending;
+}
+
+Ending runAttached(const Command& command) {
+  const double start = now();
+  const pid_t parent = getpid(), process = forkOrFail();
+  if (process == 0) {
+    dieWith(parent);
+    _exit(become(command));
+  }
+  // The terminal tells both processes of a Ctrl-C, but `kill` only this one.
+  int status = 0;
+  for (int passedOn = 0; waitpid(process, &status, WNOHANG) == 0; usleep(2000))
+    if (interrupts() > passedOn)
+      kill(process, passedOn++ == 0 ? SIGTERM : SIGKILL);
+  return {interrupts() > 0 ? Ending::Kind::Interrupted : kindOf(status), describe(status), "", now() - start};
+}
+
+std::optional<fs::path> findProgram(const std::string& name) {
+  const auto isProgram = [](const fs::path& path) {
+    std::error_code error;
+    return fs::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0;
+  };
+  if (name.find('/') != std::string::npos)
+    return isProgram(name) ? std::optional<fs::path>(name) : std::nullopt;
+  const char* variable = std::getenv("PATH");
+  const std::string folders = variable ? variable : "/bin:/usr/bin";
+  for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
+    end = folders.find(':', begin);
+    if (const fs::path path = fs::path(folders.substr(begin, end - begin)) / name; isProgram(path))
+      return path;
+  }
+  return std::nullopt;
+}
+
+std::string tellingLineOf(std::string_view messages) {
+  const std::size_t last = messages.find_last_not_of(blanks);
+  if (last == std::string_view::npos)
+    return "";
+  const std::size_t inside = std::min(messages.find("error"), last), begin = messages.rfind('\n', inside) + 1;
+  return std::string(messages.substr(begin, std::min(messages.find_first_of("\r\n", inside) - begin, longestLine)));
+}
+
+std::optional<double> lastNumberIn(std::string_view output) {
+  output = output.substr(0, output.find_last_not_of(blanks) + 1);
+  output.remove_prefix(output.find_last_of(blanks) + 1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(output.begin(), output.end(), number);
+  return error == std::errc() && end == output.end() && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
+// A janitor outside the terminal's reach waits until this process and its copies are gone.
+ScratchFolder::ScratchFolder() {
+  const char* variable = std::getenv("TMPDIR");
+  const fs::path parent = fs::absolute(variable && *variable != '\0' ? variable : "/tmp");
+  std::string name = parent / "mdh-tune-XXXXXX";
+  std::array<int, 2> ends{};
+  if (!mkdtemp(name.data()) || pipe2(ends.data(), O_CLOEXEC) != 0)
+    fail("make a folder in '" + parent.string() + "' (TMPDIR names the place)");
+  path_ = name;
+  janitor_ = forkOrFail();
+  if (janitor_ == 0) {
+    setsid();
+    dup2(ends[0], STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    runtime::readAll(STDIN_FILENO);
+    // A compiler that the kill has spared may still be writing.
+    std::error_code error;
+    for (int tries = 0; tries < 50 && (fs::remove_all(path_, error), error); ++tries)
+      usleep(100'000);
+    _exit(0);
+  }
+  close(ends[0]);
+  leash_ = ends[1];
+}
+
+ScratchFolder::~ScratchFolder() {
+  close(leash_);
+  statusOf(janitor_);
+}
+
+} // namespace mdh::tuner
