@@ -38,7 +38,7 @@ static size_t bytesOf(const Array* array) {
   return array->count * sizes[array->element];
 }
 
-static double elementAt(const Array* array, const void* data, size_t index) {
+static inline double elementAt(const Array* array, const void* data, size_t index) {
   if (array->element == INT || array->element == BYTE)
     return array->element == INT ? ((const int*)data)[index] : ((const unsigned char*)data)[index];
   return array->element == FLOAT ? ((const float*)data)[index] : ((const double*)data)[index];
@@ -126,8 +126,10 @@ static void record(const Problem* problem, const char* path) {
 // The tolerance is relative to the largest element: where terms cancel, a sum is small but its rounding error is not.
 static void compare(const Array* array, const void* actual, const void* expected, double tolerance) {
   double largest = 0;
-  for (size_t i = 0; i < array->count; ++i)
-    largest = fmax(largest, fabs(elementAt(array, expected, i)));
+  for (size_t i = 0; i < array->count; ++i) {
+    double magnitude = fabs(elementAt(array, expected, i));
+    largest = magnitude > largest ? magnitude : largest; // Not fmax, which gcc makes a call for each element.
+  }
   for (size_t i = 0; i < array->count; ++i) {
     double got = elementAt(array, actual, i), want = elementAt(array, expected, i);
     if (!(fabs(got - want) <= tolerance * largest))

@@ -69,8 +69,8 @@ def api_of(device: str) -> str:
     return device.partition(":")[0]
 
 
-def check_trace(trace: str, device: str) -> None:
-    """A right result proves nothing about the device: the original loop gives one too."""
+def check_trace(trace: str, device: str) -> list[str]:
+    """A right result proves nothing about the device: the original loop gives one too. Returns the kernels that ran."""
     calls = [json.loads(line) for line in trace.splitlines()]
     if not calls:
         raise BenchmarkError("the trace is empty, so no nest ran through the runtime")
@@ -79,13 +79,14 @@ def check_trace(trace: str, device: str) -> None:
             raise BenchmarkError(f"the nest fell back to the original loop: {call['fallback']}")
         if device not in (call["device"], api_of(call["device"])):
             raise BenchmarkError(f"the nest ran on {call['device']}, not on {device}")
+    return [kernel for call in calls for kernel in call["kernels"]]
 
 
-def verify(workshop: Workshop, row: Row, mdhcc: Toolchain, device: str) -> None:
+def verify(workshop: Workshop, row: Row, mdhcc: Toolchain, device: str) -> list[str]:
     trace = workshop.scratch / "trace.jsonl"
     trace.write_text("")
     workshop.run(row, row.operation.entry(mdhcc), 0, {"MDH_DEVICE": device, "MDH_TRACE": str(trace)})
-    check_trace(trace.read_text(), device)
+    return check_trace(trace.read_text(), device)
 
 
 def survey_peers(workshop: Workshop, row: Row, seconds: float) -> dict[Entry, float]:

@@ -22,12 +22,13 @@ class Toolchain:
 
 @dataclass(frozen=True)
 class Entry:
-    """One way to compute an operation: a C expression in its sizes and arrays, and the file that it needs."""
+    """One way to compute an operation: a C expression in its sizes and arrays, and the files that it needs."""
 
     toolchain: Toolchain
     detail: str
     source: str
     call: str
+    helpers: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -54,6 +55,8 @@ class Operation:
 
     `flops` counts operations per point of the iteration space, in `unit`; with none, the speed is given in bytes.
     `tolerance` is relative to the largest element of a result.
+    `loops` names the extents of the iteration space, if they are not all the sizes.
+    `check_sizes` are for `run --check`; distinct primes show a swapped size, and no tile divides one.
     """
 
     name: str
@@ -63,6 +66,8 @@ class Operation:
     flops: int = 0
     tolerance: float = 1e-4
     unit: str = "GFLOP/s"
+    loops: str = ""
+    check_sizes: tuple[int, ...] = (37, 53, 29, 19)
 
     def entry(self, toolchain: Toolchain) -> Entry:
         arguments = ", ".join([*self.sizes.split(), *(array.name for array in self.arrays)])
@@ -88,16 +93,15 @@ class Row:
     def work(self) -> tuple[float, str]:
         """The amount that one call does, and the unit of that amount per nanosecond."""
         if self.operation.flops:
-            return self.operation.flops * math.prod(self.sizes), self.operation.unit
+            return self.operation.flops * self.count(self.operation.loops or self.operation.sizes), self.operation.unit
         return self.array_bytes(), "GB/s"
 
     def array_bytes(self) -> int:
+        return sum(ELEMENT_BYTES[array.element] * self.count(array.extents) for array in self.operation.arrays)
+
+    def count(self, extents: str) -> int:
         size = dict(zip(self.operation.sizes.split(), self.sizes, strict=True))
-        return sum(
-            ELEMENT_BYTES[array.element]
-            * math.prod(int(name) if name.isdigit() else size[name] for name in array.extents.split())
-            for array in self.operation.arrays
-        )
+        return math.prod(int(name) if name.isdigit() else size[name] for name in extents.split())
 
 
 @dataclass(frozen=True)

@@ -27,12 +27,14 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(HIDDEN_VARIABLES)}
 
 
-def execute(command: Sequence[object], variables: dict[str, str] | None = None) -> str | None:
+def execute(
+    command: Sequence[object], variables: dict[str, str] | None = None, timeout: float = LONGEST_SECONDS
+) -> str | None:
     """The command's output, or None if it declined."""
     words = [str(word) for word in command]
     try:
         process = subprocess.run(
-            words, env=environment() | (variables or {}), capture_output=True, text=True, timeout=LONGEST_SECONDS
+            words, env=environment() | (variables or {}), capture_output=True, text=True, timeout=timeout
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise BenchmarkError(f"{shlex.join(words)}: {error}") from error
@@ -106,6 +108,7 @@ class Workshop:
             calls = self.scratch / f"{operation.name}-{len(self.programs)}.c"
             calls.write_text(calls_in_c(operation, entries))
             others = [self.compile(HERE / "driver.c"), self.compile(calls)]
+            others += [self.compile(HERE / helper, entry.toolchain) for helper in entry.helpers]
             self.programs[key] = self.link(entry.toolchain, entry.source, others, calls.with_suffix(""))
         return self.programs[key], entries.index(entry)
 
@@ -120,11 +123,14 @@ class Workshop:
             partial.replace(path)
         return path
 
+    def command(self, row: Row, entry: Entry, seconds: float) -> list[object]:
+        """With no `seconds`, the program makes only the call that it checks."""
+        program, number = self.program(row.operation, entry)
+        return [program, "time", self.expected_results(row), number, row.operation.tolerance, seconds, *row.sizes]
+
     def run(self, row: Row, entry: Entry, seconds: float, variables: dict[str, str] | None = None) -> Sample | None:
         """Checks the result and then times calls for `seconds`, in a new process. None if the entry declines."""
-        program, number = self.program(row.operation, entry)
-        command = [program, "time", self.expected_results(row), number, row.operation.tolerance, seconds, *row.sizes]
-        output = execute(command, variables)
+        output = execute(self.command(row, entry, seconds), variables)
         return None if output is None else Sample(**json.loads(output))
 
     def describe_library(self, library: Toolchain) -> str:

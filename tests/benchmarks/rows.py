@@ -1,7 +1,16 @@
 """The operations, the rows and their goals."""
 
 from model import Array, Goal, Group, Operation, Row
-from toolchains import LIBXSMM, OPENBLAS, compilers, directives, library, product_libraries
+from toolchains import (
+    LIBXSMM,
+    OPENBLAS,
+    compilers,
+    contraction_libraries,
+    convolution_libraries,
+    directives,
+    library,
+    product_libraries,
+)
 
 
 def matrices(batch: str = "", element: str = "float") -> tuple[Array, ...]:
@@ -19,6 +28,24 @@ def gemm(name: str, transposed: str) -> Operation:
 def gemv(name: str, transposed: str) -> Operation:
     arrays = (Array("A", "M K"), Array("x", "K"), Array("y", "M", is_result=True))
     return Operation(name, "M K", arrays, product_libraries("1, 1, M, K", "x, A, y", transposed))
+
+
+def convolution(name: str, stride: int) -> Operation:
+    return Operation(
+        name,
+        "N H W C K R S P Q",
+        (Array("in", "N H W C"), Array("filter", "K R S C"), Array("out", "N P Q K", is_result=True)),
+        convolution_libraries(f"N, H, W, C, K, R, S, P, Q, {stride}, false, in, filter, out"),
+        flops=2,
+        loops="N P Q K R S C",
+        check_sizes=(2, stride * (11 - 1) + 3, stride * (19 - 1) + 5, 7, 37, 3, 5, 11, 19),
+    )
+
+
+def convolution_row(batch: int, side: int, channels: int, filters: int, window: int, stride: int = 1) -> Row:
+    name = f"conv-{batch}x{side}x{channels}-{filters}x{window}" + (f"-stride-{stride}" if stride > 1 else "")
+    outputs = (side - window) // stride + 1
+    return Row(name, CONVOLUTIONS[stride], (batch, side, side, channels, filters, window, window, outputs, outputs))
 
 
 GEMM = gemm("gemm", "")
@@ -42,6 +69,24 @@ DOT = Operation(
     (Array("x", "N"), Array("y", "N"), Array("result", "", is_result=True)),
     product_libraries("1, 1, 1, N", "x, y, result", "B"),
     tolerance=1e-3,  # The plain loop rounds 2^24 times in one sum.
+)
+CONVOLUTIONS = {1: convolution("convolution", 1), 2: convolution("convolution_stride_2", 2)}
+DEPTHWISE = Operation(
+    "depthwise",
+    "N H W C R S P Q",
+    (Array("in", "N H W C"), Array("filter", "C R S"), Array("out", "N P Q C", is_result=True)),
+    convolution_libraries("N, H, W, C, C, R, S, P, Q, 1, true, in, filter, out"),
+    flops=2,
+    loops="N P Q C R S",
+    check_sizes=(2, 13, 23, 37, 3, 5, 11, 19),
+)
+CCSDT = Operation(
+    "ccsdt",
+    "A B C D E F G",
+    (Array("t2", "G D A B"), Array("v2", "E F G C"), Array("t3", "A B C D E F", is_result=True)),
+    contraction_libraries("A, B, C, D, E, F, G, t2, v2, t3"),
+    flops=2,
+    check_sizes=(3, 2, 5, 7, 11, 19, 13),
 )
 # A tile of 1 in k makes j the innermost loop, and Polly five times as fast as it is by default.
 MIN_PLUS = Operation(
@@ -154,6 +199,23 @@ GROUPS = (
         ),
         each=0.95,
     ),
+    Group(
+        "Convolutions",
+        tuple(
+            row
+            for batch in (1, 16)
+            for row in (
+                convolution_row(batch, side=230, channels=3, filters=64, window=7, stride=2),
+                convolution_row(batch, side=226, channels=3, filters=64, window=3),
+                convolution_row(batch, side=225, channels=3, filters=32, window=3, stride=2),
+                convolution_row(batch, side=58, channels=64, filters=64, window=3),
+                Row(f"depthwise-{batch}x114x32", DEPTHWISE, (batch, 114, 114, 32, 3, 3, 112, 112)),
+            )
+        ),
+        each=0.85,
+        mean=1,
+    ),
+    Group("Contractions", (Row("ccsdt-gdab-efgc", CCSDT, (24, 16, 16, 24, 16, 16, 24)),), each=1.2),
     Group(
         "No library",
         (Row("min-plus-1024", MIN_PLUS, (1024, 1024, 1024), (Goal("cpu", 3, ("gcc",)), Goal("opencl", 3, ("gcc",)))),),

@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import report
+import tuning
 from measure import Measurement, Series, check_trace, pick_finalists
 from model import BenchmarkError, Entry, Goal, Group, Row, Toolchain
 from programs import Sample, Workshop
-from rows import GEMM, GEMV, HISTOGRAM
+from rows import GEMM, GEMV, HISTOGRAM, convolution_row
 from toolchains import GCC, POLLY
 
 
@@ -19,7 +20,7 @@ def series(name: str, *seconds: float) -> Series:
 
 
 def trace(device: str, fallback: str | None = None) -> str:
-    return json.dumps({"device": device, "fallback": fallback}) + "\n"
+    return json.dumps({"device": device, "fallback": fallback, "kernels": ["gemm"]}) + "\n"
 
 
 class Checking(unittest.TestCase):
@@ -50,7 +51,7 @@ class Checking(unittest.TestCase):
             self.assertRaisesRegex(BenchmarkError, "of count", Workshop(Path(folder), Path(folder)).run, row, short, 0)
 
     def test_trace_must_name_the_device(self) -> None:
-        check_trace(trace("opencl:1"), "opencl")
+        self.assertEqual(check_trace(trace("opencl:1"), "opencl"), ["gemm"])
         for text, message in [("", "empty"), (trace("cpu"), "ran on cpu"), (trace("opencl:0", "overlap"), "overlap")]:
             self.assertRaisesRegex(BenchmarkError, message, check_trace, text, "opencl")
         self.assertRaises(BenchmarkError, check_trace, trace("opencl:0"), "opencl:1")
@@ -66,6 +67,8 @@ class Reporting(unittest.TestCase):
     def test_work(self) -> None:
         self.assertEqual(self.row.work(), (2e9, "GFLOP/s"))
         self.assertEqual(Row("row", GEMV, (10, 20)).work(), (4 * (200 + 20 + 10), "GB/s"))
+        strided = convolution_row(16, side=230, channels=3, filters=64, window=7, stride=2)
+        self.assertEqual(strided.work(), (2 * 16 * 112 * 112 * 64 * 7 * 7 * 3, "GFLOP/s"))
 
     def test_extra_memory_has_the_higher_of_two_limits(self) -> None:
         ours = Series("our cpu", [Sample(1, 1, 1 << 20), Sample(1, 1, 20 << 20)])
@@ -96,6 +99,42 @@ class Reporting(unittest.TestCase):
         )
         self.assertEqual(report.group_means([measurement]), [(group, 1.0, 2)])
         self.assertEqual(report.group_means([replace(measurement, group=replace(group, rows=(self.row,) * 2))]), [])
+
+
+class Tuning(unittest.TestCase):
+    # The untuned program differs from itself by 10% in either direction, and once by half.
+    outcome = tuning.Outcome(
+        Row("row", GEMM, (1, 1, 1)),
+        "cpu",
+        untuned=series("untuned", 9, 10, 10),
+        untuned_again=series("untuned again", 10, 9, 20),
+        tuned=series("tuned", 4.5, 5, 5),
+        from_plain=series("from plain", 18, 20, 20),
+        peer=series("peer", 3, 3, 3),
+        tuned_kernels=["pack", "gemm_tuned"],
+        from_plain_kernels=["gemm_tuned"],
+    )
+
+    def test_line(self) -> None:
+        self.assertEqual(
+            tuning.outcome_line(self.outcome),
+            "| row | cpu | 10 s | 5 s | 2.00 | 10.0% | 0.50 | peer | 3 s | yes | **no** |",
+        )
+        self.assertIn("| 5 s (default won) |", tuning.outcome_line(replace(self.outcome, tuned_kernels=["gemm"])))
+
+    def test_tuned_may_be_slower_only_by_the_noise(self) -> None:
+        self.assertTrue(replace(self.outcome, tuned=series("tuned", 11, 11, 11)).is_no_slower)
+        self.assertFalse(replace(self.outcome, tuned=series("tuned", 11.2, 11.2, 11.2)).is_no_slower)
+        quiet = replace(self.outcome, untuned_again=self.outcome.untuned)
+        self.assertFalse(replace(quiet, tuned=series("tuned", 11, 11, 11)).is_no_slower)
+
+    def test_the_plain_start_gets_no_allowance_for_noise(self) -> None:
+        self.assertTrue(replace(self.outcome, from_plain=series("plain", 11, 11, 11)).recovers_from_plain)
+        self.assertFalse(replace(self.outcome, from_plain=series("plain", 11.2, 11.2, 11.2)).recovers_from_plain)
+
+    def test_the_plain_start_must_run_a_tuned_kernel(self) -> None:
+        tuning.require_tuned(["pack", "gemm_tuned"])
+        self.assertRaisesRegex(BenchmarkError, "no tuned kernel, only gemm", tuning.require_tuned, ["gemm"])
 
 
 if __name__ == "__main__":

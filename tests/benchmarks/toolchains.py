@@ -46,6 +46,35 @@ def product_libraries(sizes: str, arrays: str, transposed: str = "") -> tuple[En
     )
 
 
+def convolution_libraries(fields: str) -> tuple[Entry, ...]:
+    """Every entry point for a `Convolution` of peers/peers.h."""
+    return tuple(
+        library(ONEDNN, detail, f"{function}(&(Convolution){{{fields}}})")
+        for detail, function in [
+            ("NHWC", "onednnConvolution"),
+            ("blocked + reorders", "onednnBlockedConvolution"),
+            ("Winograd + reorders", "onednnWinogradConvolution"),
+        ]
+    )
+
+
+def contraction_libraries(fields: str) -> tuple[Entry, ...]:
+    """Both ways of peers/transposes.c for a `Contraction`, with each entry point that suits them."""
+    return tuple(
+        replace(
+            library(toolchain, detail, f"{way}(&(Contraction){{{fields}}}, {multiply})"),
+            helpers=("peers/transposes.c",),
+        )
+        for toolchain, detail, way, multiply in [
+            (OPENBLAS, "one sgemm", "contractInOneProduct", "openblasSgemm"),
+            (OPENBLAS, "sgemm in slices", "contractInSlices", "openblasSerialSgemm"),
+            (ONEDNN, "one sgemm", "contractInOneProduct", "onednnSgemm"),
+            (ONEDNN, "sgemm in slices", "contractInSlices", "onednnSgemm"),
+            (LIBXSMM, "kernel in slices", "contractInSlices", "xsmmKernel"),
+        ]
+    )
+
+
 def compilers(name: str, arguments: str, tiles: str) -> tuple[Entry, ...]:
     """gcc on peers/`name`_openmp.c, and Polly on our own source: as it comes, and with the tile sizes that suit it."""
     call, ours = f"{name}({arguments})", f"kernels/{name}.c"

@@ -15,6 +15,12 @@ void openblasSgemm(const Product* p) {
     sgemm(batchItem(p, item));
 }
 
+void openblasSerialSgemm(const Product* p) {
+  if (openblas_get_num_threads() != 1)
+    openblas_set_num_threads(1);
+  openblasSgemm(p);
+}
+
 void openblasParallelSgemm(const Product* p) {
   if (p->batch == 1)
     decline();

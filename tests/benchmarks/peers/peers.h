@@ -26,8 +26,30 @@ static inline Product batchItem(const Product* p, long item) {
   return one;
 }
 
+// out[n][p][q][k] += in[n][stride p + r][stride q + s][c] filter[k][r][s][c], without padding.
+// If it is depthwise, k equals c, and filter[c][r][s] sees only channel c.
+typedef struct {
+  int n, h, w, c, k, r, s, p, q, stride;
+  bool isDepthwise;
+  const float *in, *filter;
+  float* out;
+} Convolution;
+
+// t3[a][b][c][d][e][f] += t2[g][d][a][b] v2[e][f][g][c].
+typedef struct {
+  int a, b, c, d, e, f, g;
+  const float *t2, *v2;
+  float* t3;
+} Contraction;
+
+// Transposes both inputs, multiplies them, and transposes the product into t3.
+void contractInOneProduct(const Contraction* x, void multiply(const Product*));
+// Transposes both inputs. Then each t3[a][b][c] is a product of its own, and OpenMP threads share these.
+void contractInSlices(const Contraction* x, void multiply(const Product*));
+
 // Where a library would use one core, the "Parallel" functions share the work among OpenMP threads.
 void openblasSgemm(const Product* p);
+void openblasSerialSgemm(const Product* p);
 void openblasParallelSgemm(const Product* p);
 void openblasSgemv(const Product* p);
 void openblasParallelSdot(const Product* p);
@@ -35,6 +57,10 @@ void openblasDgemm(int m, int n, int k, const double* a, const double* b, double
 
 void onednnSgemm(const Product* p);
 void onednnMatmul(const Product* p);
+// The first call reorders the filter. The last two let oneDNN lay out the images, and reorder those in every call.
+void onednnConvolution(const Convolution* x);
+void onednnBlockedConvolution(const Convolution* x);
+void onednnWinogradConvolution(const Convolution* x);
 
 void xsmmKernel(const Product* p);
 void xsmmParallelKernel(const Product* p);
