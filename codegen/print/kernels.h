@@ -19,13 +19,14 @@ struct Signature {
 
 class KernelFile {
 public:
-  explicit KernelFile(const Dialect& dialect);
+  explicit KernelFile(const Dialect& dialect, bool printsAtfDirectives = false);
 
   std::vector<Signature> add(const Program& program, const Plan& plan);
   const std::string& text() const { return out_.str(); }
 
 private:
   const Dialect& dialect_;
+  bool printsAtfDirectives_;
   Text out_;
   int kernels_ = 0;
 };
