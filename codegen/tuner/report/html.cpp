@@ -59,9 +59,18 @@ std::string verdictOf(const Summary& summary) {
   if (!summary.winner)
     return summary.isDecided && summary.defaultCost ? "The default stays" : "";
   const auto ratio = speedUpOf(summary.defaultCost, summary.winnerCost);
-  return (summary.defaultCost ? costOf(summary, *summary.defaultCost) + " → " : "") +
+  return (summary.defaultCost ? costOf(summary, *summary.defaultCost) + " → " : "Best: ") +
          costOf(summary, summary.winnerCost) +
          (ratio ? " · " + element("strong", {}, typeset(formatSpeedUp(*ratio))) : "");
+}
+
+std::string pointsOf(double count) {
+  const std::string text = formatNumber(count, count < 1e6 ? 6 : 2);
+  const std::size_t power = text.find("e+");
+  if (power == std::string::npos)
+    return text + (count == 1 ? " point" : " points");
+  const std::string exponent = text.substr(text.find_first_not_of('0', power + 2));
+  return text.substr(0, power) + "×10" + element("sup", {}, exponent) + " points";
 }
 
 std::string headerOf(const Summary& summary, bool namesDevice) {
@@ -70,14 +79,14 @@ std::string headerOf(const Summary& summary, bool namesDevice) {
   if (summary.resumedTrials > 0)
     trials += " (" + std::to_string(summary.resumedTrials) + " from the log)";
   if (summary.spaceSize > 0)
-    trials += " in a space of " + formatNumber(summary.spaceSize, summary.spaceSize < 1e6 ? 6 : 2);
+    trials += " in a space of " + pointsOf(summary.spaceSize);
   return element("header", {}, element("h2", {}, escaped(nameOf(identity))) + element("div", {}, verdictOf(summary))) +
          paragraphOf({escaped(identity.location), escaped(identity.sizes), namesDevice ? escaped(identity.device) : "",
                       trials, escaped(summary.remark)});
 }
 
 std::string techniquesOf(const Summary& summary, const Convergence& convergence) {
-  Column names{"technique"}, trials{"trials", true}, improvements{"improvements", true}, best{"best", true};
+  Column names{"technique"}, trials{"trials", true}, improvements{"improved", true}, best{"best", true};
   for (const auto& [name, technique] : convergence.techniques) {
     names.cells.push_back(element("i", {{"class", "key record " + technique.colour}}) + escaped(name));
     trials.cells.push_back(std::to_string(technique.trials));
@@ -86,7 +95,7 @@ std::string techniquesOf(const Summary& summary, const Convergence& convergence)
   }
   return element("div", {},
                  element("h3", {}, "What found the improvements") +
-                     htmlTableOf(std::array{names, trials, improvements, best}, ""));
+                     htmlTableOf(std::array{names, trials, improvements, best}, "techniques"));
 }
 
 std::string configurationOf(const std::string& heading, const codegen::Configuration& configuration) {
@@ -146,7 +155,7 @@ std::string failuresOf(const Summary& summary) {
 } // namespace
 
 std::string htmlOf(std::span<const Summary> summaries) {
-  const Overview overview = overviewOf(summaries);
+  const Overview overview = overviewOf(summaries, Failures::AsTotal);
   const std::string speedUp = overview.speedUp ? "Expected speed-up of the time in nests: " +
                                                      element("strong", {}, typeset(formatSpeedUp(*overview.speedUp)))
                                                : "";

@@ -7,7 +7,12 @@
 namespace mdh::tuner {
 namespace {
 
-std::string failuresOf(const Summary& summary) {
+std::string totalOfFailures(const Summary& summary) {
+  const auto total = summary.trials.size() - std::ranges::count(summary.trials, Outcome::Measured, &Trial::outcome);
+  return total > 0 ? std::to_string(total) : "";
+}
+
+std::string failuresByKind(const Summary& summary) {
   std::array<std::size_t, outcomeNames.size()> counts{};
   for (const Trial& trial : summary.trials)
     counts[static_cast<std::size_t>(trial.outcome)] += trial.outcome != Outcome::Measured;
@@ -42,7 +47,7 @@ std::optional<double> speedUpOfAll(std::span<const Summary> summaries) {
 
 } // namespace
 
-Overview overviewOf(std::span<const Summary> summaries) {
+Overview overviewOf(std::span<const Summary> summaries, Failures failures) {
   Overview overview{.columns = {}, .device = {}, .speedUp = speedUpOfAll(summaries)};
   const auto add = [&](Column column, std::string (*cellOf)(const Summary&)) {
     for (const Summary& summary : summaries)
@@ -61,7 +66,10 @@ Overview overviewOf(std::span<const Summary> summaries) {
   add({"calls", true}, [](const Summary& row) { return row.calls > 0 ? std::to_string(row.calls) : ""; });
   add({"share", true}, shareOf);
   add({"trials", true}, [](const Summary& row) { return row.trials.empty() ? "" : std::to_string(row.trials.size()); });
-  add({"failed", false, 4}, failuresOf);
+  if (failures == Failures::ByKind)
+    add({"failed", false, 4}, failuresByKind);
+  else
+    add({"failed", true}, totalOfFailures);
   add({"default", true}, [](const Summary& row) { return costOf(row, row.defaultCost); });
   add({"tuned", true}, [](const Summary& row) { return costOf(row, tunedCostOf(row)); });
   add({"speed-up", true}, [](const Summary& row) {

@@ -20,7 +20,8 @@ struct Overview {
   std::optional<double> speedUp;
 };
 
-Overview overviewOf(std::span<const Summary> summaries);
+enum class Failures : std::uint8_t { ByKind, AsTotal };
+Overview overviewOf(std::span<const Summary> summaries, Failures failures);
 
 /// None unless both costs are known and positive.
 std::optional<double> speedUpOf(std::optional<double> before, std::optional<double> after);

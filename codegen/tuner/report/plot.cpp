@@ -57,8 +57,9 @@ public:
     const std::string costTitle = std::string(summary_.identity.costIsSeconds ? "Run time" : "Cost") +
                                   (cost_.isLogarithmic ? " (log scale)" : "") + ", lower is better";
     const std::string description = "The best cost over time for " + nameOf(summary_.identity);
-    const std::string drawing = element("svg", {{"class", "plot"}, {"role", "img"}, {"aria-label", description}},
-                                        grid() + trials() + defaultLine() + bestLine() + records());
+    const std::string drawing = element(
+        "svg", {{"class", cost_.ticks.empty() ? "plot bare" : "plot"}, {"role", "img"}, {"aria-label", description}},
+        grid() + trials() + defaultLine() + bestLine() + records());
     return element("figure", {{"style", "--labels:" + std::to_string(labelWidth) + "ch"}},
                    element("div", {{"class", "y-title"}}, costTitle) + drawing +
                        element("div", {{"class", "x-title"}}, "Time spent tuning") + legend());
@@ -79,12 +80,13 @@ private:
     for (const auto& [value, label] : cost_.ticks)
       svg += across("grid", y(value)) +
              element("text", {{"class", "y"}, {"x", "-8"}, {"y", percent(y(value))}}, typeset(label));
+    std::string times;
     for (const auto& [value, label] : elapsed_.ticks) {
       const std::string at = percent(x(value));
-      svg +=
-          element("line", {{"class", "grid"}, {"x1", at}, {"x2", at}, {"y2", "100%"}}) +
-          element("text", {{"class", "x"}, {"x", at}, {"y", "100%"}, {"dy", "18"}}, value == 0 ? "0" : typeset(label));
+      times += element("line", {{"class", "grid"}, {"x1", at}, {"x2", at}, {"y2", "100%"}}) +
+               element("text", {{"x", at}, {"y", "100%"}, {"dy", "18"}}, value == 0 ? "0" : typeset(label));
     }
+    svg += element("g", {{"class", "x"}}, times);
     if (convergence_.records.empty())
       svg += element("text", {{"class", "x"}, {"x", "50%"}, {"y", "35%"}}, "No candidate was measured");
     return svg + across("base", 100) + '\n';

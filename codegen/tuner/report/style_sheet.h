@@ -25,6 +25,7 @@ h2, p, summary, code { overflow-wrap: anywhere; }
 p { margin: .2rem 0; color: var(--faint); }
 a { color: var(--link); text-decoration: none; }
 a:hover { text-decoration: underline; }
+sup { line-height: 0; }
 strong { color: var(--good); }
 section { margin-top: 1.25rem; padding: 1.1rem 1.25rem; background: var(--card); border: 1px solid var(--rule);
   border-radius: 10px; }
@@ -41,6 +42,7 @@ th { color: var(--faint); font-weight: 500; white-space: nowrap; }
 td { border-top: 1px solid var(--rule); }
 tr > :first-child { padding-left: 0; }
 tr > :last-child { padding-right: 0; }
+.techniques { white-space: nowrap; }
 .number { text-align: right; white-space: nowrap; }
 .overview td:not(.number) { max-width: 16rem; overflow-wrap: break-word; }
 details { padding: .3rem 0; border-top: 1px solid var(--rule); font-size: 14px; }
@@ -52,13 +54,15 @@ figure { margin: 1rem 0 0; color: var(--faint); font-size: 12px; --left: calc(va
 .x-title { margin-left: var(--left); text-align: center; }
 .plot { display: block; width: calc(100% - var(--left) - 12px); height: clamp(200px, 32vw, 300px);
   margin: 20px 0 26px var(--left); overflow: visible; }
+.plot.bare { height: 60px; }
 .plot text { fill: currentColor; }
 .plot .x { text-anchor: middle; }
 .plot .y { text-anchor: end; dominant-baseline: central; }
 .plot .grid { stroke: var(--rule); shape-rendering: crispEdges; }
 .plot .base { stroke: var(--faint); shape-rendering: crispEdges; }
-.plot .default { stroke: var(--faint); stroke-width: 1.5; stroke-dasharray: 6 4; pointer-events: none; }
-.plot .best { fill: none; stroke: var(--ink); stroke-width: 2; vector-effect: non-scaling-stroke; pointer-events: none; }
+.plot .default { stroke: var(--faint); stroke-width: 1.5; stroke-dasharray: 6 4; }
+.plot .best { fill: none; stroke: var(--ink); stroke-width: 2; vector-effect: non-scaling-stroke; }
+.plot .best, .plot .default { pointer-events: none; }
 .plot .failure { stroke: var(--bad); stroke-width: 2; }
 .plot .record { fill: currentColor; stroke: var(--card); stroke-width: 1.5; }
 .trials circle { fill: var(--dot); fill-opacity: .5; stroke: transparent; stroke-width: 4; }
@@ -76,6 +80,9 @@ figcaption { display: flex; flex-wrap: wrap; gap: .1rem 1.25rem; justify-content
 @media (max-width: 46rem) {
   body { padding: 1rem .5rem; }
   section { padding: .8rem .75rem; }
+  .techniques { font-size: 12.5px; }
+  .techniques :is(th, td) { padding-inline: 0 .3rem; }
+  .plot .x text:nth-of-type(even) { display: none; }
   .overview thead, .overview td:empty { display: none; }
   .overview tr { display: flex; flex-wrap: wrap; gap: .1rem 1rem; padding: .5rem 0; }
   .overview tr + tr { border-top: 1px solid var(--rule); }

@@ -90,7 +90,7 @@ std::string winnerOf(const Summary& summary, bool namesDevice) {
 std::string tableOf(std::span<const Summary> summaries) {
   if (summaries.empty())
     return {};
-  Overview overview = overviewOf(summaries);
+  Overview overview = overviewOf(summaries, Failures::ByKind);
   const std::vector<Column> removed = makeRoom(overview.columns);
   const std::vector<std::string> lines = alignedLines(overview.columns);
   std::string text = (overview.device.empty() ? "" : "Device: " + overview.device + '\n') + lines.front() + '\n';
