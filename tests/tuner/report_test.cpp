@@ -290,9 +290,9 @@ TEST(ClosingTable, StaysWithin120Columns) {
 }
 
 TEST(PlotAxes, HaveRoundTicks) {
-  const auto labelsOf = [](const Axis& axis) {
+  const auto labelsOf = [](const PlotAxis& axis) {
     Words labels;
-    for (const Axis::Tick& tick : axis.ticks)
+    for (const PlotAxis::Tick& tick : axis.ticks)
       labels.push_back(tick.label);
     return labels;
   };
@@ -306,7 +306,7 @@ TEST(PlotAxes, HoldAnyFiniteCosts) {
   const std::array costs{-1.7e308, -1.0, 0.0, 5e-324, 1.0, 1 + 1e-15, 1 + 1e-8, 5.0, 1.7e308};
   for (std::size_t low = 0; low < costs.size(); ++low)
     for (std::size_t high = low; high < costs.size(); ++high) {
-      const Axis axis = costAxis(costs[low], costs[high], false);
+      const PlotAxis axis = costAxis(costs[low], costs[high], false);
       EXPECT_TRUE(axis.fractionAt(costs[low]) > 0 && axis.fractionAt(costs[high]) < 1) << low << ' ' << high;
       EXPECT_TRUE(axis.ticks.size() >= 2 && axis.ticks.size() <= 9) << low << ' ' << high;
     }

@@ -42,14 +42,14 @@ std::string labelOf(Real seconds, const TimeUnit& unit) {
 
 } // namespace
 
-double Axis::fractionAt(Real value) const {
+double PlotAxis::fractionAt(Real value) const {
   return static_cast<double>(isLogarithmic ? std::log(value / low) / std::log(high / low)
                                            : (value - low) / (high - low));
 }
 
-Axis costAxis(double lowest, double highest, bool isSeconds) {
+PlotAxis costAxis(double lowest, double highest, bool isSeconds) {
   const double size = std::max(std::abs(lowest), std::abs(highest));
-  Axis axis{lowest, highest, lowest > 0 && highest >= 5 * lowest};
+  PlotAxis axis{lowest, highest, lowest > 0 && highest >= 5 * lowest};
   if (axis.isLogarithmic) {
     const Real margin = std::pow(axis.high / axis.low, 0.06L);
     axis.low /= margin;
@@ -68,8 +68,8 @@ Axis costAxis(double lowest, double highest, bool isSeconds) {
   return axis;
 }
 
-Axis elapsedAxis(double seconds) {
-  Axis axis{0, seconds > 0 ? 1.03L * seconds : 1};
+PlotAxis elapsedAxis(double seconds) {
+  PlotAxis axis{0, seconds > 0 ? 1.03L * seconds : 1};
   const TimeUnit unit = seconds > 3 * 3600 ? TimeUnit{"h", 3600}
                         : seconds > 300    ? TimeUnit{"min", 60}
                                            : unitFor(seconds);

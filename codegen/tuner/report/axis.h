@@ -7,7 +7,7 @@
 namespace mdh::tuner {
 
 /// Long doubles, since the distance between two finite doubles may be no finite double.
-struct Axis {
+struct PlotAxis {
   struct Tick {
     long double value;
     std::string label;
@@ -21,8 +21,8 @@ struct Axis {
 };
 
 /// Holds both costs with a margin. It is logarithmic if they are positive and a factor of five apart.
-Axis costAxis(double lowest, double highest, bool isSeconds);
+PlotAxis costAxis(double lowest, double highest, bool isSeconds);
 /// From zero on, in seconds, minutes or hours.
-Axis elapsedAxis(double seconds);
+PlotAxis elapsedAxis(double seconds);
 
 } // namespace mdh::tuner

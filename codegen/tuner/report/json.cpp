@@ -184,7 +184,7 @@ Json t4ResultOf(const Identity& identity, const Trial& trial) {
 
 } // namespace
 
-std::string lineOf(const Record& record) {
+std::string lineOf(const LogRecord& record) {
   const Trial& trial = record.trial;
   Json json;
   json[versionName] = version;
@@ -203,7 +203,7 @@ std::string lineOf(const Record& record) {
   return json.dump();
 }
 
-Result<Record> parseRecord(std::string_view line) {
+Result<LogRecord> parseRecord(std::string_view line) {
   const Json json = Json::parse(line, isShallow, /*allow_exceptions=*/false);
   if (!json.contains(versionName) && !line.starts_with("{\"" + std::string(versionName) + '"'))
     return Error{"this is not a line of mdh-tune's log; name another file for the log"};
@@ -216,7 +216,7 @@ Result<Record> parseRecord(std::string_view line) {
       return Error{"the log has version " + std::to_string(found) + ", and this mdh-tune knows only version " +
                    std::to_string(version) + "; use a newer mdh-tune, or name another file for the log"};
     record[versionName].require(found == version, std::to_string(version));
-    return Record{identityOf(record["subject"]), trialOf(record)};
+    return LogRecord{identityOf(record["subject"]), trialOf(record)};
   } catch (const std::invalid_argument& damage) {
     return Error{"this line of the log is damaged: " + std::string(damage.what()) + "; delete the line"};
   }

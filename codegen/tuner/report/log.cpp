@@ -66,7 +66,7 @@ Log::Log(const fs::path& path) : path_(path) {
     begin = end + 1;
     if (line.find_first_not_of(" \t\r") == std::string::npos || (end == contents.size() && isTornRecord(line)))
       continue;
-    const Result<Record> record = parseRecord(line);
+    const Result<LogRecord> record = parseRecord(line);
     if (!record)
       throw std::runtime_error(path.string() + ':' + std::to_string(number) + ": " + record.error().message);
     ++remember(record->identity, record->trial).resumedTrials;
@@ -92,7 +92,7 @@ void Log::append(const Identity& identity, const Trial& trial) {
     if (ftruncate(file.get(), size - static_cast<off_t>(last.size())) != 0)
       fail("write", path_);
   } else if (!last.empty()) {
-    line.insert(0, "\n");
+    line.insert(line.begin(), '\n');
   }
   if (!runtime::writeAll(file.get(), line))
     fail("write", path_);

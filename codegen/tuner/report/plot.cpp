@@ -32,7 +32,7 @@ std::vector<double> timesOf(const Summary& summary) {
 }
 
 /// Without ticks if there is no cost at all.
-Axis costAxisOf(const Summary& summary) {
+PlotAxis costAxisOf(const Summary& summary) {
   std::vector<double> costs;
   if (summary.defaultCost && std::isfinite(*summary.defaultCost))
     costs.push_back(*summary.defaultCost);
@@ -52,7 +52,7 @@ public:
 
   std::string figure() const {
     std::size_t labelWidth = 0;
-    for (const Axis::Tick& tick : cost_.ticks)
+    for (const PlotAxis::Tick& tick : cost_.ticks)
       labelWidth = std::max(labelWidth, tick.label.size());
     const std::string costTitle = std::string(summary_.identity.costIsSeconds ? "Run time" : "Cost") +
                                   (cost_.isLogarithmic ? " (log scale)" : "") + ", lower is better";
@@ -165,7 +165,7 @@ private:
   const Summary& summary_;
   const Convergence& convergence_;
   std::vector<double> times_;
-  Axis elapsed_, cost_;
+  PlotAxis elapsed_, cost_;
   std::size_t stride_;
 };
 
@@ -179,7 +179,7 @@ std::vector<Convergence> convergenceOf(std::span<const Summary> summaries) {
     for (std::size_t position = 0; position < summary.trials.size(); ++position) {
       const Trial& trial = summary.trials[position];
       const std::size_t number = numbers.try_emplace(trial.technique, numbers.size()).first->second;
-      Technique& technique = techniques[trial.technique];
+      TechniqueTally& technique = techniques[trial.technique];
       technique.name = trial.technique;
       technique.colour = 'c' + std::to_string(number % colourCount);
       ++technique.trials;

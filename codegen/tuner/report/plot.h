@@ -5,7 +5,7 @@
 
 namespace mdh::tuner {
 
-struct Technique {
+struct TechniqueTally {
   std::string name;
   std::string colour; ///< A class of the style sheet.
   std::size_t trials = 0, improvements = 0;
@@ -15,7 +15,7 @@ struct Technique {
 struct Convergence {
   /// Positions of trials: the first that was measured, and then each that beat all before it.
   std::vector<std::size_t> records;
-  std::map<std::string, Technique> techniques; ///< By name.
+  std::map<std::string, TechniqueTally> techniques; ///< By name.
 };
 
 /// A technique has the same colour in all `summaries`.

@@ -6,14 +6,14 @@
 
 namespace mdh::tuner {
 
-struct Record {
+struct LogRecord {
   Identity identity;
   Trial trial;
 };
 
 /// Without a newline. In its strings `\xNN` stands for a byte, so that text which is not UTF-8 comes back as it was.
-std::string lineOf(const Record& record);
-Result<Record> parseRecord(std::string_view line);
+std::string lineOf(const LogRecord& record);
+Result<LogRecord> parseRecord(std::string_view line);
 /// Whether a writer that was killed could have left this: the beginning of a line, but not all of it.
 bool isTornRecord(std::string_view line);
 
