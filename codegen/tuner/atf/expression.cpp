@@ -20,6 +20,15 @@ Number fitted(Number value, Type type) {
   return value >= -0x1p63L && value < 0x1p63L ? value : invalid;
 }
 
+Number quotientOf(Number lhs, Number rhs, Type type) {
+  if (rhs == 0)
+    return invalid;
+  if (type == Type::Real || rhs == -1) // The processor traps where the lowest integer is divided by -1.
+    return lhs / rhs;
+  const std::int64_t truncated = integer(lhs) / integer(rhs);
+  return truncated;
+}
+
 Number applyUnary(Operator op, Type type, Number value) {
   switch (op) {
   case Abs:
@@ -63,8 +72,8 @@ Number applyBinary(Operator op, Type type, Number lhs, Number rhs) {
     return lhs - rhs;
   case Multiply:
     return lhs * rhs;
-  case Divide: // The processor traps where the lowest integer is divided by -1.
-    return rhs == 0 ? invalid : type == Type::Real || rhs == -1 ? lhs / rhs : Number(integer(lhs) / integer(rhs));
+  case Divide:
+    return quotientOf(lhs, rhs, type);
   case Remainder:
     return rhs == 0 ? invalid : rhs == -1 ? 0 : integer(lhs) % integer(rhs);
   case Min:
