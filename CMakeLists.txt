@@ -32,3 +32,6 @@ if(MDH_FRONTEND)
   add_subdirectory(examples)
 endif()
 add_subdirectory(tests)
+
+include(third_party/precompiled.cmake)
+mdh_shorten_build(${PROJECT_SOURCE_DIR})
