@@ -16,7 +16,8 @@ class ScopeSetter : public clang::ASTConsumer {
 public:
   void HandleTranslationUnit(clang::ASTContext& context) override {
     std::vector<clang::Decl*> ours;
-    for (clang::Decl* declaration : context.getTranslationUnitDecl()->decls()) {
+    // A precompiled header holds only system headers, so its declarations need not be loaded.
+    for (clang::Decl* declaration : context.getTranslationUnitDecl()->noload_decls()) {
       clang::SourceLocation location = declaration->getLocation();
       if (location.isValid() && !context.getSourceManager().isInSystemHeader(location))
         ours.push_back(declaration);
