@@ -8,14 +8,16 @@ namespace {
 
 struct Entry {
   std::string_view text;
-  bool isNote;
+  Severity severity;
 };
 
 constexpr auto entries = std::to_array<Entry>({
-#define MDH_ERROR(name, text) {text, false},
-#define MDH_NOTE(name, text) {text, true},
+#define MDH_ERROR(name, text) {text, Severity::Error},
+#define MDH_WARNING(name, text) {text, Severity::Warning},
+#define MDH_NOTE(name, text) {text, Severity::Note},
 #include "frontend/diagnostics.def"
 #undef MDH_ERROR
+#undef MDH_WARNING
 #undef MDH_NOTE
 });
 
@@ -23,6 +25,6 @@ constexpr auto entries = std::to_array<Entry>({
 
 std::string_view textOf(Message message) { return entries.at(static_cast<std::size_t>(message)).text; }
 
-bool isNote(Message message) { return entries.at(static_cast<std::size_t>(message)).isNote; }
+Severity severityOf(Message message) { return entries.at(static_cast<std::size_t>(message)).severity; }
 
 } // namespace mdh::frontend

@@ -14,14 +14,17 @@ namespace mdh::frontend {
 // NOLINTNEXTLINE(performance-enum-size): the table grows.
 enum class Message : std::uint16_t {
 #define MDH_ERROR(name, text) name,
+#define MDH_WARNING(name, text) name,
 #define MDH_NOTE(name, text) name,
 #include "frontend/diagnostics.def"
 #undef MDH_ERROR
+#undef MDH_WARNING
 #undef MDH_NOTE
 };
 
 std::string_view textOf(Message message);
-bool isNote(Message message);
+enum class Severity : std::uint8_t { Error, Warning, Note };
+Severity severityOf(Message message);
 
 struct FixIt {
   clang::CharSourceRange range; ///< Empty for an insertion.

@@ -2,6 +2,8 @@
 add_library(mdhrt_core STATIC
   auto_device.cpp
   call.cpp
+  capture/capture.cpp
+  capture/snapshot.cpp
   cpu/cpu_device.cpp
   cpu/machine.cpp
   cpu/memory.cpp
@@ -14,6 +16,7 @@ add_library(mdhrt_core STATIC
   cuda/cuda_device.cpp
   cuda/exit_guard.cpp
   cuda/modules.cpp
+  device.cpp
   driver_device.cpp
   kernel_cache.cpp
   opencl/api.cpp

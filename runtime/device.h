@@ -18,6 +18,9 @@ struct Report {
 
 inline constexpr const char* noScheduleFits = "no schedule fits the device";
 
+/// Keeps the printable ASCII, without blanks at the ends, so that a tuning file can hold the same text.
+void setModel(mdh_device_facts& facts, std::string_view name);
+
 /// Any number of threads may use a device at once.
 class Device : Pinned {
 public:

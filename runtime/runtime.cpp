@@ -62,27 +62,23 @@ std::unique_ptr<Device> findFastestGpu(const Settings& settings) {
   return cuda;
 }
 
+std::unique_ptr<Device> makeDriverDevice(const Settings& settings) {
+  if (settings.device.kind == DeviceKind::OpenCl)
+    return makeOpenClDevice(settings);
+  return settings.device.kind == DeviceKind::Cuda ? makeCudaDevice(settings) : nullptr;
+}
+
 Runtime::Runtime(const Settings& settings)
     : cpu_(settings), mayUseCpu_(settings.device.kind == DeviceKind::Cpu || settings.device.kind == DeviceKind::Auto),
       verifies_(settings.verify) {
-  switch (settings.device.kind) {
-  case DeviceKind::Sequential:
-    break;
-  case DeviceKind::Cpu:
-    device_ = &cpu_;
-    break;
-  case DeviceKind::Auto:
-    other_ = std::make_unique<AutoDevice>(cpu_, [settings] { return findFastestGpu(settings); });
-    break;
-  case DeviceKind::OpenCl:
-    other_ = makeOpenClDevice(settings);
-    break;
-  case DeviceKind::Cuda:
-    other_ = makeCudaDevice(settings);
-    break;
+  other_ = settings.device.kind == DeviceKind::Auto
+               ? std::make_unique<AutoDevice>(cpu_, [settings] { return findFastestGpu(settings); })
+               : makeDriverDevice(settings);
+  device_ = settings.device.kind == DeviceKind::Cpu ? &cpu_ : other_.get();
+  if (!settings.captureDirectory.empty()) {
+    capture_ = std::make_unique<Capture>(settings.captureDirectory);
+    mayUseCpu_ = false; // A snapshot needs exact footprints, and rows without gaps.
   }
-  if (other_)
-    device_ = other_.get();
   if (!settings.traceFile.empty())
     trace_ = std::make_unique<Trace>(settings.traceFile);
 }
@@ -110,10 +106,13 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
     if (const Fallback fallback = checkGuards(call, rows ? &*rows : nullptr, mayUseCpu_))
       return fallback;
   }
+  Tally* const tally = capture_ ? capture_->notice(call) : nullptr;
   Report report;
   report.timed = trace_ != nullptr;
   if (const char* reason = runOn(rows && rows->needCpu() ? cpu_ : *device_, call, report))
     return {.reason = reason};
+  if (tally != nullptr) [[unlikely]]
+    capture_->count(*tally, call, report.device);
   if (rows)
     rows->writeBack();
   call.runEpilogue();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/capture/capture.h"
 #include "runtime/cpu/cpu_device.h"
 #include "runtime/overlap.h"
 #include "runtime/settings.h"
@@ -11,6 +12,9 @@ class Verification;
 
 /// Loads the drivers. Null if they offer no usable GPU. One that CUDA can use is not looked for under OpenCL.
 std::unique_ptr<Device> findFastestGpu(const Settings& settings);
+
+/// The device that `settings` names, unless that is `auto`, `cpu` or `seq`: then null.
+std::unique_ptr<Device> makeDriverDevice(const Settings& settings);
 
 /// The device and the trace that the settings ask for. A process has one, which is never destroyed: exit handlers and
 /// other threads may run nests until the very end.
@@ -37,6 +41,7 @@ private:
   bool mayUseCpu_;
   bool verifies_;
   std::unique_ptr<Trace> trace_;
+  std::unique_ptr<Capture> capture_;
 };
 
 } // namespace mdh::runtime

@@ -113,6 +113,8 @@ Settings readSettings(const Environment& environment) {
     settings.deviceMemory = numberIn(variable, 1, mostBytes);
   if (const Variable variable = get("MDH_TRACE"))
     settings.traceFile = absolutePath(variable.text);
+  if (const Variable variable = get("MDH_CAPTURE"))
+    settings.captureDirectory = absolutePath(variable.text);
   if (const Variable variable = get("MDH_CACHE_BYTES"))
     settings.cacheBytes = numberIn(variable, 0, mostBytes);
   settings.cacheDirectory = cacheDirectory(get("MDH_CACHE_DIR"), get("XDG_CACHE_HOME"), get("HOME"));

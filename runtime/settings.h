@@ -28,8 +28,9 @@ struct Settings {
   bool asGpu = false;
   bool verify = false;
   int64_t deviceMemory = std::numeric_limits<int64_t>::max();
-  std::string traceFile;      ///< Absolute, or empty for no trace.
-  std::string cacheDirectory; ///< Absolute, or empty for no cache.
+  std::string traceFile;        ///< Absolute, or empty for no trace.
+  std::string captureDirectory; ///< Absolute, or empty. Only mdh-tune sets it.
+  std::string cacheDirectory;   ///< Absolute, or empty for no cache.
   int64_t cacheBytes = int64_t{256} << 20;
   std::vector<std::string> cudaToolkits; ///< Where NVRTC is looked for if the loader does not find it.
 };

@@ -16,7 +16,6 @@ struct Kernel {
 /// schedule has no groups or tiles on it.
 Kernel lower(const Form& form, const Schedule& schedule, const Machine& machine);
 
-constexpr std::int64_t localAlignment = 64;
 Expr bytesOf(const Buffer& buffer);
 inline Expr alignedBytesOf(const Buffer& local) { return roundUp(bytesOf(local), number(localAlignment)); }
 

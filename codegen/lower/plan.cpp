@@ -1,19 +1,13 @@
 #include "codegen/lower/plan.h"
 
-#include "codegen/schedule/defaults.h"
-
 namespace mdh::codegen {
 namespace {
 
-Stage stageFor(Form form, const Machine& machine, Role role, const std::string& prefix, std::mt19937_64* random) {
-  std::vector<Schedule> schedules;
-  if (random)
-    schedules = {randomSchedule(form, machine, role, *random)};
-  else
-    schedules = machine.hasItems ? gpuSchedules(form, machine, role) : cpuSchedules(form, role);
-  Stage stage{std::move(form), {}};
-  for (const Schedule& schedule : schedules)
-    stage.variants.push_back({prefix + schedule.name, schedule, lower(stage.form, schedule, machine)});
+Stage stageFor(const Form& form, const Machine& machine, const std::string& prefix,
+               const std::vector<PlannedSchedule>& schedules) {
+  Stage stage{form, {}};
+  for (const auto& [schedule, device] : schedules)
+    stage.variants.push_back({prefix + schedule.name, schedule, lower(stage.form, schedule, machine), device});
   return stage;
 }
 
@@ -23,7 +17,7 @@ Stage stageBefore(const Stage& main, Form form, const Machine& machine, const st
     if (isNumber(keptPartsOf(main.form, variant.schedule), main.form.scatters.empty() ? 1 : 0))
       continue;
     const Schedule schedule = scheduleOfTotals(stage.form, variant.schedule);
-    stage.variants.push_back({prefix + schedule.name, schedule, lower(stage.form, schedule, machine)});
+    stage.variants.push_back({prefix + schedule.name, schedule, lower(stage.form, schedule, machine), variant.device});
   }
   return stage;
 }
@@ -47,22 +41,20 @@ std::vector<const Stage*> Plan::stages() const {
   return all;
 }
 
-Plan planFor(const ir::Nest& nest, const std::vector<Form>& forms, const Machine& machine, std::uint64_t seed) {
-  std::mt19937_64 generator(seed);
-  std::mt19937_64* random = seed ? &generator : nullptr;
+Plan planFor(const ir::Nest& nest, const std::vector<Form>& forms, const Machine& machine, const Scheduler& scheduler) {
   Plan plan{&machine, {}};
   for (std::size_t at = 0; at < forms.size(); ++at) {
     const std::string prefix =
         std::string(machine.name) + (forms.size() > 1 ? "_hom" + std::to_string(at + 1) : "") + '_';
-    HomPlan hom{&nest.homs[at], {}, stageFor(forms[at], machine, Role::Main, prefix, random), {}};
+    HomPlan hom{&nest.homs[at], {}, stageFor(forms[at], machine, prefix, scheduler(at, forms[at], Role::Main)), {}};
     for (Form& form : totalsOf(forms[at])) {
       const std::string level = hom.totals.empty() ? "" : std::to_string(hom.totals.size() + 1);
       hom.totals.push_back(stageBefore(hom.main, std::move(form), machine, prefix + "totals" + level + '_'));
     }
-    if (std::optional<Form> form = recompositionOf(forms[at]))
+    if (const std::optional<Form> form = recompositionOf(forms[at]))
       hom.recomposition =
-          stageFor(std::move(*form), machine, forms[at].scatters.empty() ? Role::Recomposition : Role::Merge,
-                   prefix + "combine_", random);
+          stageFor(*form, machine, prefix + "combine_",
+                   scheduler(at, *form, forms[at].scatters.empty() ? Role::Recomposition : Role::Merge));
     plan.homs.push_back(std::move(hom));
   }
   return plan;

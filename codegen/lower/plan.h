@@ -2,8 +2,11 @@
 #pragma once
 
 #include "codegen/lower/kernel.h"
+#include "codegen/schedule/defaults.h"
+#include "codegen/tuning/tuning.h"
 
 #include <cstdint>
+#include <functional>
 
 namespace mdh::codegen {
 
@@ -11,6 +14,7 @@ struct Variant {
   std::string name; ///< Unique in the nest, and an identifier.
   Schedule schedule;
   Kernel kernel;
+  const TunedDevice* device = nullptr; ///< If given, it runs on no other kind.
 };
 
 /// The variants of one kernel. `choose` launches the first that applies.
@@ -38,8 +42,14 @@ struct Plan {
   std::vector<const Stage*> stages() const;
 };
 
+struct PlannedSchedule {
+  Schedule schedule;
+  const TunedDevice* device = nullptr;
+};
+/// Gives the variants for a form that belongs to the hom with this position.
+using Scheduler = std::function<std::vector<PlannedSchedule>(std::size_t hom, const Form& form, Role role)>;
+
 /// `forms` has the form of each hom; plans for several machines share them, and so their scratch.
-/// A seed other than zero draws random schedules.
-Plan planFor(const ir::Nest& nest, const std::vector<Form>& forms, const Machine& machine, std::uint64_t seed);
+Plan planFor(const ir::Nest& nest, const std::vector<Form>& forms, const Machine& machine, const Scheduler& scheduler);
 
 } // namespace mdh::codegen

@@ -13,6 +13,9 @@ constexpr std::string_view commonText =
 constexpr std::string_view hostText =
 #include "embedded/host.inc"
     ;
+constexpr std::string_view tuningText =
+#include "embedded/tuning.inc"
+    ;
 constexpr std::string_view gnuCText =
 #include "embedded/gnu_c.inc"
     ;
@@ -55,6 +58,7 @@ const Dialect& cudaCpp() {
 
 std::string_view commonPrelude() { return commonText; }
 std::string_view hostPrelude() { return hostText; }
+std::string_view tuningPrelude() { return tuningText; }
 std::string_view abiHeader() { return abiText; }
 
 } // namespace mdh::codegen

@@ -30,6 +30,8 @@ const Dialect& cudaCpp();
 std::string_view commonPrelude();
 /// What host code needs in place of a prelude.
 std::string_view hostPrelude();
+/// What `choose` needs besides to select a tuning.
+std::string_view tuningPrelude();
 /// The text of runtime/include/mdh/abi.h.
 std::string_view abiHeader();
 

@@ -33,9 +33,8 @@ public:
 
   void print(const std::vector<KernelEntry>& entries) {
     const std::string& symbol = program_.symbol;
-    out_.verbatim("static const char " + symbol + "_ir[] =" + multiLineLiteral(ir::print(nest_)) + ";\n");
     out_.line("static void* " + symbol + "_state;");
-    std::vector<std::pair<std::string, std::string>> fields{
+    Fields fields{
         {"size", "sizeof(mdh_nest)"},
         {"buffer_size", "sizeof(mdh_buffer)"},
         {"access_size", "sizeof(mdh_access)"},
@@ -46,7 +45,6 @@ public:
         {"needs", needsOf(program_)},
         {"name", stringLiteral(nest_.name)},
         {"location", stringLiteral(nest_.location)},
-        {"ir", symbol + "_ir"},
         {"opencl_source", symbol + "_opencl"},
         {"cuda_source", symbol + "_cuda"},
         {"argument_count", std::to_string(program_.argumentCount)},
@@ -55,24 +53,16 @@ public:
         {"access_count", std::to_string(nest_.footprints.size())},
         {"overlap_check_count", std::to_string(nest_.overlapChecks.size())},
         {"kernel_count", std::to_string(entries.size())},
-        {"most_launches", std::to_string(program_.cpu.stages().size())},
+        {"most_launches", std::to_string(program_.stageCount())},
         {"buffers", array("mdh_buffer", "buffers", buffers())},
         {"accesses", array("mdh_access", "accesses", accesses())},
         {"overlap_checks", array("mdh_overlap_check", "overlap_checks", overlapChecks())},
         {"kernels", array("mdh_kernel", "kernels", kernels(entries))},
-        {"prepare", symbol + "_prepare"},
         {"choose", symbol + "_choose"},
-        {"epilogue", nest_.epilogue.empty() ? "0" : symbol + "_epilogue"},
-        {"replay", '&' + replay()},
         {"state", '&' + symbol + "_state"},
     };
-    if (nest_.allowsRoughness)
-      fields.emplace_back("roughness", std::to_string(program_.slotOf(nest_.allowsRoughness) + 1));
-    if (!nest_.rowBuffers.empty())
-      fields.insert(fields.end(), {{"row_buffer_size", "sizeof(mdh_row_buffer)"},
-                                   {"row_buffer_count", std::to_string(nest_.rowBuffers.size())},
-                                   {"row_buffers", array("mdh_row_buffer", "row_buffers", rowBuffers())},
-                                   {"survey", symbol + "_survey"}});
+    if (!program_.scheduling.isTrial)
+      addHostFields(fields);
     out_.open("MDH_HIDDEN const mdh_nest " + symbol + " =");
     for (const auto& [field, value] : fields)
       out_.line(std::string(".").append(field).append(" = ").append(value) + ',');
@@ -80,6 +70,26 @@ public:
   }
 
 private:
+  using Fields = std::vector<std::pair<std::string, std::string>>;
+
+  /// A trial does without these: the tuner has what the program's own host code computed.
+  void addHostFields(Fields& fields) {
+    const std::string& symbol = program_.symbol;
+    out_.verbatim("static const char " + symbol + "_ir[] =" + multiLineLiteral(ir::print(nest_)) + ";\n");
+    fields.insert(fields.end(), {{"ir", symbol + "_ir"},
+                                 {"compiler", "MDH_COMPILER"},
+                                 {"prepare", symbol + "_prepare"},
+                                 {"epilogue", nest_.epilogue.empty() ? "0" : symbol + "_epilogue"},
+                                 {"replay", '&' + replay()}});
+    if (nest_.allowsRoughness)
+      fields.emplace_back("roughness", std::to_string(program_.slotOf(nest_.allowsRoughness) + 1));
+    if (!nest_.rowBuffers.empty())
+      fields.insert(fields.end(), {{"row_buffer_size", "sizeof(mdh_row_buffer)"},
+                                   {"row_buffer_count", std::to_string(nest_.rowBuffers.size())},
+                                   {"row_buffers", array("mdh_row_buffer", "row_buffers", rowBuffers())},
+                                   {"survey", symbol + "_survey"}});
+  }
+
   /// Returns the array's name, or a null pointer, since C has no empty arrays.
   std::string array(std::string_view type, const std::string& suffix, const std::vector<std::string>& elements) {
     if (elements.empty())
@@ -181,13 +191,15 @@ private:
     return elements;
   }
 
-  std::string cpuFunctions(const std::string& name) {
-    std::vector<std::string> functions;
-    for (const InstructionSet& set : instructionSets())
-      functions.push_back(name + '_' + std::string(set.name));
-    if (!name.empty())
+  std::string cpuFunctions(const std::string& name, const TunedDevice* device) {
+    std::vector<std::string> functions, elements;
+    for (const InstructionSet& set : instructionSets()) {
+      const bool exists = !name.empty() && (!device || device->vectorBytes == set.vectorBytes);
+      elements.push_back(exists ? functions.emplace_back(name + '_' + std::string(set.name)) : "0");
+    }
+    if (!functions.empty())
       out_.line("MDH_HIDDEN mdh_cpu_kernel " + join(functions) + ';');
-    return name.empty() ? "{0}" : braced(functions);
+    return functions.empty() ? "{0}" : braced(elements);
   }
 
   std::vector<std::string> kernels(const std::vector<KernelEntry>& entries) {
@@ -206,9 +218,10 @@ private:
       }
       const std::string options =
           "-DMDH_VARIANT=" + std::to_string(signature.number) + (hasNarrowIndex ? " -DMDH_INDEX_BITS=32" : "");
-      elements.push_back(braced({stringLiteral(signature.name), stringLiteral(options), cpuFunctions(cpuName), buffers,
-                                 values, std::to_string(signature.buffers.size()),
-                                 std::to_string(signature.values.size()), signature.takesLocal ? "1" : "0"}));
+      elements.push_back(braced({stringLiteral(signature.name), stringLiteral(options),
+                                 cpuFunctions(cpuName, signature.variant->device), buffers, values,
+                                 std::to_string(signature.buffers.size()), std::to_string(signature.values.size()),
+                                 signature.takesLocal ? "1" : "0"}));
     }
     return elements;
   }
@@ -256,20 +269,24 @@ std::map<std::string, std::string> printHost(const Program& program, const std::
                                              const std::string& stem, Text& out, const Shapes& shapes) {
   KernelFile openCl(openClC()), cuda(cudaCpp());
   std::vector<KernelEntry> entries;
-  for (const Signature& signature : openCl.add(program, program.cpu))
-    entries.push_back({signature, cpuKernels.at(entries.size()).name});
+  for (const Signature& signature : openCl.add(program, program.cpu)) {
+    const auto compiled = std::ranges::find(cpuKernels, signature.variant, &Signature::variant);
+    entries.push_back({signature, compiled == cpuKernels.end() ? "" : compiled->name});
+  }
   for (const Signature& signature : joined(openCl.add(program, program.gpu), cuda.add(program, program.cuda)))
     for (bool hasNarrowIndex : {false, true})
       entries.push_back({signature, "", hasNarrowIndex});
 
   out.line();
   out.comment(program.nest.location + "  " + program.nest.name);
-  if (!program.nest.rowBuffers.empty())
-    printSurvey(program, out);
-  printPrepare(program, out);
   printChoose(program, entries, out);
-  if (!program.nest.epilogue.empty())
-    printEpilogue(program, out);
+  if (!program.scheduling.isTrial) {
+    if (!program.nest.rowBuffers.empty())
+      printSurvey(program, out);
+    printPrepare(program, out);
+    if (!program.nest.epilogue.empty())
+      printEpilogue(program, out);
+  }
   out.line();
   std::map<std::string, std::string> files;
   const auto printSource = [&](const std::string& symbol, const std::string& path, const std::string& text) {

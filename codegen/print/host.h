@@ -9,7 +9,7 @@ namespace mdh::codegen {
 /// An entry of the descriptor's kernels.
 struct KernelEntry {
   Signature device;    ///< In the OpenCL or CUDA source.
-  std::string cpuName; ///< Empty for a GPU's kernel.
+  std::string cpuName; ///< Empty unless `cpu` may run it.
   bool hasNarrowIndex = false;
 };
 

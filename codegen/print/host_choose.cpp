@@ -1,5 +1,6 @@
 #include "codegen/print/host.h"
 #include "codegen/print/host_function.h"
+#include "codegen/tuning/tunable.h"
 
 #include <limits>
 
@@ -27,6 +28,8 @@ public:
 
   void print(Text& file) {
     out_.line("int launched = 0;");
+    if (!program_.scheduling.tunings.empty() && !program_.scheduling.isTrial)
+      printSelection();
     for (const Buffer& buffer : program_.buffers)
       if (buffer->memory == Memory::Temporary)
         setSize(buffer, program_.positionOf(buffer) < program_.nest.buffers.size() ? bytesOf(buffer) : number(0));
@@ -54,6 +57,38 @@ public:
 private:
   void setSize(const Buffer& buffer, const Expr& bytes) {
     out_.line("values[" + std::to_string(program_.slotOf(buffer)) + "].i64 = " + function_.print(bytes) + ';');
+  }
+
+  void printSelection() {
+    const Tunable tunable(program_.nest, program_.forms);
+    if (tunable.sizes().empty())
+      return;
+    const auto declare = [&](const std::string& type, const std::string& stem,
+                             const std::vector<std::string>& elements) {
+      std::string name = function_.names.fresh(stem);
+      out_.line(type + ' ' + name + "[] = {" + join(elements) + "};");
+      return name;
+    };
+    std::vector<std::string> rows, sizes;
+    for (const Tuning* tuning : program_.scheduling.tunings) {
+      std::vector<std::string> tuned;
+      for (const auto& [name, size] : tuning->sizes)
+        tuned.push_back(std::to_string(size));
+      const TunedDevice& device = tuning->device;
+      rows.push_back('{' +
+                     join({device.model.empty() ? "0" : stringLiteral(device.model),
+                           std::to_string(static_cast<int>(device.api)), device.isGpu ? "1" : "0",
+                           std::to_string(device.vectorBytes), declare("static const index_t", "tuned_sizes", tuned)}) +
+                     '}');
+    }
+    for (const auto& [name, size] : tunable.sizes())
+      sizes.push_back(function_.print(size));
+    const std::string arguments =
+        join({declare("static const mdh_tuning", "tunings", rows), std::to_string(rows.size()), "device",
+              declare("const index_t", "sizes", sizes), std::to_string(sizes.size())});
+    const Var& selected = program_.scheduling.selected;
+    out_.line("MDH_UNUSED const index_t " + function_.names.declare(selected.get(), selected->name) +
+              " = mdh_nearest_tuning(" + arguments + ");");
   }
 
   void printPlan(const Plan& plan, const Expr& entryOffset) {

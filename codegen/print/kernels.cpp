@@ -246,9 +246,18 @@ std::vector<Signature> KernelFile::add(const Program& program, const Plan& plan)
   std::vector<Signature> signatures;
   for (const HomPlan& hom : plan.homs)
     for (const Stage* stage : hom.stages())
-      for (const Variant& variant : stage->variants)
+      for (const Variant& variant : stage->variants) {
+        // A tuned kernel is compiled only for the one instruction set that will run it.
+        const TunedDevice* device = dialect_.language == Language::GnuC ? variant.device : nullptr;
+        if (device && device->api != Api::Cpu)
+          continue;
+        if (device)
+          out_.line("#if MDH_VECTOR_BYTES == " + std::to_string(device->vectorBytes));
         signatures.push_back(
             KernelPrinter(dialect_, program, variant, ++kernels_).print(*stage, *hom.hom, printsAtfDirectives_, out_));
+        if (device)
+          out_.line("#endif");
+      }
   return signatures;
 }
 

@@ -1,30 +1,21 @@
 #include "codegen/print/program.h"
 
+#include "codegen/tuning/tunable.h"
+
 #include <algorithm>
 
 namespace mdh::codegen {
 
-Program::Program(const ir::Nest& source, std::string name, std::uint64_t seed)
-    : nest(source), symbol(std::move(name)), buffers(source.buffers), uniforms(source.parameters) {
-  for (const ir::Hom& hom : nest.homs)
-    forms.push_back(formOf(hom));
-  cpu = planFor(nest, forms, cpuMachine, seed);
-  gpu = planFor(nest, forms, gpuMachine, seed);
-  cuda = planFor(nest, forms, cudaMachine, seed);
-
+Program::Program(const ir::Nest& source, std::string name, Scheduling wishes)
+    : nest(source), symbol(std::move(name)), scheduling(std::move(wishes)), forms(formsOf(nest)),
+      cpu(planFor(nest, forms, cpuMachine, scheduling)), gpu(planFor(nest, forms, gpuMachine, scheduling)),
+      cuda(planFor(nest, forms, cudaMachine, scheduling)), buffers(source.buffers), derived(derivedValuesOf(nest)),
+      uniforms(source.parameters), argumentCount(argumentCountOf(nest)) {
   auto place = [&](const auto& entity) { slots_.try_emplace(entity.get(), slots_.size()); };
   std::ranges::for_each(nest.parameters, place);
   for (const Buffer& buffer : nest.buffers)
     if (buffer->memory == ir::Memory::Argument)
       place(buffer);
-  argumentCount = slots_.size();
-
-  for (const ir::Stmt& stmt : nest.setup) {
-    if (const auto* let = stmt.as<ir::Let>())
-      derived.push_back(let->var);
-    if (const auto* declare = stmt.as<ir::Declare>())
-      derived.push_back(declare->var);
-  }
   uniforms.insert(uniforms.end(), derived.begin(), derived.end());
   for (const Form& form : forms) {
     uniforms.push_back(form.parts);
@@ -40,10 +31,11 @@ Program::Program(const ir::Nest& source, std::string name, std::uint64_t seed)
   valueCount = slots_.size();
 
   // Only one variant of a stage runs, on one machine, so their arguments share values.
-  for (std::size_t at = 0; at < cpu.stages().size(); ++at) {
+  for (std::size_t at = 0; at < stageCount(); ++at) {
     const std::size_t first = valueCount;
     for (const Plan* plan : plans())
-      placeScheduleArguments(*plan->stages()[at], first);
+      if (!plan->homs.empty())
+        placeScheduleArguments(*plan->stages()[at], first);
   }
 }
 
@@ -57,8 +49,29 @@ void Program::placeScheduleArguments(const Stage& stage, std::size_t first) {
   }
 }
 
+std::size_t Program::stageCount() const {
+  return std::max({cpu.stages().size(), gpu.stages().size(), cuda.stages().size()});
+}
+
 std::size_t Program::positionOf(const Buffer& buffer) const {
   return static_cast<std::size_t>(std::ranges::find(buffers, buffer) - buffers.begin());
+}
+
+std::size_t argumentCountOf(const ir::Nest& nest) {
+  return nest.parameters.size() + std::ranges::count_if(nest.buffers, [](const Buffer& buffer) {
+           return buffer->memory == ir::Memory::Argument;
+         });
+}
+
+std::vector<Var> derivedValuesOf(const ir::Nest& nest) {
+  std::vector<Var> derived;
+  for (const ir::Stmt& stmt : nest.setup) {
+    if (const auto* let = stmt.as<ir::Let>())
+      derived.push_back(let->var);
+    if (const auto* declare = stmt.as<ir::Declare>())
+      derived.push_back(declare->var);
+  }
+  return derived;
 }
 
 std::string_view memberFor(ir::Scalar scalar) {

@@ -3,21 +3,24 @@
 
 #include "codegen/codegen.h"
 #include "codegen/lower/plan.h"
+#include "codegen/tuning/scheduling.h"
 
 #include <unordered_map>
 
 namespace mdh::codegen {
 
 struct Program {
-  Program(const ir::Nest& source, std::string name, std::uint64_t seed);
+  Program(const ir::Nest& source, std::string name, Scheduling wishes);
 
   std::size_t slotOf(const Var& variable) const { return slots_.at(variable.get()); }
   std::size_t slotOf(const Buffer& buffer) const { return slots_.at(buffer.get()); }
   std::array<const Plan*, 3> plans() const { return {&cpu, &gpu, &cuda}; }
+  std::size_t stageCount() const;
   std::size_t positionOf(const Buffer& buffer) const;
 
   const ir::Nest& nest;
   std::string symbol; ///< Starts the name of everything that is generated for the nest.
+  Scheduling scheduling;
   std::vector<Form> forms;
   Plan cpu, gpu, cuda;
   std::vector<Buffer> buffers; ///< The nest's, then the partials.
@@ -31,6 +34,10 @@ private:
 
   std::unordered_map<const void*, std::size_t> slots_;
 };
+
+/// A call's values start with the parameters and the addresses, and go on with the derived values.
+std::size_t argumentCountOf(const ir::Nest& nest);
+std::vector<Var> derivedValuesOf(const ir::Nest& nest);
 
 /// The member of `mdh_value` that holds this type.
 std::string_view memberFor(ir::Scalar scalar);

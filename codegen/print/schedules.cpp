@@ -109,6 +109,11 @@ private:
 std::string describeSchedules(const Program& program) {
   Text out;
   out.open("nest " + stringLiteral(program.nest.name) + " at " + stringLiteral(program.nest.location));
+  for (std::size_t at = 0; at < program.scheduling.tunings.size(); ++at) {
+    const Tuning& tuning = *program.scheduling.tunings[at];
+    out.line("tuning " + std::to_string(at + 1) + " near " + textOf(tuning.sizes) + " on " +
+             std::string(nameOf(tuning.device.api)) + ' ' + stringLiteral(tuning.device.model));
+  }
   for (const Plan* plan : program.plans())
     for (const HomPlan& hom : plan->homs) {
       out.open(summaryOf(*hom.hom) + " on " + std::string(plan->machine->name));

@@ -16,6 +16,13 @@ Expr byWidth(std::int64_t baseline, std::int64_t medium, std::int64_t wide) {
   return unless(vectorWidths[0], baseline, unless(vectorWidths[1], medium, number(wide)));
 }
 
+std::string parameterName(std::string_view prefix, std::string_view subject) {
+  std::string name = std::string(prefix) + (subject.empty() ? "" : "_");
+  for (char letter : subject)
+    name += letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  return name;
+}
+
 ScheduleBuilder::ScheduleBuilder(const Form& form, std::string name) : form_(form) {
   schedule.name = std::move(name);
   schedule.laneBytes = laneBytesOf(form);
@@ -32,11 +39,7 @@ std::size_t ScheduleBuilder::axis(std::vector<std::size_t> dimensions) {
 
 Expr ScheduleBuilder::parameter(Binding binding, std::string_view prefix, const std::string& subject, const Expr& value,
                                 std::string meaning) {
-  std::string stem(prefix);
-  if (!subject.empty())
-    stem += '_';
-  for (char letter : subject)
-    stem += letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  const std::string stem = parameterName(prefix, subject);
   std::string name = stem;
   auto isTaken = [&](const Parameter& other) { return other.var->name == name; };
   for (int copy = 2; std::ranges::any_of(schedule.parameters, isTaken); ++copy)

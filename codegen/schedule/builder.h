@@ -8,6 +8,8 @@ namespace mdh::codegen {
 /// A value for each of `vectorWidths`.
 Expr byWidth(std::int64_t baseline, std::int64_t medium, std::int64_t wide);
 
+std::string parameterName(std::string_view prefix, std::string_view subject); ///< "REG_I"
+
 /// Loops keep the order of the calls within their layer. Set an axis's step before its groups, which depend on it.
 class ScheduleBuilder {
 public:

@@ -53,6 +53,24 @@ Value nearestTo(const Choice& choice, const Value& wanted) {
   return real(*above) - real(wanted) < real(wanted) - real(above[-1]) ? *above : above[-1];
 }
 
+Value valueFrom(const Configuration& wanted, const Choice& choice) {
+  if (const auto found = wanted.find(choice.name); found != wanted.end())
+    return nearestTo(choice, found->second);
+  if (choice.usual)
+    return *choice.usual;
+  return choice.kind == Choice::Kind::Order ? orderOf(itemsOf(choice)) : choice.options.front();
+}
+
+// Not the standard distributions, whose results differ between libraries.
+Value drawValue(const Choice& choice, std::mt19937_64& random) {
+  if (choice.kind != Choice::Kind::Order)
+    return choice.options[random() % choice.options.size()];
+  std::vector<std::string> words = itemsOf(choice);
+  for (std::size_t at = 1; at < words.size(); ++at)
+    std::swap(words[at], words[random() % (at + 1)]);
+  return orderOf(words);
+}
+
 std::string textOf(const Value& value) {
   const auto* number = std::get_if<std::int64_t>(&value);
   return number ? std::to_string(*number) : std::get<std::string>(value);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <random>
 #include <span>
 #include <string>
 #include <variant>
@@ -42,6 +43,10 @@ using Chooser = std::function<Value(const Choice&)>;
 bool allows(const Choice& choice, const Value& value);
 /// The valid value that is most like `wanted`.
 Value nearestTo(const Choice& choice, const Value& wanted);
+
+/// What `wanted` says about this parameter, made valid.
+Value valueFrom(const Configuration& wanted, const Choice& choice);
+Value drawValue(const Choice& choice, std::mt19937_64& random); ///< Each option is as likely.
 
 std::string textOf(const Value& value);
 std::string textOf(const Configuration& configuration); ///< `A=1 B="i j"`

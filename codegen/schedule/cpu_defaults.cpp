@@ -14,7 +14,6 @@ namespace {
 
 using Axes = std::vector<std::size_t>;
 
-constexpr std::int64_t operationsPerThread = 1 << 16; ///< About 4 us in vectors, against 1 us to fork and join.
 constexpr std::int64_t operationsPerPart = 1 << 16;
 constexpr std::int64_t mostParts = 128;
 constexpr std::int64_t mostScannedParts = 1024;  ///< More, so that a part is still in the cache for its second pass.
@@ -45,7 +44,7 @@ public:
 
 private:
   Expr operations() const { return form_.pointsWhere(false) * form_.pointsWhere(true) * number(profile_.operations); }
-  Expr threads() const { return clamp(operations() / number(operationsPerThread), number(1), deviceFacts().workers); }
+  Expr threads() const { return threadsFor(operations(), deviceFacts().workers); }
   /// Several groups for each thread even out unequal points and slow cores.
   Expr groupsForBalance() const {
     return select(less(number(1), threads()), threads() * number(form_.constraints.empty() ? 4 : 16), number(1));
@@ -209,20 +208,11 @@ private:
     return joined(axes, {builder.axis(fused)});
   }
 
-  bool leavesMultipliersIdle() const {
-    bool adds = false, multiplies = false;
-    forEachNode(form_.body.block, [&](const Expr& node) {
-      adds |= isFloat(node.type().scalar) && (node.is(ir::Op::Add) || node.is(ir::Op::Sub));
-      multiplies |= isFloat(node.type().scalar) && node.is(ir::Op::Mul);
-    });
-    return adds && !multiplies && profile_.operations <= lightFunction;
-  }
-
   Layout layOut(ScheduleBuilder& builder, const OuterProduct& product, bool isPacked) const {
     Layout layout{axesFor(builder, product.batch), tiledAxes(builder, product.rows, true),
                   tiledAxes(builder, product.columns, isPacked), axesFor(builder, profile_.reduced)};
     // Twelve accumulators of sixteen registers, or 24 of 32; without FMA, the products need registers too.
-    const bool onlyAdds = leavesMultipliersIdle();
+    const bool onlyAdds = profile_.onlyAdds && profile_.operations <= lightFunction;
     builder.registers(layout.rows.back(), byWidth(fitted(4), fitted(onlyAdds ? 5 : 6), fitted(6)));
     if (onlyAdds)
       builder.addByFma(byWidth(0, 1, 1));
@@ -347,6 +337,11 @@ private:
 };
 
 } // namespace
+
+Expr threadsFor(const Expr& operations, const Expr& workers) {
+  constexpr std::int64_t operationsPerThread = 1 << 16; // About 4 us in vectors, against 1 us to fork and join.
+  return clamp(operations / number(operationsPerThread), number(1), workers);
+}
 
 Schedule scheduleOfTotals(const Form& totals, Schedule scan) {
   scan.streams = scan.readAhead = {};

@@ -15,6 +15,11 @@ enum class Role : std::uint8_t { Main, Recomposition, Merge };
 /// On a CPU neither the variant nor the cuts of a reduced axis depend on the number of threads, so results repeat.
 std::vector<Schedule> cpuSchedules(const Form& form, Role role);
 std::vector<Schedule> gpuSchedules(const Form& form, const Machine& machine, Role role);
+inline std::vector<Schedule> defaultSchedules(const Form& form, const Machine& machine, Role role) {
+  return machine.hasItems ? gpuSchedules(form, machine, role) : cpuSchedules(form, role);
+}
+
+Expr threadsFor(const Expr& operations, const Expr& workers); ///< How many are worth waking on a CPU.
 
 /// The schedule with which a form of `totalsOf` follows that of its scan. Its groups cut the axes alike.
 Schedule scheduleOfTotals(const Form& totals, Schedule scan);

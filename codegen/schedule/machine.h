@@ -22,6 +22,7 @@ inline constexpr Machine gpuMachine{.name = "gpu", .hasItems = true};
 inline constexpr Machine cudaMachine{.name = "cuda", .hasItems = true, .hasShuffles = true};
 
 constexpr std::int64_t warpSize = 32;
+constexpr std::int64_t localAlignment = 64;                     ///< Of each array in local memory, in bytes.
 constexpr std::array<std::int64_t, 3> vectorWidths{16, 32, 64}; ///< In bytes.
 
 /// The fields of `mdh_device_facts` that a schedule may use. Each variable has its field's name.

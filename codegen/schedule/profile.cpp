@@ -24,6 +24,15 @@ std::int64_t operationsIn(const Expr& expr) {
   return count;
 }
 
+bool leavesMultipliersIdle(const Form& form) {
+  bool adds = false, multiplies = false;
+  forEachNode(form.body.block, [&](const Expr& node) {
+    adds |= isFloat(node.type().scalar) && (node.is(Op::Add) || node.is(Op::Sub));
+    multiplies |= isFloat(node.type().scalar) && node.is(Op::Mul);
+  });
+  return adds && !multiplies;
+}
+
 bool movesWithAny(const Access& access, const Dimensions& dimensions) {
   return std::ranges::any_of(dimensions, [&](std::size_t dimension) { return access.moves(dimension); });
 }
@@ -103,6 +112,7 @@ Profile::Profile(const Form& form)
       operations(std::max<std::int64_t>(1, operationsIn(form.bodyWithOperators()))) {
   for (const Reduction& reduction : form.reductions)
     accumulators += std::ssize(reduction.components);
+  onlyAdds = leavesMultipliersIdle(form);
   const std::vector<Access> outputs = accessesOf(form.finish.inlined(), form.dimensions);
   for (std::size_t dimension = 0; dimension < form.dimensions.size(); ++dimension)
     if (!contiguous || scoreOf(form, *this, outputs, dimension) >= scoreOf(form, *this, outputs, *contiguous))

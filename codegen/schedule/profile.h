@@ -24,6 +24,7 @@ struct Profile {
   std::vector<Access> accesses; ///< The body's.
   std::int64_t operations = 1;  ///< A rough count for one point.
   std::int64_t accumulators = 0;
+  bool onlyAdds = false; ///< Floating-point terms are added, and the multipliers stay idle.
   /// The dimension along which neighbouring points cost least to run side by side; none if there are no dimensions.
   std::optional<std::size_t> contiguous;
   std::optional<OuterProduct> outerProduct;

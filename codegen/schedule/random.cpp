@@ -72,26 +72,11 @@ private:
     return form_.isOrdered() && isReduced(axis) && axis != reducedAxes().front();
   }
 
-  /// Those that may have items or lanes.
-  Axes axesSideBySide() const {
-    Axes axes = axes_;
-    std::erase_if(axes, [&](std::size_t axis) {
-      const std::vector<std::size_t>& dimensions = builder_.schedule.axes[axis].dimensions;
-      const bool mayCollide = !form_.scatters.empty() && binning().method == Binning::Method::Plain &&
-                              (dimensions.size() > 1 || conflictFreeDimensionOf(form_) != dimensions.front());
-      return binning().method == Binning::Method::Queued ||
-             (isReduced(axis) && (mayCollide || (form_.isOrdered() && axis != reducedAxes().back())));
-    });
-    return axes;
-  }
+  Axes axesSideBySide() const { return codegen::axesSideBySide(builder_.schedule, form_); }
 
   void drawBinning() {
     using enum Binning::Method;
-    std::vector methods{Plain};
-    if (!form_.scansBins() && (!machine_.hasItems || hasFlatUpdates(form_)))
-      methods.push_back(machine_.hasItems ? Listed : Queued);
-    if (machine_.hasItems && takesAtomics(form_))
-      methods.push_back(Atomic);
+    const std::vector<Binning::Method> methods = binMethodsFor(form_, machine_);
     const Binning::Method method = methods[below(std::ssize(methods))];
     const bool fitsLocal = std::ranges::all_of(form_.scatters, [](const Scatter& scatter) {
       return asInteger(scatter.bins.extent).value_or(mostLocalBins + 1) <= mostLocalBins;

@@ -169,6 +169,29 @@ std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const
   return contiguous == used.end() ? used.back() : *contiguous;
 }
 
+std::vector<std::size_t> axesSideBySide(const Schedule& schedule, const Form& form) {
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis) {
+    const auto& [name, dimensions, reduced] = schedule.axes[axis];
+    const bool mayCollide = !form.scatters.empty() && schedule.binning.method == Binning::Method::Plain &&
+                            (dimensions.size() > 1 || conflictFreeDimensionOf(form) != dimensions.front());
+    const bool isOuter = reduced && form.isOrdered() && dimensions.back() != form.dimensionsWhere(true).back();
+    if (schedule.binning.method != Binning::Method::Queued && !(reduced && mayCollide) && !isOuter)
+      axes.push_back(axis);
+  }
+  return axes;
+}
+
+std::vector<Binning::Method> binMethodsFor(const Form& form, const Machine& machine) {
+  using enum Binning::Method;
+  std::vector methods{Plain};
+  if (!form.scansBins() && (!machine.hasItems || hasFlatUpdates(form)))
+    methods.push_back(machine.hasItems ? Listed : Queued);
+  if (machine.hasItems && takesAtomics(form))
+    methods.push_back(Atomic);
+  return methods;
+}
+
 void verify(const Schedule& schedule, const Form& form, const Machine& machine) {
   verifyAxes(schedule, form);
   verifyLoops(schedule, machine);

@@ -144,6 +144,10 @@ std::vector<std::size_t> axesUsedBy(const Expr& expr, const Schedule& schedule, 
 /// The axis along which the operand's first load is contiguous, or else its last axis.
 std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const Form& form);
 
+/// The axes that may have items or lanes, given the schedule's binning. Reduced axes must be in their order.
+std::vector<std::size_t> axesSideBySide(const Schedule& schedule, const Form& form);
+std::vector<Binning::Method> binMethodsFor(const Form& form, const Machine& machine);
+
 /// Stops if the schedule breaks a structural rule.
 void verify(const Schedule& schedule, const Form& form, const Machine& machine);
 /// What the values of the macros must satisfy.

@@ -50,21 +50,6 @@ Value after(const Choice& choice, const Value& value) {
 
 } // namespace
 
-Value valueFrom(const Configuration& wanted, const Choice& choice) {
-  if (const auto found = wanted.find(choice.name); found != wanted.end())
-    return nearestTo(choice, found->second);
-  return choice.usual && allows(choice, *choice.usual) ? *choice.usual : firstOf(choice);
-}
-
-Value randomValue(const Choice& choice, Random& random) {
-  if (choice.kind != Choice::Kind::Order)
-    return choice.options[random.below(choice.options.size())];
-  std::vector<std::string> words = sortedItemsOf(choice);
-  for (std::size_t at = 1; at < words.size(); ++at)
-    std::swap(words[at], words[random.below(at + 1)]);
-  return orderOf(words);
-}
-
 std::optional<Point> Space::Enumerator::next() { return next(firstOf, std::numeric_limits<std::size_t>::max()); }
 
 // From a dead end it jumps back to the last parameter that has a part in it (Gaschnig 1979).
@@ -110,7 +95,7 @@ std::optional<Point> Space::sample(Random& random) const {
   for (std::size_t restarts = 0; restarts < mostRestarts; ++restarts) {
     Enumerator points(*this);
     std::optional<Point> point =
-        points.next([&](const Choice& choice) { return randomValue(choice, random); }, 1 + restarts * restarts * 5);
+        points.next([&](const Choice& choice) { return random.valueOf(choice); }, 1 + restarts * restarts * 5);
     if (point || points.isDone_)
       return point;
   }
@@ -124,7 +109,7 @@ double Space::size() const {
     double product = 1;
     const bool isDead = walk_([&](const Choice& choice) {
                           product *= countOf(choice);
-                          return randomValue(choice, random);
+                          return random.valueOf(choice);
                         }).has_value();
     sum += isDead ? 0 : product;
   }

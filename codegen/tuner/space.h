@@ -13,6 +13,7 @@ using codegen::Choice;
 using codegen::Chooser;
 using codegen::Configuration;
 using codegen::Value;
+using codegen::valueFrom;
 
 class Random {
 public:
@@ -20,6 +21,7 @@ public:
   // Not the standard distributions, whose results differ between libraries.
   std::size_t below(std::size_t limit) { return engine_() % limit; }
   double fraction() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+  Value valueOf(const Choice& choice) { return drawValue(choice, engine_); }
 
 private:
   std::mt19937_64 engine_;
@@ -88,9 +90,5 @@ public:
 private:
   Walk walk_;
 };
-
-/// What `wanted` says about this parameter, made valid.
-Value valueFrom(const Configuration& wanted, const Choice& choice);
-Value randomValue(const Choice& choice, Random& random);
 
 } // namespace mdh::tuner

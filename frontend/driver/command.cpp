@@ -80,7 +80,7 @@ void append(std::vector<std::string>& list, const std::vector<std::string>& more
 struct Request {
   std::vector<std::string> forClang, forPlugin;
   std::vector<std::string> sources; ///< The inputs that are C.
-  std::string output;
+  std::string output, tuningFile;
   std::string preprocessOption;
   bool help = false, version = false, emits = false;
   bool hasLinkerInput = false, stopsBeforeProgram = false, isStatic = false, hasDefaultLibraries = true;
@@ -138,7 +138,10 @@ private:
     } else if (word == "--emit" || word.starts_with("--emit=")) {
       request_.forPlugin.push_back(word == "--emit" ? "emit=" : word.substr(2));
       request_.emits = true;
-    } else if (word.starts_with("--tuning=") || word.starts_with("--bundle-runtime=") ||
+    } else if (word == "--tuning" || word.starts_with("--tuning=")) {
+      request_.tuningFile = word == "--tuning" ? "" : word.substr(word.find('=') + 1);
+      request_.forPlugin.push_back("tuning=" + request_.tuningFile);
+    } else if (word == "--atf-directives" || word.starts_with("--bundle-runtime=") ||
                word.starts_with("--kernel-opt=") || word.starts_with("--analysis-seconds=")) {
       request_.forPlugin.push_back(word.substr(2));
     } else {
@@ -218,6 +221,8 @@ std::vector<std::string> addedArguments(const Request& request, const fs::path& 
   std::vector<std::string> arguments{"--start-no-unused-arguments", "-fplugin=" + (libraries / "libmdh.so").string()};
   for (const std::string& option : request.forPlugin)
     arguments.push_back("-fplugin-arg-mdh-" + option);
+  if (!request.tuningFile.empty()) // A build that reads -MD's output then compiles again after each tuning.
+    append(arguments, {"-Xclang", "-fdepfile-entry=" + request.tuningFile});
   if (request.emits) {
     append(arguments, {"-fsyntax-only", "-Qunused-arguments"});
     if (!request.output.empty())

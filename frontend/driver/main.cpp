@@ -14,12 +14,14 @@ constexpr const char* help = R"(Usage: mdhcc [options] files...
 A C compiler that runs loop nests marked '#pragma mdh' as parallel kernels.
 It takes every option of Clang (see --help-hidden), and these:
 
+  --tuning=FILE          Build with the schedules that mdh-tune has found
   --emit=KIND [-o FILE]  Print the nests of a file instead of compiling it:
                            ir        their md_hom form
                            schedule  how they are cut up and put together again
                            opencl    their OpenCL kernels
                            cuda      their CUDA kernels
                            cpu       their CPU kernels
+  --atf-directives       With opencl or cuda: also print the macros' ranges, which mdh-tune reads
   --emit=bundle -o DIR   Write the file, its kernels and the runtime as a CMake project that needs no LLVM
   --bundle-runtime=PATH  Leave the runtime out of the bundle, and use the one at PATH, seen from DIR
   --kernel-opt=N         Compile the CPU kernels at -ON, not -O2; 0 builds several times faster

@@ -23,9 +23,10 @@ add_library(mdh MODULE
   report.cpp
   resolve.cpp
   survey.cpp
+  tunings.cpp
   watchdog.cpp
 )
-target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_translate mdh_codegen mdh_bundle)
+target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_translate mdh_codegen mdh_bundle mdh_tuning_file)
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_DEFINITIONS MDH_VERSION="${PROJECT_VERSION}")
 # Clang opens plugins with RTLD_GLOBAL, and our libraries are nobody else's business.
 target_link_options(mdh PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,6 +1,6 @@
 #include "frontend/plugin/kernels.h"
 
-#include "codegen/codegen.h"
+#include "codegen/tuning/file/tuning_file.h"
 #include "frontend/plugin/assembly.h"
 #include "frontend/plugin/call_text.h"
 #include "frontend/plugin/child_process.h"
@@ -27,17 +27,20 @@ Job compileJob(std::string_view source, const std::vector<std::string>& flags,
 
 } // namespace
 
-std::string symbolPrefixFor(std::span<const ir::Nest> nests) {
+std::string symbolPrefixFor(std::span<const ir::Nest> nests, std::span<const codegen::Tuning> tunings) {
   llvm::BLAKE3 hash;
   hash.update(MDH_VERSION);
   for (const ir::Nest& nest : nests)
     hash.update(ir::print(nest));
+  for (const codegen::Tuning& tuning : tunings)
+    hash.update(codegen::printTuningFile({{tuning, "", ""}}));
   return "mdh_" + llvm::toHex(hash.final<hashBytes>(), /*LowerCase=*/true);
 }
 
-Result<std::string> compileKernels(std::span<const ir::Nest> nests, const ir::Shapes& shapes,
-                                   const std::string& symbolPrefix, const std::vector<std::string>& targetFlags) {
-  codegen::Unit unit = codegen::generate(nests, {.symbolPrefix = symbolPrefix, .shapes = shapes});
+Result<std::string> compileKernels(std::span<const ir::Nest> nests, const codegen::Options& options,
+                                   const std::vector<std::string>& targetFlags) {
+  const std::string& symbolPrefix = options.symbolPrefix;
+  codegen::Unit unit = codegen::generate(nests, options);
   for (std::size_t number = 0; number < unit.descriptors.size(); ++number)
     unit.host += descriptorAccessor(unit.descriptors[number], symbolPrefix, number);
 

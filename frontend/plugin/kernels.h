@@ -2,8 +2,7 @@
 // compiled apart, by further runs of the same Clang.
 #pragma once
 
-#include "ir/nest.h"
-#include "ir/shape.h"
+#include "codegen/codegen.h"
 #include "ir/support.h"
 
 #include <span>
@@ -13,10 +12,11 @@
 namespace mdh::frontend {
 
 /// Equal nests give an equal prefix, wherever and whenever they are compiled. Their locations name the file.
-std::string symbolPrefixFor(std::span<const ir::Nest> nests);
+/// The linker keeps one of the kernels that share a name, so tuned ones need names of their own.
+std::string symbolPrefixFor(std::span<const ir::Nest> nests, std::span<const codegen::Tuning> tunings);
 
 /// `targetFlags` are those of the user's flags that all code in an object must share.
-Result<std::string> compileKernels(std::span<const ir::Nest> nests, const ir::Shapes& shapes,
-                                   const std::string& symbolPrefix, const std::vector<std::string>& targetFlags);
+Result<std::string> compileKernels(std::span<const ir::Nest> nests, const codegen::Options& options,
+                                   const std::vector<std::string>& targetFlags);
 
 } // namespace mdh::frontend

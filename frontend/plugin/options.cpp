@@ -1,7 +1,6 @@
 #include "frontend/plugin/options.h"
 
 #include "codegen/bundle/bundle.h"
-#include "codegen/codegen.h"
 #include "ir/text.h"
 
 #include <array>
@@ -11,15 +10,16 @@
 namespace mdh::frontend {
 namespace {
 
-std::string emitIr(std::span<const ir::Nest> nests) {
+std::string emitIr(std::span<const ir::Nest> nests, const codegen::Options&) {
   std::string text;
   for (const ir::Nest& nest : nests)
     text += (text.empty() ? "" : "\n") + ir::print(nest);
   return text;
 }
 
-template <codegen::Output Kind> std::string emitGenerated(std::span<const ir::Nest> nests) {
-  return codegen::emit(Kind, nests);
+template <codegen::Output Kind>
+std::string emitGenerated(std::span<const ir::Nest> nests, const codegen::Options& options) {
+  return codegen::emit(Kind, nests, options);
 }
 
 struct EmitKind {
@@ -50,7 +50,10 @@ Result<Emitter> findEmitter(const std::string& name) {
   return Error{"'--emit=" + name + "' " + problem + "; choose one of " + supported + ", bundle"};
 }
 
-std::optional<Error> checkBundleOptions(const PluginOptions& options) {
+std::optional<Error> checkCombination(const PluginOptions& options) {
+  if (options.emitsAtfDirectives && options.emit != emitGenerated<codegen::Output::OpenCl> &&
+      options.emit != emitGenerated<codegen::Output::Cuda>)
+    return Error{"'--atf-directives' needs '--emit=opencl' or '--emit=cuda'"};
   if (options.emitsBundle && (options.output == "-" || options.output.empty()))
     return Error{"'--emit=bundle' writes a folder; name it with '-o'"};
   if (options.emitsBundle && !options.kernelOptimization.empty())
@@ -93,14 +96,19 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
       options.emit = *emitter;
       options.emitsBundle = false;
     } else if (argument.starts_with("tuning=")) {
-      return Error{"'--tuning=" + value + "' is not supported yet; remove it to build with the default schedules"};
+      if (value.empty())
+        return Error{"'--tuning=' names no file; give the one that mdh-tune wrote"};
+      options.tuningFile = value;
+    } else if (argument == "atf-directives") {
+      options.emitsAtfDirectives = true;
     } else {
       return Error{"unknown option '-fplugin-arg-mdh-" + argument +
-                   "'; the plugin takes remarks, emit=KIND, output=FILE, bundle-runtime=DIR, kernel-opt=N and "
+                   "'; the plugin takes remarks, tuning=FILE, emit=KIND, atf-directives, output=FILE, "
+                   "bundle-runtime=DIR, kernel-opt=N and "
                    "analysis-seconds=N"};
     }
   }
-  if (const std::optional<Error> error = checkBundleOptions(options))
+  if (const std::optional<Error> error = checkCombination(options))
     return *error;
   return options;
 }

@@ -1,7 +1,7 @@
 // The plugin's arguments, and the outputs that they can ask for.
 #pragma once
 
-#include "ir/nest.h"
+#include "codegen/codegen.h"
 #include "ir/support.h"
 
 #include <span>
@@ -10,13 +10,14 @@
 
 namespace mdh::frontend {
 
-using Emitter = std::string (*)(std::span<const ir::Nest> nests);
+using Emitter = std::string (*)(std::span<const ir::Nest> nests, const codegen::Options& options);
 
 struct PluginOptions {
   bool remarks = false;
   int analysisSeconds = 10; ///< Of processor time, for each nest.
   Emitter emit = nullptr;
-  bool emitsBundle = false;
+  bool emitsBundle = false, emitsAtfDirectives = false;
+  std::string tuningFile;         ///< Empty for none.
   std::string kernelOptimization; ///< Such as "-O0"; empty for the code generator's choice.
   std::string output = "-";       ///< Where `emit` writes, or the bundle's folder.
   std::string bundleRuntime;      ///< The runtime's source, seen from the bundle; empty for a copy in it.

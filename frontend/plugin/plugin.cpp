@@ -9,6 +9,7 @@
 #include "frontend/plugin/remark.h"
 #include "frontend/plugin/report.h"
 #include "frontend/plugin/survey.h"
+#include "frontend/plugin/tunings.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/TargetInfo.h>
@@ -60,15 +61,16 @@ public:
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     reportSurvey();
+    tunings().report(compiler_, directives_);
     if (options_.remarks && !engine_.hasErrorOccurred())
       for (std::size_t number = 0; number < nests_.size(); ++number)
-        startReport(engine_, Level::Remark, directives_[number], "%0") << remarkOn(nests_[number]);
+        startReport(engine_, Level::Remark, directives_[number], "%0") << remarkOn(nests_[number], tunings().valid());
     if (!symbolPrefix_.empty() && !engine_.hasErrorOccurred())
       addKernels(context);
     if (options_.emit != nullptr)
       writeOutput();
     if (recording_ && !engine_.hasErrorOccurred())
-      for (const Diagnostic& diagnostic : emitBundle(compiler_, *recording_, survey_, options_))
+      for (const Diagnostic& diagnostic : emitBundle(compiler_, *recording_, survey_, options_, tunings().valid()))
         report(engine_, diagnostic);
   }
 
@@ -99,8 +101,11 @@ private:
       shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
     }
     if (!nests_.empty() && producesCode(compiler_.getFrontendOpts().ProgramAction))
-      symbolPrefix_ = symbolPrefixFor(nests_);
+      symbolPrefix_ = symbolPrefixFor(nests_, tunings().valid());
   }
+
+  /// Not before the survey, if there is one.
+  const Tunings& tunings() { return tunings_ ? *tunings_ : tunings_.emplace(options_.tuningFile, nests_); }
 
   /// Waits for the end of the file, since a message may point into a function that follows its nest.
   void reportSurvey() {
@@ -116,7 +121,8 @@ private:
     std::vector<std::string> flags = targetFlags(compiler_);
     if (!options_.kernelOptimization.empty())
       flags.push_back(options_.kernelOptimization);
-    Result<std::string> assembly = compileKernels(nests_, shapes_, symbolPrefix_, flags);
+    Result<std::string> assembly =
+        compileKernels(nests_, {.symbolPrefix = symbolPrefix_, .shapes = shapes_, .tunings = tunings().valid()}, flags);
     if (!assembly) {
       report(engine_, {Message::DirectiveKernelsFailed, directives_.front(), {assembly.error().message}});
       return;
@@ -133,7 +139,8 @@ private:
         std::ignore = llvm::sys::fs::remove(options_.output);
       return;
     }
-    const std::string text = options_.emit(nests_);
+    const std::string text =
+        options_.emit(nests_, {.tunings = tunings().valid(), .printsAtfDirectives = options_.emitsAtfDirectives});
     if (const auto stream = compiler_.createOutputFile(options_.output, /*Binary=*/false, /*RemoveFileOnSignal=*/true,
                                                        /*UseTemporary=*/true))
       *stream << text;
@@ -149,6 +156,7 @@ private:
   Survey survey_;
   std::vector<ir::Nest> nests_;
   ir::Shapes shapes_;
+  std::optional<Tunings> tunings_;
   std::string symbolPrefix_; ///< Empty unless calls and kernels are wanted.
 };
 

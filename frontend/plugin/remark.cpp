@@ -43,9 +43,9 @@ std::string describeGuards(const ir::Nest& nest) {
 
 } // namespace
 
-std::string remarkOn(const ir::Nest& nest) {
+std::string remarkOn(const ir::Nest& nest, std::span<const codegen::Tuning> tunings) {
   return "nest '" + nest.name + "': " + describeHoms(nest) + "; guards: " + describeGuards(nest) +
-         "; schedule: " + codegen::summarizeSchedules(nest);
+         "; schedule: " + codegen::summarizeSchedules(nest, tunings);
 }
 
 } // namespace mdh::frontend

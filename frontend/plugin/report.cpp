@@ -13,8 +13,10 @@ clang::DiagnosticBuilder startReport(clang::DiagnosticsEngine& engine, Level lev
 }
 
 void report(clang::DiagnosticsEngine& engine, const Diagnostic& diagnostic) {
-  const clang::DiagnosticBuilder builder = startReport(engine, isNote(diagnostic.message) ? Level::Note : Level::Error,
-                                                       diagnostic.location, textOf(diagnostic.message));
+  constexpr std::array levels{Level::Error, Level::Warning, Level::Note};
+  const clang::DiagnosticBuilder builder =
+      startReport(engine, levels.at(static_cast<std::size_t>(severityOf(diagnostic.message))), diagnostic.location,
+                  textOf(diagnostic.message));
   for (const std::string& argument : diagnostic.arguments)
     builder << argument;
   for (const FixIt& fix : diagnostic.fixIts)

@@ -49,7 +49,10 @@ CpuDevice::CpuDevice(const Settings& settings)
              .workers = 1,
              .cache_bytes = detectCacheBytes(),
              .local_bytes = mostLocalBytes,
-             .group_items = 1} {}
+             .group_items = 1,
+             .model = {}} {
+  setModel(facts_, detectModel());
+}
 
 CpuDevice::~CpuDevice() {
   const Team* team = team_.load();

@@ -77,6 +77,17 @@ int detectIsa() {
 #endif
 }
 
+std::string detectModel() {
+#if defined(__x86_64__)
+  std::array<unsigned, 13> brand{};
+  for (unsigned part = 0; part < 3; ++part)
+    __cpuid(0x80000002 + part, brand[4 * part], brand[(4 * part) + 1], brand[(4 * part) + 2], brand[(4 * part) + 3]);
+  return reinterpret_cast<const char*>(brand.data());
+#else
+  return readFile("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+#endif
+}
+
 int64_t detectCacheBytes() {
   constexpr int64_t typical = int64_t{512} << 10;
 #ifdef _SC_LEVEL2_CACHE_SIZE

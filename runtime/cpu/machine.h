@@ -10,6 +10,9 @@ namespace mdh::runtime {
 /// The highest MDH_ISA_ level that both the processor and the operating system support.
 int detectIsa();
 
+/// Such as "AMD EPYC 7B13"; empty if the system does not tell.
+std::string detectModel();
+
 /// The second-level cache of one core.
 int64_t detectCacheBytes();
 

@@ -1,5 +1,6 @@
 #include "runtime/cuda/catalog.h"
 
+#include "runtime/device.h"
 #include "runtime/support.h"
 
 #include <algorithm>
@@ -41,7 +42,9 @@ CudaDescription describe(const cu::Driver& driver, int ordinal, const Settings& 
                   .workers = multiprocessors,
                   .cache_bytes = 0,
                   .local_bytes = attribute(cu::maxSharedMemoryPerBlock),
-                  .group_items = attribute(cu::maxThreadsPerBlock)};
+                  .group_items = attribute(cu::maxThreadsPerBlock),
+                  .model = {}};
+  setModel(device.facts, device.name);
   return device;
 }
 

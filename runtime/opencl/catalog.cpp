@@ -1,6 +1,7 @@
 #include "runtime/opencl/catalog.h"
 
 #include "runtime/cpu/machine.h"
+#include "runtime/device.h"
 #include "runtime/support.h"
 
 #include <algorithm>
@@ -78,7 +79,8 @@ mdh_device_facts factsOf(const Queries& device, bool isCpu, const Settings& sett
                          .workers = std::max(1U, device.value<uint32_t>(cl::maxComputeUnits)),
                          .cache_bytes = 0,
                          .local_bytes = static_cast<int64_t>(device.value<uint64_t>(cl::localMemSize)),
-                         .group_items = groupItemsOf(device)};
+                         .group_items = groupItemsOf(device),
+                         .model = {}};
   if (facts.is_gpu == 0) {
     const unsigned native = std::bit_floor(std::clamp(device.value<uint32_t>(cl::nativeVectorWidthFloat), 4U, 16U));
     facts.vector_bytes = settings.vectorBytes != 0 ? settings.vectorBytes : static_cast<int>(native * sizeof(float));
@@ -123,6 +125,7 @@ OpenClDescription describe(const cl::Api& api, cl::Platform platform, cl::Device
   description.largestAllocation = static_cast<int64_t>(device.value<uint64_t>(cl::maxMemAllocSize));
   description.operationsPerSecond = operationsPerSecondOf(device);
   description.facts = factsOf(device, description.isCpu, settings);
+  setModel(description.facts, description.name);
   return description;
 }
 

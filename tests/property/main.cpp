@@ -29,6 +29,7 @@ constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-te
   --cc PROGRAM      the C compiler (cc)
   --oclgrind FILE   run on this Oclgrind ICD library, and fail on a race or stray access
   --keep FOLDER     leave the generated sources and the traces there
+  --configurations  draw those schedules from the tuner's space
   --wide-index      make a GPU index in 64 bits
   --print           print the nests and stop
   --print-cuda      print their CUDA kernels and stop
@@ -38,8 +39,12 @@ struct Settings {
   std::uint64_t seed = 1, count = 16, schedules = 0, calls = 6, points = 20000;
   std::string compiler = "cc", oclgrind, keep;
   bool printsNests = false, printsCuda = false, hasWideIndex = false, hasOperators = false;
+  bool drawsConfigurations = false;
 
   Family family() const { return hasOperators ? Family::Operators : Family::Basic; }
+  codegen::Options options() const {
+    return {.randomSchedules = schedules, .drawsConfigurations = drawsConfigurations};
+  }
 };
 
 std::string variable(const char* name) {
@@ -56,20 +61,15 @@ std::optional<Settings> parseSettings(int count, char** words) {
   Settings settings;
   const std::array numbers{&settings.seed, &settings.count, &settings.schedules, &settings.calls, &settings.points};
   const std::array texts{&settings.compiler, &settings.oclgrind, &settings.keep};
-  const std::array flags{&settings.printsNests, &settings.printsCuda, &settings.hasWideIndex, &settings.hasOperators};
-  const option options[] = {{"seed", 1, nullptr, 0},
-                            {"count", 1, nullptr, 0},
-                            {"schedules", 1, nullptr, 0},
-                            {"calls", 1, nullptr, 0},
-                            {"points", 1, nullptr, 0},
-                            {"cc", 1, nullptr, 0},
-                            {"oclgrind", 1, nullptr, 0},
-                            {"keep", 1, nullptr, 0},
-                            {"print", 0, nullptr, 0},
-                            {"print-cuda", 0, nullptr, 0},
-                            {"wide-index", 0, nullptr, 0},
-                            {"operators", 0, nullptr, 0},
-                            {}};
+  const std::array flags{&settings.printsNests, &settings.printsCuda, &settings.hasWideIndex, &settings.hasOperators,
+                         &settings.drawsConfigurations};
+  const option options[] = {{"seed", 1, nullptr, 0},           {"count", 1, nullptr, 0},
+                            {"schedules", 1, nullptr, 0},      {"calls", 1, nullptr, 0},
+                            {"points", 1, nullptr, 0},         {"cc", 1, nullptr, 0},
+                            {"oclgrind", 1, nullptr, 0},       {"keep", 1, nullptr, 0},
+                            {"print", 0, nullptr, 0},          {"print-cuda", 0, nullptr, 0},
+                            {"wide-index", 0, nullptr, 0},     {"operators", 0, nullptr, 0},
+                            {"configurations", 0, nullptr, 0}, {}};
   for (int found = 0, code = 0; (code = getopt_long(count, words, "", options, &found)) != -1;) {
     const auto which = static_cast<std::size_t>(found);
     if (code != 0)
@@ -130,12 +130,12 @@ public:
                               .forcesWideIndex = settings_.hasWideIndex};
     if (!settings_.keep.empty())
       runInChild([&] {
-        std::ofstream(folder / "kernels.cl") << codegen::emit(codegen::Output::OpenCl, nests, options());
-        std::ofstream(folder / "kernels.cu") << codegen::emit(codegen::Output::Cuda, nests, options());
+        std::ofstream(folder / "kernels.cl") << codegen::emit(codegen::Output::OpenCl, nests, settings_.options());
+        std::ofstream(folder / "kernels.cu") << codegen::emit(codegen::Output::Cuda, nests, settings_.options());
         return Failure();
       });
     int failures = 0;
-    if (const Failure failure = runInChild([&] { return buildUnit(nests, options(), toolchain, folder); })) {
+    if (const Failure failure = runInChild([&] { return buildUnit(nests, settings_.options(), toolchain, folder); })) {
       for (std::uint64_t next = 0; count > 1 && next < count; ++next)
         failures += check(seed + next, 1);
       if (failures == 0)
@@ -155,8 +155,6 @@ public:
   }
 
 private:
-  codegen::Options options() const { return {.randomSchedules = settings_.schedules}; }
-
   Failure run(const Problem& problem, const fs::path& library, std::size_t position) const {
     void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
     const auto* table =
@@ -198,7 +196,7 @@ private:
   void report(const Problem& problem, const std::string& failure) const {
     std::cout << "FAILED seed " << problem.seed << ' ' << failure << "\n\n" << ir::print(problem.nest) << '\n';
     runInChild([&] {
-      std::cout << codegen::emit(codegen::Output::Schedule, {&problem.nest, 1}, options());
+      std::cout << codegen::emit(codegen::Output::Schedule, {&problem.nest, 1}, settings_.options());
       return Failure();
     });
     std::cout << "\nTo repeat it:";
@@ -212,7 +210,7 @@ private:
               << " --calls " << settings_.calls << " --points " << settings_.points << " --cc " << settings_.compiler
               << (settings_.oclgrind.empty() ? "" : " --oclgrind ") << settings_.oclgrind
               << (settings_.hasWideIndex ? " --wide-index" : "") << (settings_.hasOperators ? " --operators" : "")
-              << "\n\n";
+              << (settings_.drawsConfigurations ? " --configurations" : "") << "\n\n";
   }
 
   Settings settings_;
@@ -238,7 +236,7 @@ void print(const Settings& settings) {
     for (const ir::Nest& nest : nests)
       std::cout << ir::print(nest);
   if (settings.printsCuda)
-    std::cout << codegen::emit(codegen::Output::Cuda, nests, {.randomSchedules = settings.schedules});
+    std::cout << codegen::emit(codegen::Output::Cuda, nests, settings.options());
 }
 
 int runAll(const Settings& settings, const char* program) {

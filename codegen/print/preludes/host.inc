@@ -10,6 +10,13 @@ _Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(void*) == 8, "mdh
 #define MDH_INLINE static inline __attribute__((always_inline, unused))
 #define MDH_HIDDEN __attribute__((visibility("hidden")))
 #define MDH_UNUSED __attribute__((unused))
+#define MDH_QUOTE_(x) #x
+#define MDH_QUOTE(x) MDH_QUOTE_(x)
+#ifdef __clang__
+#define MDH_COMPILER "clang-" MDH_QUOTE(__clang_major__)
+#else
+#define MDH_COMPILER "gcc-" MDH_QUOTE(__GNUC__)
+#endif
 #define MDH_INFINITY __builtin_inff()
 #define MDH_NAN __builtin_nanf("")
 #define mdh_bitcast(To, From, x) ((union { From from; To to; }){x}.to)

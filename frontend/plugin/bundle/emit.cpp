@@ -61,15 +61,17 @@ void addLanguageFlags(const clang::CompilerInstance& compiler, bundle::Recipe& r
 
 class Bundler {
 public:
-  Bundler(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey, bundle::Recipe recipe)
-      : compiler_(compiler), recording_(recording), survey_(survey), recipe_(std::move(recipe)),
+  Bundler(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey, bundle::Recipe recipe,
+          std::span<const codegen::Tuning> tunings)
+      : compiler_(compiler), recording_(recording), survey_(survey), recipe_(std::move(recipe)), tunings_(tunings),
         files_(compiler.getSourceManager(), recording, recipe_.sourceName, diagnostics_) {
     for (const SurveyedNest& nest : survey.nests) {
       nests_.push_back(nest.translation.nest);
       shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
     }
     // Two files may take equal nests from one header.
-    prefix_ = symbolPrefixFor(nests_) + '_' + codegen::identifierFrom(fs::path(recipe_.sourceName).stem().string());
+    prefix_ =
+        symbolPrefixFor(nests_, tunings) + '_' + codegen::identifierFrom(fs::path(recipe_.sourceName).stem().string());
   }
 
   Diagnostics write(const std::string& folder) {
@@ -77,8 +79,9 @@ public:
     addHostCode();
     if (!diagnostics_.empty())
       return diagnostics_;
-    recipe_.unit =
-        codegen::generate(nests_, {.symbolPrefix = prefix_, .sourceFolder = bundle::kernelFolder, .shapes = shapes_});
+    recipe_.unit = codegen::generate(
+        nests_,
+        {.symbolPrefix = prefix_, .sourceFolder = bundle::kernelFolder, .shapes = shapes_, .tunings = tunings_});
     for (std::size_t number = 0; number < nests_.size(); ++number)
       recipe_.unit.host += descriptorAccessor(recipe_.unit.descriptors[number], prefix_, number);
     if (const std::optional<Error> error = bundle::writeFolder(bundle::assemble(recipe_), folder, inputs()))
@@ -127,6 +130,7 @@ private:
   const Recording& recording_;
   const Survey& survey_;
   bundle::Recipe recipe_;
+  std::span<const codegen::Tuning> tunings_;
   Diagnostics diagnostics_;
   UserFiles files_;
   std::vector<ir::Nest> nests_;
@@ -137,13 +141,14 @@ private:
 } // namespace
 
 Diagnostics emitBundle(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey,
-                       const PluginOptions& options) {
+                       const PluginOptions& options, std::span<const codegen::Tuning> tunings) {
   const clang::SourceManager& sources = compiler.getSourceManager();
   const clang::OptionalFileEntryRef source = sources.getFileEntryRefForID(sources.getMainFileID());
   const std::string sourceName = source ? fs::path(source->getName().str()).filename() : "";
   if (const std::optional<std::string> problem = problemWithInput(compiler, sourceName))
     return {{Message::BundleFailed, {}, {*problem}}};
-  return Bundler(compiler, recording, survey, {.sourceName = sourceName, .runtimeFolder = options.bundleRuntime})
+  return Bundler(compiler, recording, survey, {.sourceName = sourceName, .runtimeFolder = options.bundleRuntime},
+                 tunings)
       .write(options.output);
 }
 

@@ -9,6 +9,6 @@ namespace mdh::frontend {
 
 /// Writes nothing unless the result is empty.
 Diagnostics emitBundle(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey,
-                       const PluginOptions& options);
+                       const PluginOptions& options, std::span<const codegen::Tuning> tunings);
 
 } // namespace mdh::frontend

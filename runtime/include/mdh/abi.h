@@ -90,6 +90,8 @@ typedef struct mdh_device_facts {
   long long cache_bytes; /* Where not is_gpu: the second-level cache of one core. */
   long long local_bytes; /* The most local memory that a group may use. */
   long long group_items; /* The most items that a group may have. */
+  /* The first runtimes' facts ended here. */
+  char model[96]; /* The product's name, by which a tuning knows its device. It ends with a zero. */
 } mdh_device_facts;
 
 /* Runs one group. `buffers` holds the address of every buffer of the nest, in the descriptor's order; `local` is the
@@ -236,6 +238,7 @@ typedef struct mdh_nest {
   /* And later ones here. Unless the next field is zero, it is one more than the position of an i32 argument. With a 1
    * there, `prepare` may be faster and give footprints that are too large, in memory that need not exist. */
   unsigned roughness;
+  const char* compiler; /* Of this descriptor, such as "gcc-12". The tuner builds its candidates with the same. */
 } mdh_nest;
 
 /* Room for the runtime's notes while the original loop runs. It needs no first contents. */
