@@ -42,6 +42,7 @@ pid_t forkOrFail() {
 }
 
 void dieWith(pid_t parent) {
+  interruptCount = 0;
   for (const int signal : interruptSignals)
     std::signal(signal, SIG_DFL);
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)

@@ -1,0 +1,110 @@
+#include "codegen/tuner/contest.h"
+
+#include "codegen/tuner/process.h"
+#include "codegen/tuner/search/technique.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mdh::tuner {
+namespace {
+
+constexpr std::size_t heats = 3;
+/// Of two equal programs, one wins 12 of 15 rounds less than twice in a hundred times; it must also gain enough.
+constexpr std::size_t mostRounds = 15, mostLostRounds = 3;
+constexpr double leastGain = 0.03;
+/// A gain that no noise explains needs fewer rounds, none of them lost.
+constexpr std::size_t leastRounds = 7;
+constexpr double obviousGain = 0.2;
+
+double medianOf(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+class Referee {
+public:
+  Referee(Subject& subject, const std::vector<Entrant>& entrants)
+      : contest_(subject.prepareContest(entrants)), costs_(entrants.size()), hasFailed_(entrants.size()) {}
+
+  bool hasFailed(std::size_t entrant) const { return hasFailed_[entrant]; }
+  double costOf(std::size_t entrant) const { return costs_[entrant].empty() ? HUGE_VAL : medianOf(costs_[entrant]); }
+
+  /// Of those from `first` on.
+  std::optional<std::size_t> fastest(std::size_t first) {
+    for (std::size_t heat = 0; heat < (costs_.size() > first + 1 ? heats : 1); ++heat)
+      for (std::size_t entrant = first; entrant < costs_.size(); ++entrant)
+        measure(entrant);
+    std::optional<std::size_t> best;
+    for (std::size_t entrant = first; entrant < costs_.size(); ++entrant)
+      if (!hasFailed(entrant) && (!best || costOf(entrant) < costOf(*best)))
+        best = entrant;
+    return best;
+  }
+
+  /// Forgets their earlier costs. Each goes first in every other round.
+  bool beats(std::size_t challenger, std::size_t holder) {
+    costs_[challenger] = costs_[holder] = {};
+    std::vector<double> gains;
+    for (std::size_t round = 1, lost = 0; lost <= mostLostRounds; ++round) {
+      if (!measure(round % 2 == 0 ? challenger : holder) || !measure(round % 2 == 0 ? holder : challenger))
+        return false;
+      gains.push_back(-excessOf(costs_[challenger].back(), costs_[holder].back()));
+      lost += gains.back() <= 0 ? 1 : 0;
+      if (round >= leastRounds && lost == 0 && medianOf(gains) >= obviousGain)
+        return true;
+      if (round == mostRounds)
+        return lost <= mostLostRounds && medianOf(gains) >= leastGain;
+    }
+    return false;
+  }
+
+private:
+  bool measure(std::size_t entrant) {
+    const std::optional<double> cost = hasFailed(entrant) ? std::nullopt : contest_->measure(entrant);
+    if (cost)
+      costs_[entrant].push_back(*cost);
+    hasFailed_[entrant] = !cost;
+    return cost.has_value();
+  }
+
+  std::unique_ptr<Contest> contest_;
+  std::vector<std::vector<double>> costs_;
+  std::vector<bool> hasFailed_;
+};
+
+} // namespace
+
+std::optional<Verdict> holdContest(Subject& subject, const Field& field) {
+  constexpr std::size_t theDefault = 0, theIncumbent = 1;
+  std::vector<Entrant> entrants{std::nullopt};
+  if (field.incumbent)
+    entrants.push_back(field.incumbent);
+  const std::size_t firstFinalist = entrants.size();
+  std::ranges::copy_if(field.finalists, std::back_inserter(entrants),
+                       [&](const auto& each) { return each != field.incumbent; });
+  if (entrants.size() == 1)
+    return Verdict{std::nullopt, *subject.defaultCost(), *subject.defaultCost()};
+
+  Referee referee(subject, entrants);
+  std::size_t holder = theDefault;
+  if (field.incumbent && !(referee.beats(theDefault, theIncumbent) && field.defaultMayWin) &&
+      !referee.hasFailed(theIncumbent))
+    holder = theIncumbent;
+  if (const std::optional<std::size_t> challenger = referee.fastest(firstFinalist);
+      challenger && (holder == theDefault || referee.beats(*challenger, holder)))
+    if ((referee.beats(*challenger, theDefault) || !field.defaultMayWin) && !referee.hasFailed(*challenger))
+      holder = *challenger;
+  if (referee.hasFailed(theDefault) || interrupts() > 1)
+    return std::nullopt;
+  const double defaultCost =
+      std::isfinite(referee.costOf(theDefault)) ? referee.costOf(theDefault) : *subject.defaultCost();
+  return Verdict{entrants[holder], holder == theDefault ? defaultCost : referee.costOf(holder), defaultCost};
+}
+
+double secondsForContest(const Subject& subject) {
+  const auto [preparation, measurement] = subject.contestTimes();
+  return subject.defaultCost() ? preparation + measurement * (heats * mostFinalists + mostRounds + leastRounds) : 0;
+}
+
+} // namespace mdh::tuner

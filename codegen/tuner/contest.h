@@ -1,0 +1,26 @@
+// The search's best figure is the luckiest of many, so it decides nothing. Fresh runs in turns do.
+#pragma once
+
+#include "codegen/tuner/subject.h"
+
+namespace mdh::tuner {
+
+struct Field {
+  std::vector<Configuration> finalists;
+  std::optional<Configuration> incumbent = {}; ///< An earlier winner. It stays unless it is clearly beaten.
+  bool defaultMayWin = true;
+};
+
+struct Verdict {
+  std::optional<Configuration> winner; ///< None for the default.
+  double cost = 0, defaultCost = 0;
+};
+
+/// None if the default could not be measured to the end.
+std::optional<Verdict> holdContest(Subject& subject, const Field& field);
+
+constexpr std::size_t mostFinalists = 3;
+/// What to set aside for a contest.
+double secondsForContest(const Subject& subject);
+
+} // namespace mdh::tuner
