@@ -32,9 +32,9 @@ struct Choice {
   std::int64_t highest = 0;
 
   // The rest is advice for a search.
-  std::optional<Value> promising = {};
-  double weight = 1;    ///< How much it tends to matter.
-  bool isCheap = false; ///< Changing it needs no new kernel.
+  std::vector<Value> promising = {}; ///< Valid values, the likeliest first.
+  double weight = 1;                 ///< How much it tends to matter.
+  bool isCheap = false;              ///< Changing it needs no new kernel.
 };
 
 /// Returns a valid value.

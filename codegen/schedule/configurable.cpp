@@ -2,10 +2,9 @@
 // an effect, and its range holds only what the earlier answers leave room for.
 #include "codegen/schedule/configurable.h"
 
+#include "codegen/schedule/advisor.h"
 #include "codegen/schedule/builder.h"
 #include "codegen/schedule/defaults.h"
-#include "codegen/schedule/profile.h"
-#include "codegen/schedule/questions.h"
 #include "codegen/schedule/scatters.h"
 
 #include <algorithm>
@@ -24,10 +23,9 @@ constexpr std::int64_t mostCpuRegisters = 64, usefulCpuRegisters = 32;
 constexpr std::int64_t mostGpuRegisters = 256, usefulGpuRegisters = 128;
 constexpr std::int64_t mostUnrolledPoints = 2048, usefulUnrolledPoints = 128;
 constexpr std::int64_t mostGroups = std::int64_t{1} << 30, usefulGroupsPerWorker = 32;
-constexpr std::int64_t mostTileSteps = std::int64_t{1} << 24;
 constexpr std::int64_t mostCopiedPerItem = 64;   ///< They pass through its registers.
 constexpr std::int64_t usefulPartials = 1 << 22; ///< Elements in scratch memory.
-constexpr std::int64_t usualDepth = 256, usualSharedDepth = 8;
+constexpr std::int64_t usualSharedDepth = 8;
 
 std::int64_t ceilingOf(std::int64_t value, std::int64_t divisor) { return (value + divisor - 1) / divisor; }
 
@@ -35,12 +33,13 @@ class Configurator {
 public:
   Configurator(const Form& form, const Machine& machine, const Situation& situation, std::string name,
                const Chooser& choose)
-      : form_(form), machine_(machine), situation_(situation), profile_(form), words_(form), ask_(choose),
-        builder_(form, std::move(name)), schedule_(builder_.schedule), freeLocalBytes_(situation.localBytes) {}
+      : form_(form), machine_(machine), situation_(situation), words_(form), ask_(choose),
+        builder_(form, std::move(name)), schedule_(builder_.schedule),
+        advisor_(form, machine, situation, schedule_, cuts_), freeLocalBytes_(situation.localBytes) {}
 
   Schedule run() {
-    chooseAxes(profile_.concatenated, "DIMENSIONS");
-    chooseAxes(profile_.reduced, form_.isOrdered() ? "" : "REDUCED");
+    chooseAxes(advisor_.profile.concatenated, "DIMENSIONS");
+    chooseAxes(advisor_.profile.reduced, form_.isOrdered() ? "" : "REDUCED");
     if (!form_.scatters.empty())
       chooseBinning();
     if (machine_.hasLanes)
@@ -50,7 +49,7 @@ public:
     chooseRegisters();
     const std::vector<std::size_t> staged = chooseStagedOperands();
     chooseSequentialLoops(staged);
-    schedule_.doubleBuffered = machine_.hasItems && !staged.empty() && ask_.flag("DOUBLE_BUFFER", {.promising = 1});
+    schedule_.doubleBuffered = machine_.hasItems && !staged.empty() && ask_.flag("DOUBLE_BUFFER", {.promising = {1}});
     for (std::size_t operand : staged)
       chooseStaging(operand);
     chooseDetails();
@@ -59,12 +58,6 @@ public:
   }
 
 private:
-  /// An axis with what has been chosen for it.
-  struct Cut {
-    std::int64_t extent = 1, step = 1, tileSteps = 0;
-    std::int64_t steps() const { return ceilingOf(extent, step); }
-  };
-
   bool isReduced(std::size_t axis) const { return schedule_.axes[axis].reduced; }
   const std::string& wordOf(std::size_t axis) const { return words_.axis(schedule_.axes[axis]); }
   std::string nameOf(std::string_view prefix, std::size_t axis) const { return parameterName(prefix, wordOf(axis)); }
@@ -77,17 +70,6 @@ private:
     for (std::size_t axis : axes)
       words.push_back(wordOf(axis));
     return words;
-  }
-
-  std::optional<std::size_t> axisWith(std::optional<std::size_t> dimension) const {
-    for (std::size_t axis : allAxes())
-      if (dimension && contains(schedule_.axes[axis].dimensions, *dimension))
-        return axis;
-    return std::nullopt;
-  }
-
-  std::optional<std::size_t> contiguousAxis() const {
-    return axisWith(profile_.outerProduct ? profile_.outerProduct->columns.back() : profile_.contiguous);
   }
 
   void chooseAxes(Dimensions dimensions, const std::string& orderName) {
@@ -138,10 +120,12 @@ private:
   }
 
   void chooseLanes() {
-    const Axes axes = axesSideBySide(schedule_, form_);
-    Advice advice{.weight = 3};
-    if (const std::optional<std::size_t> best = contiguousAxis(); best && contains(axes, *best))
-      advice.promising = wordOf(*best);
+    Axes axes = axesSideBySide(schedule_, form_);
+    std::erase_if(axes, [&](std::size_t axis) { return cuts_[axis].extent == 1; });
+    Advice advice{.weight = 0.5};
+    for (std::size_t axis : advisor_.contiguousAxes())
+      if (contains(axes, axis))
+        advice.promising.emplace_back(wordOf(axis));
     const std::size_t chosen =
         ask_.word("VECTOR_AXIS", joined({std::string(Vocabulary::none)}, wordsFor(axes)), 0, advice);
     if (chosen == 0)
@@ -173,13 +157,13 @@ private:
         continue;
       const auto count = [&](std::string_view prefix, const Advice& advice) {
         const std::int64_t useful = std::min<std::int64_t>(most, std::bit_ceil<std::uint64_t>(cuts_[axis].steps()));
-        const std::int64_t chosen = ask_.number(nameOf(prefix, axis), powersOfTwo(1, useful), 1, most, advice);
+        const std::int64_t chosen = ask_.number(nameOf(prefix, axis), powersOfTwo(1, useful), 1, useful, advice);
         most /= chosen;
         cuts_[axis].step *= chosen;
         groupItems_ *= chosen;
         return chosen;
       };
-      items[axis] = count("ITEMS", {.promising = axis == contiguousAxis() ? warpSize : 4, .weight = 2});
+      items[axis] = count("ITEMS", advisor_.onItems(axis));
       warps[axis] = count("WARPS", {});
       if (cuts_[axis].step > 1)
         axes.push_back(axis);
@@ -194,16 +178,7 @@ private:
     sharesResults_ |= schedule_.binning.method == Method::Listed;
     schedule_.shuffles = machine_.hasShuffles && sharesResults_ &&
                          std::reduce(items.begin(), items.end(), std::int64_t{1}, std::multiplies()) == warpSize &&
-                         ask_.flag("SHUFFLES", {.promising = 1});
-  }
-
-  /// An outer product gains from a tile of rows and columns, and anything else from a few vectors in flight.
-  Advice adviceOnRegisters(std::size_t axis) const {
-    if (axis == contiguousAxis())
-      return {.promising = machine_.hasItems || !profile_.outerProduct ? 4 : 2, .weight = 3};
-    if (profile_.outerProduct && axis == axisWith(profile_.outerProduct->rows.back()))
-      return {.promising = 4, .weight = 3};
-    return {.weight = isReduced(axis) ? 0.25 : 1};
+                         ask_.flag("SHUFFLES", {.promising = {1}});
   }
 
   void chooseRegisters() {
@@ -217,7 +192,7 @@ private:
         continue;
       const std::int64_t count =
           ask_.number(nameOf("REG", axis), registerCounts(std::min(useful / registers_, cuts_[axis].steps())), 1,
-                      most / registers_, adviceOnRegisters(axis));
+                      std::min(most / registers_, cuts_[axis].steps()), advisor_.onRegisters(axis));
       if (count == 1)
         continue;
       std::vector<std::int64_t> runs = powersOfTwo(1, 8);
@@ -235,34 +210,29 @@ private:
       const Axes used = axesOf(operand);
       if (used.empty() || std::ranges::any_of(used, [&](std::size_t axis) { return isInnerOrdered(axis); }))
         continue;
-      Advice advice{.weight = profile_.outerProduct ? 2 : 0.25};
-      if (profile_.outerProduct && contains(profile_.outerProduct->columnOperands, operand))
-        advice.promising = 1;
-      if (ask_.flag(parameterName("STAGE", words_.operand(operand)), advice))
+      if (ask_.flag(parameterName("STAGE", words_.operand(operand)), advisor_.onStaging(operand)))
         staged.push_back(operand);
     }
     return staged;
   }
 
   /// A copy needs tiles on the reduced axes that it follows.
-  std::int64_t chooseTileSteps(std::size_t axis, bool isNeeded) {
+  std::int64_t chooseTileSteps(std::size_t axis, const std::vector<std::size_t>& staged) {
+    const auto follows = [&](std::size_t operand) { return contains(axesOf(operand), axis); };
+    const bool isNeeded = isReduced(axis) && std::ranges::any_of(staged, follows);
     const std::int64_t steps = cuts_[axis].steps();
     std::vector<std::int64_t> options = ladder(machine_.hasItems ? std::min<std::int64_t>(steps, 64) : steps);
     const std::int64_t usual = isNeeded ? std::min(steps, machine_.hasItems ? usualSharedDepth : usualDepth) : 0;
     if (!isNeeded)
       options.insert(options.begin(), 0);
-    Advice advice{.weight = steps > 16 ? 2 : 0.5, .isCheap = !machine_.hasItems};
-    if (isReduced(axis) && !isNeeded && steps > usualDepth && !concatenated_.empty())
-      advice.promising = 32;
-    return ask_.number(nameOf("TILE", axis), options, usual, mostTileSteps, advice);
+    return ask_.number(nameOf("TILE", axis), options, usual, steps, advisor_.onTile(axis, staged));
   }
 
   void chooseSequentialLoops(const std::vector<std::size_t>& staged) {
     Axes tiled;
     for (std::size_t axis : allAxes()) {
-      const auto follows = [&](std::size_t operand) { return contains(axesOf(operand), axis); };
       if (!isInnerOrdered(axis))
-        cuts_[axis].tileSteps = chooseTileSteps(axis, isReduced(axis) && std::ranges::any_of(staged, follows));
+        cuts_[axis].tileSteps = chooseTileSteps(axis, staged);
       if (cuts_[axis].tileSteps > 0)
         tiled.push_back(axis);
     }
@@ -287,7 +257,7 @@ private:
     const std::int64_t most = std::min(useful, cuts_[axis].steps());
     return ask_.number(nameOf("UNROLL", axis),
                        takesRuns ? ladder(most) : powersOfTwo(1, std::min<std::int64_t>(most, 16)), 1,
-                       mostUnrolledPoints / registers_);
+                       std::min(mostUnrolledPoints / registers_, cuts_[axis].steps()), advisor_.onUnrolling());
   }
 
   /// The length of a copy's row along an axis, and the number of such rows side by side.
@@ -334,11 +304,11 @@ private:
         depthsAndBytes.emplace_back(depth, bytes);
       }
     }
-    if (places.empty())
-      places.emplace_back(Vocabulary::none);
-    const std::size_t place = ask_.word(parameterName("INSIDE", word), places, 0, {});
-    if (depthsAndBytes.empty())
+    if (places.empty()) { // The configuration then says so.
+      ask_.word(parameterName("INSIDE", word), {std::string(Vocabulary::none)}, std::nullopt, {});
       return;
+    }
+    const std::size_t place = ask_.word(parameterName("INSIDE", word), places, 0, {});
     std::vector<std::int64_t> runs = powersOfTwo(1, machine_.hasItems ? 4 : 1);
     std::erase_if(runs, [&](std::int64_t run) { return rowsOf(source, {}).first % run != 0; });
     builder_.stage(operand, fastest, padding, ask_.number(parameterName("COPY", word), runs, 1, 0));
@@ -349,13 +319,9 @@ private:
   }
 
   void chooseDetails() {
-    for (std::size_t operand = 0; operand < form_.body.operands.size() && registers_ > 1; ++operand) {
-      Advice advice{.weight = 0.5};
-      if (profile_.outerProduct && contains(profile_.outerProduct->columnOperands, operand))
-        advice.promising = 1;
-      if (ask_.flag(parameterName("CACHE", words_.operand(operand)), advice))
+    for (std::size_t operand = 0; operand < form_.body.operands.size() && registers_ > 1; ++operand)
+      if (ask_.flag(parameterName("CACHE", words_.operand(operand)), advisor_.onCaching(operand)))
         builder_.cacheInRegisters(operand);
-    }
     if (!machine_.hasLanes)
       return;
     if (!reduced_.empty()) {
@@ -366,7 +332,7 @@ private:
     }
     if (schedule_.laneAxis() && !form_.foldsInPlace && ask_.flag("BYPASS"))
       schedule_.streams = builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
-    if (schedule_.laneAxis() && profile_.onlyAdds && !reduced_.empty() && ask_.flag("ADD_BY_FMA"))
+    if (schedule_.laneAxis() && advisor_.profile.onlyAdds && !reduced_.empty() && ask_.flag("ADD_BY_FMA"))
       builder_.addByFma(number(1));
   }
 
@@ -380,7 +346,7 @@ private:
   std::int64_t chooseGroupCount(std::size_t axis, std::int64_t made, std::int64_t parts) {
     const Cut& cut = cuts_[axis];
     if (machine_.hasItems && !isReduced(axis) && cut.tileSteps == 0 && cut.steps() <= mostGroups / made &&
-        ask_.number(nameOf("WALK", axis), {0, 1}, 1, 0, {.promising = 0}) == 0)
+        ask_.number(nameOf("WALK", axis), {0, 1}, 1, 0, {.promising = {0}}) == 0)
       return 0;
     const std::int64_t grains =
         ceilingOf(cut.steps(), machine_.hasItems ? std::max<std::int64_t>(cut.tileSteps, 1) : 1);
@@ -391,20 +357,18 @@ private:
         results *= cuts_[each].extent;
       useful = std::min(useful, usefulPartials / results / parts);
     }
-    Advice advice{.weight = 2, .isCheap = true};
-    if (made < situation_.workers && grains >= situation_.workers)
-      advice.promising = situation_.workers;
-    return ask_.number(nameOf("GROUPS", axis), ladder(useful, situation_.workers), 1, mostGroups / made, advice);
+    return ask_.number(nameOf("GROUPS", axis), ladder(useful, situation_.workers), 1,
+                       std::min(grains, mostGroups / made), advisor_.onGroups(axis, made));
   }
 
   /// Where the tuned groups kept all threads busy, more threads or more work get more of them. That changes no bit of a
   /// result, as long as the reduced axes keep theirs.
   Expr growthOfGroups(std::int64_t made) const {
-    Expr operationsThen = number(profile_.operations);
+    Expr operationsThen = number(advisor_.profile.operations);
     for (const std::int64_t extent : situation_.extents)
       operationsThen = operationsThen * number(extent);
     const Expr then = threadsFor(operationsThen, number(situation_.workers));
-    const Expr operations = form_.pointsWhere(false) * form_.pointsWhere(true) * number(profile_.operations);
+    const Expr operations = form_.pointsWhere(false) * form_.pointsWhere(true) * number(advisor_.profile.operations);
     return machine_.hasItems || made < asInteger(then) ? number(1)
                                                        : divideUp(threadsFor(operations, deviceFacts().workers), then);
   }
@@ -436,13 +400,13 @@ private:
   const Form& form_;
   const Machine& machine_;
   const Situation& situation_;
-  Profile profile_;
   Vocabulary words_;
   Questions ask_;
   ScheduleBuilder builder_;
   Schedule& schedule_;
   Axes concatenated_, reduced_;
   std::vector<Cut> cuts_;
+  Advisor advisor_;
   std::int64_t freeLocalBytes_, groupItems_ = 1, registers_ = 1;
   bool sharesResults_ = false;
 };

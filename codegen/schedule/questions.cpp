@@ -30,8 +30,8 @@ Numbers registerCounts(std::int64_t most) {
 }
 
 Value Questions::ask(Choice choice, const Advice& advice) const {
-  if (advice.promising)
-    choice.promising = nearestTo(choice, *advice.promising);
+  for (const Value& value : advice.promising)
+    choice.promising.push_back(nearestTo(choice, value));
   choice.weight = advice.weight;
   choice.isCheap = advice.isCheap;
   Value value = choose_(choice);
@@ -45,10 +45,12 @@ std::int64_t Questions::number(std::string name, const Numbers& options, std::in
   return std::get<std::int64_t>(ask({std::move(name), Choice::Kind::Scale, values, usual, highest}, advice));
 }
 
-std::size_t Questions::word(std::string name, const std::vector<std::string>& options, std::size_t usual,
+std::size_t Questions::word(std::string name, const std::vector<std::string>& options, std::optional<std::size_t> usual,
                             const Advice& advice) const {
   const std::vector<Value> values(options.begin(), options.end());
-  return std::ranges::find(values, ask({std::move(name), Choice::Kind::Set, values, values[usual]}, advice)) -
+  return std::ranges::find(values, ask({std::move(name), Choice::Kind::Set, values,
+                                        usual ? std::optional(values[*usual]) : std::nullopt},
+                                       advice)) -
          values.begin();
 }
 

@@ -17,7 +17,7 @@ Numbers registerCounts(std::int64_t most);
 
 /// See `Choice`.
 struct Advice {
-  std::optional<Value> promising = {};
+  std::vector<Value> promising = {};
   double weight = 1;
   bool isCheap = false;
 };
@@ -30,7 +30,7 @@ public:
                       const Advice& advice = {}) const;
   bool flag(std::string name, const Advice& advice = {}) const { return number(std::move(name), {0, 1}, 0, 0, advice); }
   /// Returns a position among the options.
-  std::size_t word(std::string name, const std::vector<std::string>& options, std::size_t usual,
+  std::size_t word(std::string name, const std::vector<std::string>& options, std::optional<std::size_t> usual,
                    const Advice& advice) const;
   /// Reorders `items`, each of which has one of the words.
   std::vector<std::size_t> order(std::string name, const std::vector<std::string>& words,

@@ -9,9 +9,12 @@
 namespace mdh::tuner {
 namespace {
 
-constexpr std::size_t heats = 3;
-/// Of two equal programs, one wins 12 of 15 rounds less than twice in a hundred times; it must also gain enough.
-constexpr std::size_t mostRounds = 15, mostLostRounds = 3;
+constexpr std::size_t roundsPerHeat = 5;
+/// Short runs get more rounds, which show smaller gains.
+constexpr double fewRounds = 15, manyRounds = 61, duelSeconds = 1.5;
+/// Of two equal programs, one wins this many standard deviations more than half of the rounds less than twice in a
+/// hundred times. It must also gain enough.
+constexpr double deviations = 2.2;
 constexpr double leastGain = 0.03;
 /// A gain that no noise explains needs fewer rounds, none of them lost.
 constexpr std::size_t leastRounds = 7;
@@ -22,22 +25,33 @@ double medianOf(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+std::size_t roundsFor(const Subject& subject) {
+  return static_cast<std::size_t>(
+      std::clamp(duelSeconds / (2 * subject.contestTimes().measurement + 1e-9), fewRounds, manyRounds));
+}
+
 class Referee {
 public:
   Referee(Subject& subject, const std::vector<Entrant>& entrants)
-      : contest_(subject.prepareContest(entrants)), costs_(entrants.size()), hasFailed_(entrants.size()) {}
+      : rounds_(roundsFor(subject)), contest_(subject.prepareContest(entrants)), costs_(entrants.size()),
+        hasFailed_(entrants.size()) {}
 
   bool hasFailed(std::size_t entrant) const { return hasFailed_[entrant]; }
   double costOf(std::size_t entrant) const { return costs_[entrant].empty() ? HUGE_VAL : medianOf(costs_[entrant]); }
 
   /// Of those from `first` on.
   std::optional<std::size_t> fastest(std::size_t first) {
-    for (std::size_t heat = 0; heat < (costs_.size() > first + 1 ? heats : 1); ++heat)
+    std::vector<std::vector<double>> lags(costs_.size()); // Behind the fastest of the same heat.
+    for (std::size_t heat = 0; heat < (costs_.size() > first + 1 ? rounds_ / roundsPerHeat : 1); ++heat) {
+      double least = HUGE_VAL;
       for (std::size_t entrant = first; entrant < costs_.size(); ++entrant)
-        measure(entrant);
+        least = measure(entrant) ? std::min(least, costs_[entrant].back()) : least;
+      for (std::size_t entrant = first; entrant < costs_.size(); ++entrant)
+        lags[entrant].push_back(hasFailed(entrant) ? HUGE_VAL : excessOf(costs_[entrant].back(), least));
+    }
     std::optional<std::size_t> best;
     for (std::size_t entrant = first; entrant < costs_.size(); ++entrant)
-      if (!hasFailed(entrant) && (!best || costOf(entrant) < costOf(*best)))
+      if (!hasFailed(entrant) && (!best || medianOf(lags[entrant]) < medianOf(lags[*best])))
         best = entrant;
     return best;
   }
@@ -46,6 +60,8 @@ public:
   bool beats(std::size_t challenger, std::size_t holder) {
     costs_[challenger] = costs_[holder] = {};
     std::vector<double> gains;
+    const auto mostLostRounds =
+        static_cast<std::size_t>((static_cast<double>(rounds_) - deviations * std::sqrt(rounds_)) / 2);
     for (std::size_t round = 1, lost = 0; lost <= mostLostRounds; ++round) {
       if (!measure(round % 2 == 0 ? challenger : holder) || !measure(round % 2 == 0 ? holder : challenger))
         return false;
@@ -53,7 +69,7 @@ public:
       lost += gains.back() <= 0 ? 1 : 0;
       if (round >= leastRounds && lost == 0 && medianOf(gains) >= obviousGain)
         return true;
-      if (round == mostRounds)
+      if (round == rounds_)
         return lost <= mostLostRounds && medianOf(gains) >= leastGain;
     }
     return false;
@@ -68,6 +84,7 @@ private:
     return cost.has_value();
   }
 
+  std::size_t rounds_;
   std::unique_ptr<Contest> contest_;
   std::vector<std::vector<double>> costs_;
   std::vector<bool> hasFailed_;
@@ -104,7 +121,10 @@ std::optional<Verdict> holdContest(Subject& subject, const Field& field) {
 
 double secondsForContest(const Subject& subject) {
   const auto [preparation, measurement] = subject.contestTimes();
-  return subject.defaultCost() ? preparation + measurement * (heats * mostFinalists + mostRounds + leastRounds) : 0;
+  return subject.defaultCost()
+             ? preparation + measurement * (static_cast<double>(roundsFor(subject) *
+                                                                (mostFinalists + 2 * roundsPerHeat) / roundsPerHeat))
+             : 0;
 }
 
 } // namespace mdh::tuner

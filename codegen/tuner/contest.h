@@ -19,7 +19,7 @@ struct Verdict {
 /// None if the default could not be measured to the end.
 std::optional<Verdict> holdContest(Subject& subject, const Field& field);
 
-constexpr std::size_t mostFinalists = 3;
+constexpr std::size_t mostFinalists = 4;
 /// What to set aside for a contest.
 double secondsForContest(const Subject& subject);
 

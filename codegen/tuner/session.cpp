@@ -17,7 +17,7 @@ constexpr double mostContestShare = 0.4;
 constexpr double leastProgress = 0.01;
 constexpr std::size_t namedFailures = 3; ///< Of each kind. The log has them all.
 /// A candidate that seemed this much slower than the default may still be the faster one.
-constexpr double searchNoise = 0.05;
+constexpr double searchNoise = 0.1;
 
 double costOf(const Trial& trial) { return trial.outcome == Outcome::Measured ? trial.cost : HUGE_VAL; }
 
@@ -45,6 +45,10 @@ public:
 
   void run(double end) {
     const double latestDeadline = end - (end - now()) * (std::isfinite(end) ? mostContestShare : 0);
+    const auto earlier = ranking().empty() ? summary_.trials.end()
+                                           : std::ranges::find(summary_.trials, ranking().front().point.configuration,
+                                                               &Trial::configuration);
+    subject_.begin(earlier == summary_.trials.end() ? nullptr : &*earlier);
     for (std::size_t started = 0;;) {
       session_.progress.update(summary_, session_.position, session_.count, session_.end - now());
       // A slow default needs longer for its contest than a minute allows; the search still gets its part.
@@ -70,9 +74,6 @@ private:
   }
 
   bool startNext() {
-    // Without any result yet, all that the techniques could do is guess.
-    if (ranking().empty() && !underWay_.empty() && !search_.hasStarts())
-      return false;
     const std::optional<Search::Candidate> candidate = search_.next();
     if (candidate) {
       underWay_[candidate->configuration] = candidate->technique;
@@ -135,7 +136,8 @@ void Session::tune(Subject& subject, double deadline, const std::optional<Config
   }
   Field field{{}, incumbent, !options.startsPlain};
   for (const Finding& finding : std::span(ranking).first(std::min(ranking.size(), mostFinalists)))
-    if (excessOf(finding.cost, options.startsPlain ? ranking.front().cost : *summary.defaultCost) < searchNoise)
+    if (excessOf(finding.cost, options.startsPlain ? ranking.front().cost : *summary.defaultCost) < searchNoise ||
+        summary.resumedTrials > 0)
       field.finalists.push_back(finding.point.configuration);
   if (interrupts() == 1 && !field.finalists.empty())
     progress.say("Confirming the best so far. Interrupt again to stop at once.");

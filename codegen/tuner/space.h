@@ -44,7 +44,7 @@ struct Point {
     double optionCount = 1;
     double weight = 1;
     bool isCheap = false;
-    std::optional<Value> promising;
+    std::vector<Value> promising;
   };
   Configuration configuration; ///< Without the usual values.
   std::vector<Coordinate> coordinates;

@@ -30,6 +30,8 @@ public:
   /// As measured before the search. None if there is no default; the best candidate then wins without a contest.
   virtual std::optional<double> defaultCost() const = 0;
 
+  /// Before the search: the best trial that an earlier run has logged, if any.
+  virtual void begin(const Trial*) {}
   /// How many candidates may be under way at once.
   virtual std::size_t capacity() const = 0;
   virtual void start(const Configuration& configuration) = 0;

@@ -65,6 +65,12 @@ mdh_property_test(operators-oclgrind-random "${gpu}" --seed 610 --count 4 --sche
 mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 3 ${operators})
 mdh_property_test(operators-cuda-random "${cuda}" --seed 203 --count 4 --schedules 2 ${operators} --wide-index)
 
+set(tuned --configurations --calls 4)
+mdh_property_test(tuned-avx2 "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 30000 --count 8 --schedules 1 ${tuned})
+mdh_property_test(tuned-cuda "${cuda}" --seed 32000 --count 8 --schedules 3 ${tuned})
+mdh_property_test(tuned-operators "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 31000 --count 4 --schedules 2 ${operators} ${tuned})
+mdh_property_test(tuned-operators-cuda "${cuda}" --seed 33000 --count 4 --schedules 4 ${operators} ${tuned})
+
 # Draws that once found a fault.
 mdh_property_test(mask-under-uniform-branch "${cpu};MDH_ISA=avx2" --seed 16 --count 1)
 mdh_property_test(negated-mask "${opencl};OCLGRIND_BUILD_OPTIONS=-cl-opt-disable" --seed 330 --count 1 --schedules 3

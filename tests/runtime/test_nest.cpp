@@ -179,7 +179,8 @@ mdh_nest& TestNest::descriptor() {
                  .row_buffers = nullptr,
                  .survey = nullptr,
                  .replay = nullptr,
-                 .roughness = 0};
+                 .roughness = 0,
+                 .compiler = nullptr};
   return descriptor_;
 }
 

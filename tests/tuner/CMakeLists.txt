@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(tuner-tests ${sources})
-target_link_libraries(tuner-tests PRIVATE mdh_tuner GTest::gmock GTest::gtest_main)
+target_link_libraries(tuner-tests PRIVATE mdh_tuner mdh_drawn_nests GTest::gmock GTest::gtest_main)
 target_compile_definitions(tuner-tests PRIVATE MDH_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 add_test(NAME tuner.units COMMAND tuner-tests)

@@ -367,7 +367,7 @@ TEST(AtfLines, OfPrintedKernelsGiveValidPoints) {
   }
 })");
   ASSERT_TRUE(nest) << nest.error().message;
-  const codegen::Program program(*nest, "product", 0);
+  const codegen::Program program(*nest, "product", {});
   for (const codegen::Plan* plan : program.plans()) {
     codegen::KernelFile file(plan == &program.cuda ? codegen::cudaCpp() : codegen::openClC(), true);
     const std::vector<codegen::Signature> kernels = file.add(program, *plan);

@@ -18,9 +18,8 @@ namespace fs = std::filesystem;
 using codegen::joined;
 
 constexpr double shortestSample = 200e-6; ///< Calls are repeated until reading the clock does not count.
-constexpr std::size_t leastSamples = 3;
-/// So much slower than the best, one sample is enough, or two.
-constexpr double hopeless = 2, unlikely = 1.25;
+/// The threads of the candidate before still spin for a while, and would make the system put two of ours on one core.
+constexpr int settlingMicroseconds = 600;
 
 /// Thrown in the child.
 struct Failure {
@@ -46,6 +45,8 @@ Reply failed(Outcome outcome, const std::string& problem) {
 std::unique_ptr<runtime::Device> openDevice(const std::string& name, const fs::path& folder) {
   for (const char* variable : {"MDH_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"})
     setenv(variable, (folder / variable).c_str(), 1);
+  if (name.starts_with("opencl")) // Drivers have caches of their own, and PoCL compiles twice to fill ours.
+    setenv("MDH_CACHE_BYTES", "0", 1);
   setenv("TMPDIR", folder.c_str(), 1);
   setenv("MDH_DEVICE", name.c_str(), 1);
   const runtime::Settings settings = runtime::readProcessSettings();
@@ -111,12 +112,10 @@ public:
         expected_(fs::path(bench.workload.file).replace_extension("expected")),
         replica_(bench.workload, bench.inputs, Builder(bench, tuning).load()) {}
 
-  Reply serve(const Request& request) {
-    if (request.step == Step::Time)
-      return replyWith(time(request));
-    if (request.step == Step::FirstRun)
-      return replyWith({run(1)});
-    if (request.step == Step::Save)
+  Reply serve(Step step) {
+    if (step == Step::Time || step == Step::FirstRun)
+      return {.seconds = step == Step::Time ? time() : run(1)};
+    if (step == Step::Save)
       replica_.saveResults(expected_);
     else if (const std::optional<std::string> difference = replica_.compareResults(expected_))
       throw Failure{Outcome::Wrong, "is wrong: " + *difference};
@@ -138,34 +137,18 @@ private:
     return (isGpu_ ? kernelSeconds : now() - start) / static_cast<double>(calls);
   }
 
-  std::vector<double> time(const Request& request) {
+  /// Of two samples the lower counts, since the first call finds cold caches and sleeping threads.
+  double time() {
+    usleep(settlingMicroseconds);
     std::vector<double> samples;
-    double fastest = HUGE_VAL;
-    for (const double start = now(); samples.size() < leastSamples || now() - start < request.seconds;) {
+    for (const double start = now(); samples.empty() || now() - start < samplingSeconds;) {
       if (!replica_.isRepeatable())
         replica_.restore();
-      const bool isBrief = replica_.isRepeatable() && !isGpu_ && fastest < shortestSample;
-      samples.push_back(run(isBrief ? std::llround(shortestSample / std::max(fastest, 1e-8)) : 1));
-      fastest = std::min(fastest, samples.back());
-      // The first calls find cold caches and sleeping threads.
-      const double spent = now() - start;
-      if (spent > request.seconds / 8 && fastest > request.best * (samples.size() == 1 ? hopeless : unlikely) &&
-          spent > 2e-3)
-        break;
-      if (spent > 4 * request.seconds && (fastest > request.best || !std::isfinite(request.best)))
-        break;
+      const bool isBrief = replica_.isRepeatable() && !isGpu_ && !samples.empty() && samples.back() < shortestSample;
+      samples.push_back(run(isBrief ? std::llround(shortestSample / std::max(samples.back(), 1e-8)) : 1));
     }
-    return samples;
-  }
-
-  /// Many samples are thinned out evenly.
-  static Reply replyWith(std::vector<double> samples) {
-    std::ranges::sort(samples);
-    Reply reply;
-    reply.sampleCount = std::min(samples.size(), reply.samples.size());
-    for (std::size_t at = 0; at < reply.sampleCount; ++at)
-      reply.samples[at] = samples[at * samples.size() / reply.sampleCount];
-    return reply;
+    std::sort(samples.begin(), samples.end());
+    return samples[(samples.size() - 1) / 2];
   }
 
   std::unique_ptr<runtime::Device> device_;
@@ -180,8 +163,8 @@ int serve(const Workbench& bench, const codegen::Tuning& tuning, int channel) {
   try {
     runner = new Runner(bench, tuning);
     sendTo(channel, Reply());
-    for (Request request; receiveFrom(channel, request);)
-      sendTo(channel, runner->serve(request));
+    for (Step step{}; receiveFrom(channel, step);)
+      sendTo(channel, runner->serve(step));
   } catch (const Failure& failure) {
     sendTo(channel, failed(failure.outcome, failure.problem));
   } catch (const runtime::Error& error) {
@@ -201,7 +184,7 @@ mdh_device_facts* toldFacts = nullptr;
 Candidate::Candidate(const Workbench& bench, const codegen::Tuning& tuning)
     : process_([&](int channel) { return serve(bench, tuning, channel); }) {}
 
-void Candidate::send(const Request& request) { sendTo(process_.channel(), request); }
+void Candidate::send(Step step) { sendTo(process_.channel(), step); }
 
 Reply Candidate::receive() {
   Reply reply;

@@ -22,17 +22,12 @@ enum class Step : std::uint8_t {
   Time,
 };
 
-struct Request {
-  Step step = Step::Build;
-  double seconds = 0; ///< How long to take samples.
-  double best = 0;    ///< It stops early if it is far slower than this.
-};
+constexpr double samplingSeconds = 0.012; ///< Of one `Time` step, unless a single call takes longer.
 
 struct Reply {
   Outcome outcome = Outcome::Measured; ///< Anything else is the candidate's end.
   std::array<char, 400> problem{};
-  std::size_t sampleCount = 0;
-  std::array<double, 31> samples{}; ///< The seconds of a call, ascending.
+  double seconds = 0; ///< Of a call: the median.
 };
 
 class Candidate {
@@ -40,7 +35,7 @@ public:
   Candidate(const Workbench& bench, const codegen::Tuning& tuning);
 
   Child& process() { return process_; }
-  void send(const Request& request);
+  void send(Step step);
   /// Call it when the channel can be read. Turns a crash into a reply.
   Reply receive();
 

@@ -24,11 +24,11 @@ void Crew::remove(const Member& member) {
   members_.remove_if([&](const Member& each) { return &each == &member; });
 }
 
-void Crew::ask(Member& member, const Request& request) {
-  member.step = request.step;
+void Crew::ask(Member& member, Step step) {
+  member.step = step;
   member.isBusy = true;
   member.since = now();
-  member.candidate.send(request);
+  member.candidate.send(step);
 }
 
 Crew::Member* Crew::await(const Limit& limit, double deadline, int patience, const Member* only) {

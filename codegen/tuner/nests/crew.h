@@ -28,7 +28,7 @@ public:
   void remove(const Member& member);
   void clear() { members_.clear(); }
 
-  static void ask(Member& member, const Request& request);
+  static void ask(Member& member, Step step);
   /// Waits until a busy member has done its step, or has failed; its trial then says how. Null once `deadline` has
   /// passed, or the user has interrupted more than `patience` times. With `only`, no other counts.
   Member* await(const Limit& limit, double deadline, int patience, const Member* only = nullptr);

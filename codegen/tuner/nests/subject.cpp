@@ -6,11 +6,11 @@
 
 #include <cmath>
 #include <unistd.h>
+#include <utility>
 
 namespace mdh::tuner {
 namespace {
 
-constexpr double samplingSeconds = 0.04;
 constexpr std::size_t mostUsefulJobs = 8; ///< With more, the search would learn too late from what it has proposed.
 constexpr double unhurriedSeconds = 600;  ///< For a step whose time nothing foretells.
 /// A build may take this many times as long as the default's, and always these seconds.
@@ -19,14 +19,8 @@ constexpr double slowRun = 4, wakingSeconds = 0.2;
 
 bool hasFailed(const Crew::Member& member) { return member.trial.outcome != Outcome::Measured; }
 
-double sampleAt(const Reply& reply, double share) {
-  return reply.samples[static_cast<std::size_t>(static_cast<double>(reply.sampleCount - 1) * share)];
-}
-
 } // namespace
 
-/// A program's time is the sum of its calls, so the median decides here. The search takes the lower quartile, which
-/// other processes disturb less.
 class NestSubject::Finals final : public Contest {
 public:
   Finals(NestSubject& subject, std::vector<Entrant> entrants) : subject_(subject), entrants_(std::move(entrants)) {
@@ -41,10 +35,8 @@ public:
 
   std::optional<double> measure(std::size_t entrant) override {
     Crew::Member& member = *members_[entrant];
-    if (member.isBusy || hasFailed(member) || !subject_.measure(member, entrants_[entrant], HUGE_VAL, HUGE_VAL, 1) ||
-        hasFailed(member))
-      return std::nullopt;
-    return subject_.objective_ ? member.trial.cost : sampleAt(member.reply, 0.5);
+    return member.isBusy || hasFailed(member) ? std::nullopt
+                                              : subject_.measure(member, entrants_[entrant], HUGE_VAL, HUGE_VAL, 1);
   }
 
 private:
@@ -97,6 +89,11 @@ Crew::Member& NestSubject::add(const Entrant& entrant) {
   return member;
 }
 
+void NestSubject::abandon() {
+  crew_.clear();
+  leader_ = nullptr;
+}
+
 void NestSubject::release() {
   abandon();
   inputs_.reset();
@@ -120,24 +117,25 @@ Crew::Member* NestSubject::advance(double best, double deadline, int patience) {
   Crew::Member* member = crew_.await(limit, deadline, patience);
   while (member && !hasFailed(*member) && (member->step == Step::Build || member->step == Step::FirstRun)) {
     if (member->step == Step::FirstRun) {
-      member->trial.cost = member->reply.samples.front();
+      member->trial.cost = member->reply.seconds;
       firstRunSeconds_ = defaultCost_ ? firstRunSeconds_ : member->stepSeconds;
-      Crew::ask(*member, {defaultCost_ ? Step::Check : Step::Save});
+      Crew::ask(*member, defaultCost_ ? Step::Check : Step::Save);
     } else if (device_.api == codegen::Api::Cpu) { // Nothing is left to compile, so this run tells its speed.
       crew_.leaveAlone(*member, [&] {
-        Crew::ask(*member, {Step::FirstRun});
+        Crew::ask(*member, Step::FirstRun);
         member = crew_.await(limit, deadline, patience, member);
       });
       continue;
     } else {
-      Crew::ask(*member, {Step::FirstRun});
+      Crew::ask(*member, Step::FirstRun);
     }
     member = crew_.await(limit, deadline, patience);
   }
   return member;
 }
 
-bool NestSubject::measure(Crew::Member& member, const Entrant& entrant, double best, double deadline, int patience) {
+std::optional<double> NestSubject::measure(Crew::Member& member, const Entrant& entrant, double best, double deadline,
+                                           int patience) {
   bool isDone = true;
   crew_.leaveAlone(member, [&] {
     if (objective_ && defaultCost_) {
@@ -145,24 +143,21 @@ bool NestSubject::measure(Crew::Member& member, const Entrant& entrant, double b
       isDone = interrupts() <= patience;
       return;
     }
-    Crew::ask(member, {Step::Time, samplingSeconds, best});
+    Crew::ask(member, Step::Time);
     isDone = crew_.await(limitFor(best), deadline, patience, &member) != nullptr;
-    if (!isDone || hasFailed(member))
-      return;
-    member.trial.samples.assign(member.reply.samples.data(), member.reply.samples.data() + member.reply.sampleCount);
-    member.trial.cost = sampleAt(member.reply, 0.25);
+    member.trial.cost = member.reply.seconds;
   });
-  return isDone;
+  return isDone && !hasFailed(member) ? std::optional(member.trial.cost) : std::nullopt;
 }
 
 std::optional<std::string> NestSubject::measureDefault() {
   add(std::nullopt);
   Crew::Member* member = advance(HUGE_VAL, HUGE_VAL, 0);
-  if (!member || (!hasFailed(*member) && !measure(*member, std::nullopt, HUGE_VAL, HUGE_VAL, 0)))
+  if (!member || (!hasFailed(*member) && !measure(*member, std::nullopt, HUGE_VAL, HUGE_VAL, 0) && !hasFailed(*member)))
     return "was interrupted";
   Trial trial = member->trial;
   release();
-  secondsPerCall_ = bestSeconds_ = trial.cost;
+  secondsPerCall_ = trial.cost;
   buildSeconds_ = trial.buildSeconds;
   if (objective_ && trial.outcome == Outcome::Measured)
     objective_(tuningOf(std::nullopt), trial);
@@ -173,25 +168,54 @@ std::optional<std::string> NestSubject::measureDefault() {
   return std::nullopt;
 }
 
+void NestSubject::begin(const Trial* earlier) {
+  yardstick_ = {earlier ? earlier->cost : *defaultCost_, earlier ? earlier->cost : secondsPerCall_};
+  if (objective_)
+    return;
+  add(earlier ? Entrant(earlier->configuration) : std::nullopt);
+  leader_ = advance(HUGE_VAL, HUGE_VAL, 0);
+  if (!leader_ || hasFailed(*leader_))
+    abandon();
+}
+
+std::optional<double> NestSubject::costOf(Crew::Member& member, double best, double deadline) {
+  const Timer own = [&] {
+    const std::optional<double> sample = measure(member, member.trial.configuration, best, deadline, 0);
+    if (sample)
+      member.trial.samples.push_back(*sample);
+    return sample;
+  };
+  // On `cpu` the first run had the machine to itself, so a long one is a sample.
+  const bool isTimed = device_.api == codegen::Api::Cpu && !objective_ && member.trial.cost > 2 * samplingSeconds;
+  const std::optional<double> first = isTimed ? member.trial.samples.emplace_back(member.trial.cost) : own();
+  if (!first || !leader_)
+    return first;
+  leader_->trial.measureSeconds = 0;
+  const std::optional<double> cost = yardstick_.costOf(
+      *first, own, [&] { return measure(*leader_, std::nullopt, std::max(best, yardstick_.seconds), deadline, 0); });
+  member.trial.measureSeconds += leader_->trial.measureSeconds;
+  if (!hasFailed(*leader_))
+    return cost;
+  crew_.remove(*std::exchange(leader_, nullptr));
+  return first;
+}
+
 std::optional<Trial> NestSubject::finish(double best, double deadline) {
-  // Until the search has a result, only what is far behind the default is cut off.
+  // Until the search has a result, only what is far behind the default is cut off. Later `best` may be out of date.
   constexpr double farBehind = 50;
-  if (!std::isfinite(best))
-    best = objective_ ? *defaultCost_ : farBehind * *defaultCost_;
-  Crew::Member* member = advance(best, deadline, 0);
-  if (!member)
-    return std::nullopt;
-  constexpr double coldSeconds = 5e-3;
-  const bool isHopeless =
-      device_.api == codegen::Api::Cpu && !objective_ && member->trial.cost > 2 * best + coldSeconds;
-  if (!hasFailed(*member) && !isHopeless && !measure(*member, member->trial.configuration, best, deadline, 0))
+  const double seconds = std::isfinite(best) ? std::max(best, yardstick_.seconds) : farBehind * secondsPerCall_;
+  Crew::Member* member = advance(seconds, deadline, 0);
+  const std::optional<double> cost = !member || hasFailed(*member) ? std::nullopt : costOf(*member, seconds, deadline);
+  if (!member || (!cost && !hasFailed(*member)))
     return std::nullopt;
   Trial trial = member->trial;
-  if (hasFailed(*member))
-    trial.cost = 0;
-  else if (!objective_)
-    bestSeconds_ = std::min(bestSeconds_, trial.cost);
-  crew_.remove(*member);
+  trial.cost = cost.value_or(0);
+  if (cost && *cost < best && !objective_) {
+    std::swap(member, leader_);
+    yardstick_ = {*cost, trial.samples.back()};
+  }
+  if (member)
+    crew_.remove(*member);
   return trial;
 }
 
@@ -201,7 +225,7 @@ std::unique_ptr<Contest> NestSubject::prepareContest(const std::vector<Entrant>&
 
 /// The finalists' kernels are built by then.
 Subject::ContestTimes NestSubject::contestTimes() const {
-  const double finalist = objective_ ? measureSeconds_ : std::max(samplingSeconds, 3 * bestSeconds_);
+  const double finalist = objective_ ? measureSeconds_ : std::max(samplingSeconds, yardstick_.seconds);
   return {std::min(secondsPerBuild(), 1.0) + 4 * secondsPerCall_,
           (measureSeconds_ + std::min(finalist, measureSeconds_)) / 2};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/tuner/nests/crew.h"
+#include "codegen/tuner/nests/yardstick.h"
 #include "codegen/tuner/options.h"
 #include "codegen/tuner/subject.h"
 
@@ -27,10 +28,11 @@ public:
   const Space& space() const override { return space_; }
   std::vector<Configuration> starts() const override;
   std::optional<double> defaultCost() const override { return defaultCost_; }
+  void begin(const Trial* earlier) override;
   std::size_t capacity() const override;
   void start(const Configuration& configuration) override { add(configuration); }
   std::optional<Trial> finish(double best, double deadline) override;
-  void abandon() override { crew_.clear(); }
+  void abandon() override;
   std::unique_ptr<Contest> prepareContest(const std::vector<Entrant>& entrants) override;
   ContestTimes contestTimes() const override;
 
@@ -41,8 +43,11 @@ private:
   Crew::Limit limitFor(double best) const;
   /// Takes the members through their steps, until one is checked or has failed.
   Crew::Member* advance(double best, double deadline, int patience);
-  /// Fills in a checked member's cost, or its failure. Returns false if the wait was cut short.
-  bool measure(Crew::Member& member, const Entrant& entrant, double best, double deadline, int patience);
+  /// The seconds of a checked member's call, or the number that the objective prints. None if it fails, which its
+  /// trial then says, or if the wait is cut short.
+  std::optional<double> measure(Crew::Member& member, const Entrant& entrant, double best, double deadline,
+                                int patience);
+  std::optional<double> costOf(Crew::Member& member, double best, double deadline);
 
   const Workload& workload_;
   mdh_device_facts facts_;
@@ -57,7 +62,8 @@ private:
   // Of the default.
   std::optional<double> defaultCost_;
   double secondsPerCall_ = 0, buildSeconds_ = 0, firstRunSeconds_ = 0, measureSeconds_ = 0;
-  double bestSeconds_ = 0;
+  Crew::Member* leader_ = nullptr; ///< The best so far, which stays alive as the yardstick.
+  Yardstick yardstick_;
 };
 
 } // namespace mdh::tuner

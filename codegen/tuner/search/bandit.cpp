@@ -14,7 +14,9 @@ constexpr double creditWeight = 2; ///< An arm that always gains gets this much,
 class Bandit final : public Technique {
 public:
   std::optional<Proposal> propose(Knowledge& knowledge) override {
-    std::array<Arm*, 4> order{&arms_[0], &arms_[1], &arms_[2], &arms_[3]};
+    std::vector<Arm*> order;
+    for (Arm& arm : arms_)
+      order.push_back(&arm);
     std::ranges::sort(order, {}, [](const Arm* arm) { return std::pair(arm->debt + 1 / arm->weight(), arm); });
     for (Arm* arm : order) {
       std::optional<Proposal> proposal = arm->technique->propose(knowledge);
@@ -50,8 +52,8 @@ private:
     double weight() const { return prior + creditWeight * credit; }
   };
 
-  std::array<Arm, 4> arms_{
-      {{makePattern(), 1}, {makeAnnealing(), 0.4}, {makeRandom(), 0.05}, {makeExhaustive(), 0.005}}};
+  std::array<Arm, 5> arms_{
+      {{makeAdvice(), 4}, {makePattern(), 1}, {makeAnnealing(), 0.4}, {makeRandom(), 0.05}, {makeExhaustive(), 0.005}}};
   double efforts_ = 0, trials_ = 0;
 };
 

@@ -24,7 +24,6 @@ public:
   /// Also takes what an earlier run has found. A failure has an infinite cost. `effort` is in any unit.
   void tell(const Configuration& configuration, double cost, double effort = 1);
 
-  bool hasStarts() const { return !starts_.empty(); }
   const std::vector<Finding>& ranking() const { return knowledge_.ranking; }
 
 private:

@@ -41,6 +41,7 @@ std::unique_ptr<Technique> makeExhaustive();
 std::unique_ptr<Technique> makeRandom();
 std::unique_ptr<Technique> makeAnnealing();
 std::unique_ptr<Technique> makePattern();
+std::unique_ptr<Technique> makeAdvice();
 std::unique_ptr<Technique> makeBandit();
 
 /// By what share `cost` is above `reference`. Costs may have any sign.

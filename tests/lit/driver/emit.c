@@ -13,11 +13,12 @@
 // RUN: mdhcc --emit=schedule %s | grep matvec
 // RUN: mdhcc --emit=opencl %s | grep kernel
 // RUN: mdhcc --emit=cuda %s | grep __global__
+// RUN: mdhcc --emit=cuda --atf-directives %s | grep "#atf::tp name"
 // RUN: mdhcc --emit=cpu %s | grep matvec
 
 // RUN: not mdhcc --emit=mlir %s 2>&1 | grep "error: '--emit=mlir' is not supported yet"
 // RUN: not mdhcc --emit=irr %s 2>&1 | grep "names no kind of output; choose one of ir, schedule, opencl, cpu"
-// RUN: not mdhcc --tuning=t.json -c %s 2>&1 | grep "error: '--tuning=t.json' is not supported yet"
+// RUN: not mdhcc --emit=cpu --atf-directives %s 2>&1 | grep "needs '--emit=opencl' or '--emit=cuda'"
 // RUN: not mdhcc --emit=ir 2>&1 | grep "needs a C file"
 // RUN: not mdhcc --emit=ir -E %s 2>&1 | grep "different outputs"
 // RUN: not mdhcc --emit=ir %s %s -o out 2>&1 | grep "takes one C file"
