@@ -41,7 +41,8 @@ Value Questions::ask(Choice choice, const Advice& advice) const {
 
 std::int64_t Questions::number(std::string name, const Numbers& options, std::int64_t usual, std::int64_t highest,
                                const Advice& advice) const {
-  const std::vector<Value> values(options.begin(), options.end());
+  const std::vector<Value> values(options.begin(),
+                                  highest == 0 ? options.end() : std::ranges::upper_bound(options, highest));
   return std::get<std::int64_t>(ask({std::move(name), Choice::Kind::Scale, values, usual, highest}, advice));
 }
 

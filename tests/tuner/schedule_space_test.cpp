@@ -1,4 +1,5 @@
 #include "codegen/print/kernels.h"
+#include "codegen/schedule/questions.h"
 #include "codegen/tuner/space.h"
 #include "codegen/tuning/tunable.h"
 #include "tests/property/problem.h"
@@ -66,7 +67,8 @@ TEST(ScheduleSpace, EveryPointIsValidAndFitsItsDevice) {
 std::string structureOf(const Point& point) {
   Configuration values;
   for (const Point::Coordinate& coordinate : point.coordinates)
-    if (!coordinate.name.starts_with("GROUPS") && coordinate.name != "DIMENSIONS" && coordinate.name != "ITEM_ORDER")
+    if (!coordinate.name.starts_with("GROUPS") && coordinate.name != "DIMENSIONS" && coordinate.name != "ITEM_ORDER" &&
+        coordinate.value != Value(0))
       values[coordinate.name] = coordinate.value;
   return textOf(values);
 }
@@ -85,6 +87,11 @@ TEST(ScheduleSpace, ASchedulesParametersLeadBackToIt) {
         configurationOf(schedule, drawn.forms[0], [&](const Expr& expr) { return valueIn(schedule, expr); });
     EXPECT_EQ(structureOf(drawn.space().nearest(back).value()), structureOf(point)) << "seed " << seed;
   }
+}
+
+TEST(ScheduleSpace, OffersNothingAboveTheHighestValidValue) {
+  const Chooser last = [](const Choice& choice) { return choice.options.back(); };
+  EXPECT_EQ(Questions(last).number("UNROLL_J", ladder(256), 1, 200), 192);
 }
 
 TEST(ScheduleSpace, MayHaveMoreThanAQuadrillionPoints) {

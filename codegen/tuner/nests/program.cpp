@@ -7,6 +7,7 @@
 #include "runtime/settings.h"
 
 #include <set>
+#include <unistd.h>
 
 namespace mdh::tuner {
 namespace {
@@ -113,6 +114,8 @@ private:
     for (Job& job : jobs_) {
       const Workload& workload = *job.workload;
       Summary& summary = job.summary;
+      if (isatty(STDERR_FILENO) != 0)
+        session_.progress.update(summary, &job - jobs_.data() + 1, jobs_.size(), session_.end - now());
       if (interrupts() > 0 || (total > 0 && now() > deadline))
         summary.remark = interrupts() > 0 ? "interrupted" : "no time left";
       else if (workload.work < leastWorkShare * workloads_.front().work || job.subject->space().size() <= 1)

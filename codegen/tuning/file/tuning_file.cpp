@@ -16,7 +16,7 @@ using Offsets = std::map<Path, std::size_t>;
 
 constexpr std::string_view formatName = "mdh-tuning";
 constexpr std::size_t mostNesting = 16, mostMembers = 10'000, mostModelBytes = 95;
-constexpr std::int64_t mostSize = std::int64_t{1} << 56;
+constexpr std::int64_t mostSize = std::int64_t{1} << 48;
 
 std::size_t offsetIn(const Offsets& offsets, Path path) {
   while (!path.empty() && !offsets.contains(path))
