@@ -121,10 +121,9 @@ std::optional<Verdict> holdContest(Subject& subject, const Field& field) {
 
 double secondsForContest(const Subject& subject) {
   const auto [preparation, measurement] = subject.contestTimes();
-  return subject.defaultCost()
-             ? preparation + measurement * (static_cast<double>(roundsFor(subject) *
-                                                                (mostFinalists + 2 * roundsPerHeat) / roundsPerHeat))
-             : 0;
+  const double runs =
+      static_cast<double>(roundsFor(subject)) * (2 + static_cast<double>(mostFinalists) / roundsPerHeat);
+  return subject.defaultCost() ? preparation + measurement * runs : 0;
 }
 
 } // namespace mdh::tuner

@@ -272,7 +272,7 @@ std::optional<fs::path> findProgram(const std::string& name) {
   const std::string folders = variable ? variable : "/bin:/usr/bin";
   for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
     end = folders.find(':', begin);
-    if (const fs::path path = fs::path(folders.substr(begin, end - begin)) / name; isProgram(path))
+    if (fs::path path = fs::path(folders.substr(begin, end - begin)) / name; isProgram(path))
       return path;
   }
   return std::nullopt;

@@ -7,7 +7,9 @@ typedef long index_t;
 #define bool _Bool
 _Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(void*) == 8, "mdh needs a 64-bit target");
 
-#define MDH_INLINE static inline __attribute__((always_inline, unused))
+// Not static: Clang 19 would infer a result's range from the one place that calls it, keep that range while it moves the
+// call out of its condition, and so lose the lower bound of `x < a ? a : min(b, x)`.
+#define MDH_INLINE extern inline __attribute__((always_inline, gnu_inline))
 #define MDH_HIDDEN __attribute__((visibility("hidden")))
 #define MDH_UNUSED __attribute__((unused))
 #define MDH_QUOTE_(x) #x

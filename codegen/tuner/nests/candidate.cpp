@@ -147,7 +147,7 @@ private:
       const bool isBrief = replica_.isRepeatable() && !isGpu_ && !samples.empty() && samples.back() < shortestSample;
       samples.push_back(run(isBrief ? std::llround(shortestSample / std::max(samples.back(), 1e-8)) : 1));
     }
-    std::sort(samples.begin(), samples.end());
+    std::ranges::sort(samples);
     return samples[(samples.size() - 1) / 2];
   }
 

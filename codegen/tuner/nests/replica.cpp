@@ -80,6 +80,10 @@ Replica::Replica(const Workload& workload, const Inputs& inputs, const mdh_nest&
               !written_[area] || !node.as<ir::Load>() || node.as<ir::Load>()->buffer != workload.nest.buffers[at];
         });
   }
+  // A result that starts from memory may be a position, as in `kept[count++] = x`.
+  for (const ir::Hom& hom : workload.nest.homs)
+    for (const ir::Accumulator& result : hom.results)
+      isRepeatable_ &= !result.target || (!result.isScan && hom.finish.empty());
   prepared = &workload;
   preparedNest = &descriptor_;
   descriptor_.prepare = prepareAsCaptured;

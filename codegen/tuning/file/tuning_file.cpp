@@ -45,12 +45,13 @@ struct Cursor {
 
 /// Throws a `TuningFile::Fault`.
 Json parseWithOffsets(std::string_view text, Offsets& offsets) {
-  const char* reached = text.data();
+  const char* const first = text.data();
+  const char* reached = first;
   Path path;
   std::vector<std::pair<bool, std::size_t>> open; // Whether each is an array, and its members so far.
   const auto note = [&](int, Json::parse_event_t event, const Json& parsed) {
     using enum Json::parse_event_t;
-    const auto offset = static_cast<std::size_t>(reached - text.data());
+    const auto offset = static_cast<std::size_t>(reached - first);
     if (event == object_end || event == array_end) {
       open.pop_back();
       return true;
@@ -72,12 +73,12 @@ Json parseWithOffsets(std::string_view text, Offsets& offsets) {
     return true;
   };
   try {
-    return Json::parse(Cursor{text.data(), &reached}, Cursor{text.data() + text.size(), &reached}, note);
+    return Json::parse(Cursor{first, &reached}, Cursor{first + text.size(), &reached}, note);
   } catch (const Json::exception& error) {
     std::string cause = error.what();
     cause = cause.substr(0, cause.find("; last read"));
     cause.erase(0, cause.find(" - ") != std::string::npos ? cause.find(" - ") + 3 : cause.find("] ") + 2);
-    throw TuningFile::Fault{static_cast<std::size_t>(reached - text.data()),
+    throw TuningFile::Fault{static_cast<std::size_t>(reached - first),
                             "this is not JSON in UTF-8 (" + cause.substr(0, 200) +
                                 "); mend it, or remove the file and tune again"};
   }

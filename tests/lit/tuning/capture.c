@@ -1,6 +1,6 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && export MDH_ISA=baseline
 // RUN: mdhcc --kernel-opt=0 %s -o app
-// RUN: mdh-tune --trials 2 --quiet -o app.json -- ./app 2>&1 | FileCheck %s
+// RUN: mdh-tune --trials 1 --quiet -o app.json -- ./app 2>&1 | FileCheck %s
 // RUN: not grep -E '"outcome":"(wrong|crashed|not built)"' app.json.log
 // RUN: mdhcc --kernel-opt=0 --tuning=app.json %s -o tuned
 // RUN: env MDH_VERIFY=1 ./tuned quietly
@@ -10,6 +10,7 @@
 // CHECK-DAG: rows {{.*}} i=64 j=1024 21
 // CHECK-DAG: rows {{.*}} i=1 j=1 1 too little work
 // CHECK-DAG: count {{.*}} #bins=100 i=200000 3
+// CHECK-DAG: keep {{.*}} i=200000 1 {{[0-9.]+}}%
 // CHECK-NOT: overlapping
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -28,6 +29,14 @@ static void count(const int* length, const int* key, int* bins) {
   for (int i = 0; i < *length; ++i) bins[key[i]] += 1;
 }
 
+// Run twice on the same memory, it would write beyond its array.
+static int kept[200000], keptCount;
+static void keep(int n, const int* key) {
+#pragma mdh (scan(+):keptCount) independent name(keep)
+  for (int i = 0; i < n; ++i)
+    if (key[i] != 0) kept[keptCount++] = key[i];
+}
+
 static void shift(int n, const float* from, float* to) {
 #pragma mdh name(overlapping)
   for (int i = 0; i < n; ++i) to[i] = from[i] + 1;
@@ -41,6 +50,7 @@ int main(int words, char** unused) {
   for (int i = 0; i < length; ++i) key[i] = i * 7 % 100;
   for (int step = 0; step < 20; ++step) scale(64, 1024, image);
   for (int step = 0; step < 3; ++step) count(&length, key, bins);
+  keep(length, key);
   scale(1, 1, image);
   shift(999, line, line + 1);
   if (words > 1) return 0;

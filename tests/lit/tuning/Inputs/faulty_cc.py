@@ -8,7 +8,7 @@ from pathlib import Path
 
 CODE = {
     "crash": "*(volatile int*)0 = 1;",
-    "hang": "for (;;) __asm__ volatile(\"\");",
+    "hang": 'for (;;) __asm__ volatile("");',
     "wrong": "if (group_id == 0) ((float*)buffers[0])[3] += 0.5f;",
     "stray": "((volatile float*)buffers[1])[0] = 0;",
     "unbuilt": "nonsense",
