@@ -37,6 +37,12 @@ public:
         hasFailed_(entrants.size()) {}
 
   bool hasFailed(std::size_t entrant) const { return hasFailed_[entrant]; }
+  std::optional<Trial> failureOf(std::size_t entrant) const { return contest_->failureOf(entrant); }
+  /// And not just its compiler, its objective or the machine.
+  bool isFaulty(std::size_t entrant) const {
+    const std::optional<Trial> failure = failureOf(entrant);
+    return failure && (failure->outcome == Outcome::Wrong || failure->outcome == Outcome::Crashed);
+  }
   double costOf(std::size_t entrant) const { return costs_[entrant].empty() ? HUGE_VAL : medianOf(costs_[entrant]); }
 
   /// Of those from `first` on.
@@ -92,7 +98,7 @@ private:
 
 } // namespace
 
-std::optional<Verdict> holdContest(Subject& subject, const Field& field) {
+Verdict holdContest(Subject& subject, const Field& field) {
   constexpr std::size_t theDefault = 0, theIncumbent = 1;
   std::vector<Entrant> entrants{std::nullopt};
   if (field.incumbent)
@@ -112,11 +118,16 @@ std::optional<Verdict> holdContest(Subject& subject, const Field& field) {
       challenger && (holder == theDefault || referee.beats(*challenger, holder)))
     if ((referee.beats(*challenger, theDefault) || !field.defaultMayWin) && !referee.hasFailed(*challenger))
       holder = *challenger;
-  if (referee.hasFailed(theDefault) || interrupts() > 1)
-    return std::nullopt;
   const double defaultCost =
       std::isfinite(referee.costOf(theDefault)) ? referee.costOf(theDefault) : *subject.defaultCost();
-  return Verdict{entrants[holder], holder == theDefault ? defaultCost : referee.costOf(holder), defaultCost};
+  Verdict verdict{entrants[holder], holder == theDefault ? defaultCost : referee.costOf(holder), defaultCost};
+  const bool lacksIncumbent = field.incumbent && referee.hasFailed(theIncumbent);
+  verdict.stands = !referee.hasFailed(theDefault) && interrupts() < 2 &&
+                   (!lacksIncumbent || (referee.isFaulty(theIncumbent) && holder != theIncumbent));
+  for (std::size_t entrant = 0; entrant < entrants.size(); ++entrant)
+    if (const std::optional<Trial> failure = referee.failureOf(entrant))
+      verdict.failures.push_back(*failure);
+  return verdict;
 }
 
 double secondsForContest(const Subject& subject) {

@@ -7,17 +7,20 @@ namespace mdh::tuner {
 
 struct Field {
   std::vector<Configuration> finalists;
-  std::optional<Configuration> incumbent = {}; ///< An earlier winner. It stays unless it is clearly beaten.
+  std::optional<Configuration> incumbent =
+      {}; ///< An earlier winner. It stays unless it is clearly beaten, wrong or crashes.
   bool defaultMayWin = true;
 };
 
 struct Verdict {
   std::optional<Configuration> winner; ///< None for the default.
   double cost = 0, defaultCost = 0;
+  /// False if the default or the incumbent could not be measured to the end. What is stored must then stay.
+  bool stands = true;
+  std::vector<Trial> failures = {};
 };
 
-/// None if the default could not be measured to the end.
-std::optional<Verdict> holdContest(Subject& subject, const Field& field);
+Verdict holdContest(Subject& subject, const Field& field);
 
 constexpr std::size_t mostFinalists = 4;
 /// What to set aside for a contest.

@@ -9,6 +9,7 @@
 #include "runtime/trace.h"
 
 #include <algorithm>
+#include <cctype>
 #include <unistd.h>
 
 namespace mdh::tuner {
@@ -27,6 +28,17 @@ std::string parametersOf(const Summary& summary, const Configuration& configurat
                                                           : codegen::textOf(value));
   return std::string(parametersHead) + "  \"source\": " + runtime::jsonString(summary.identity.name) +
          ",\n  \"configuration\": {" + values + "\n  },\n  \"cost\": " + formatNumber(summary.winnerCost, 6) + "\n}\n";
+}
+
+std::string shellWord(const std::string& text) {
+  if (std::ranges::all_of(text, [](unsigned char c) {
+        return std::isalnum(c) || std::string_view("+,-./:@_").find(static_cast<char>(c)) != std::string_view::npos;
+      }))
+    return text;
+  std::string word = "'";
+  for (const char letter : text)
+    word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + '\'';
 }
 
 void checkSourceAndOutput(const Options& options) {
@@ -82,8 +94,6 @@ int run(Options options) {
     throw std::runtime_error("'" + options.log.string() +
                              "' is missing or holds no trials; name a log that mdh-tune wrote");
   const std::vector<Summary> summaries = onlyExports ? log.summaries() : tune(options, log);
-  if (summaries.empty())
-    return interruptedStatus;
   if (!options.report.empty())
     replaceFile(options.report, htmlOf(summaries));
   if (!options.t4.empty())
@@ -91,7 +101,7 @@ int run(Options options) {
   std::cout << tableOf(summaries);
   const bool hasResult = std::ranges::any_of(summaries, &Summary::isDecided);
   if (hasResult && !options.program.empty())
-    std::cout << "\nBuild with: mdhcc --tuning=" << printable(options.output.string()) << " ...\n";
+    std::cout << "\nBuild with: mdhcc --tuning=" << printable(shellWord(options.output)) << " ...\n";
   if (!hasResult && !onlyExports && interrupts() == 0)
     throw std::runtime_error("nothing was tuned; the table says why. If no candidate ran, allow more --time");
   return interrupts() > 0 ? interruptedStatus : 0;

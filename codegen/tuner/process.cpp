@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <poll.h>
+#include <set>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -28,6 +29,13 @@ constexpr std::string_view blanks = " \t\r\n";
 constexpr int cannotStart = 127;
 
 std::atomic<int> interruptCount{0};
+int janitorsEar = -1;
+
+/// The janitor ends the process groups that are left when this process dies. A negative number takes one back.
+void tellJanitor(pid_t group) {
+  if (janitorsEar >= 0)
+    send(janitorsEar, &group, sizeof group, MSG_NOSIGNAL);
+}
 
 [[noreturn]] void fail(const std::string& action) {
   throw std::runtime_error("cannot " + action + ": " + runtime::describeErrno(errno));
@@ -115,6 +123,7 @@ Child::Child(const std::function<int(int channel)>& work) : messages_(memfd_crea
   channel_ = ends[0];
   if (process_ != 0)
     return;
+  tellJanitor(getpid());
   dieWith(parent);
   const rlimit noCore{};
   setrlimit(RLIMIT_CORE, &noCore);
@@ -135,6 +144,7 @@ Child::~Child() {
   if (process_ > 0) {
     kill(-process_, SIGKILL);
     statusOf(process_);
+    tellJanitor(-process_);
   }
   close(channel_);
   close(messages_);
@@ -157,7 +167,8 @@ std::string Child::wait() {
     while (waitid(P_PID, process_, &ignored, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
     }
     kill(-process_, SIGKILL);
-    status_ = statusOf(std::exchange(process_, -1));
+    status_ = statusOf(process_);
+    tellJanitor(-std::exchange(process_, -1));
   }
   return describe(status_);
 }
@@ -300,7 +311,7 @@ ScratchFolder::ScratchFolder() {
   const fs::path parent = fs::absolute(variable && *variable != '\0' ? variable : "/tmp");
   std::string name = parent / "mdh-tune-XXXXXX";
   std::array<int, 2> ends{};
-  if (!mkdtemp(name.data()) || pipe2(ends.data(), O_CLOEXEC) != 0)
+  if (!mkdtemp(name.data()) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     fail("make a folder in '" + parent.string() + "' (TMPDIR names the place)");
   path_ = name;
   janitor_ = forkOrFail();
@@ -308,18 +319,26 @@ ScratchFolder::ScratchFolder() {
     setsid();
     dup2(ends[0], STDIN_FILENO);
     closefrom(STDOUT_FILENO);
-    runtime::readAll(STDIN_FILENO);
-    // A compiler that the kill has spared may still be writing.
+    std::set<pid_t> groups;
+    for (pid_t group = 0; recv(STDIN_FILENO, &group, sizeof group, MSG_WAITALL) == sizeof group;)
+      if (group > 0)
+        groups.insert(group);
+      else
+        groups.erase(-group);
+    for (const pid_t group : groups)
+      kill(-group, SIGKILL);
+    // Until they are gone, they may still write.
     std::error_code error;
     for (int tries = 0; tries < 50 && (fs::remove_all(path_, error), error); ++tries)
       usleep(100'000);
     _exit(0);
   }
   close(ends[0]);
-  leash_ = ends[1];
+  janitorsEar = leash_ = ends[1];
 }
 
 ScratchFolder::~ScratchFolder() {
+  janitorsEar = -1;
   close(leash_);
   statusOf(janitor_);
 }

@@ -76,7 +76,7 @@ std::string tellingLineOf(std::string_view messages);
 /// The last word of `output`, if it is a finite number.
 std::optional<double> lastNumberIn(std::string_view output);
 
-/// A private temporary folder, which goes away even if this process is killed.
+/// A private temporary folder, which goes away even if this process is killed; and so do its children's children.
 class ScratchFolder {
 public:
   ScratchFolder();

@@ -21,6 +21,10 @@ constexpr double searchNoise = 0.1;
 
 double costOf(const Trial& trial) { return trial.outcome == Outcome::Measured ? trial.cost : HUGE_VAL; }
 
+std::string describe(const Trial& failure) {
+  return failure.problem + " [" + codegen::textOf(failure.configuration) + ']';
+}
+
 Space spaceFor(const Subject& subject, const Configuration& start, const std::vector<std::string>& patterns) {
   if (patterns.empty())
     return subject.space();
@@ -37,6 +41,8 @@ public:
         space_(spaceFor(subject, starts.empty() ? Configuration() : starts.front(), options_.only)),
         search_(space_, options_.technique.value_or("bandit"), options_.seed + summary.trials.size(), starts) {
     summary_.spaceSize = space_.size();
+    if (!options_.only.empty() && summary_.spaceSize <= 1)
+      session.progress.say(summary.identity.name + ": warning: --only names no parameter that can vary here");
     for (const Trial& trial : summary_.trials)
       search_.tell(trial.configuration, costOf(trial));
     if (!summary_.trials.empty())
@@ -93,7 +99,7 @@ private:
     session_.log.append(summary_.identity, trial);
     if (trial.outcome != Outcome::Measured && ++failures_[trial.outcome] <= namedFailures)
       session_.progress.say(summary_.identity.name + ": trial " + std::to_string(summary_.trials.size() + 1) + ' ' +
-                            trial.problem + " [" + codegen::textOf(trial.configuration) + ']');
+                            describe(trial));
     summary_.trials.push_back(std::move(trial));
   }
 
@@ -141,20 +147,21 @@ void Session::tune(Subject& subject, double deadline, const std::optional<Config
       field.finalists.push_back(finding.point.configuration);
   if (interrupts() == 1 && !field.finalists.empty())
     progress.say("Confirming the best so far. Interrupt again to stop at once.");
-  const std::optional<Verdict> verdict = interrupts() > 1 ? std::nullopt : holdContest(subject, field);
-  summary.isDecided = verdict && (verdict->winner || !ranking.empty() || incumbent);
+  const Verdict verdict = interrupts() > 1 ? Verdict{.winner = {}, .stands = false} : holdContest(subject, field);
+  for (const Trial& failure : verdict.failures)
+    progress.say(summary.identity.name + ": in the contest, one " + describe(failure));
+  summary.isDecided = verdict.stands && (!ranking.empty() || incumbent);
   if (!summary.isDecided) {
-    summary.remark = verdict            ? "no candidate ran"
-                     : interrupts() > 1 ? "not confirmed; the log has its trials"
-                                        : "the default failed in the last runs";
+    summary.remark =
+        verdict.stands ? "no candidate ran" : "not confirmed, so nothing is stored; the log has its trials";
     return;
   }
-  summary.winner = verdict->winner;
-  summary.winnerCost = verdict->cost;
-  summary.defaultCost = verdict->defaultCost;
-  summary.remark = !verdict->winner               ? "nothing clearly better"
-                   : verdict->winner == incumbent ? "the earlier tuning stays"
-                                                  : "";
+  summary.winner = verdict.winner;
+  summary.winnerCost = verdict.cost;
+  summary.defaultCost = verdict.defaultCost;
+  summary.remark = !verdict.winner               ? "nothing clearly better"
+                   : verdict.winner == incumbent ? "the earlier tuning stays"
+                                                 : "";
 }
 
 } // namespace mdh::tuner

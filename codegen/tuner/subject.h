@@ -17,6 +17,8 @@ public:
   virtual ~Contest() = default;
   /// One fresh measurement. None if the entrant fails, or the user has interrupted twice.
   virtual std::optional<double> measure(std::size_t entrant) = 0;
+  /// How it failed, if that is known.
+  virtual std::optional<Trial> failureOf(std::size_t) const { return std::nullopt; }
 };
 
 class Subject {

@@ -18,6 +18,11 @@ std::string fileOf(const std::string& location) {
   return llvm::sys::path::filename(location.substr(0, location.rfind(':'))).str();
 }
 
+std::int64_t lineOf(llvm::StringRef location) {
+  std::uint32_t line = 0;
+  return location.rsplit(':').second.getAsInteger(10, line) ? 0 : line;
+}
+
 llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> readTuningFile(const std::string& path) {
   llvm::sys::fs::file_status status;
   if (const std::error_code error = llvm::sys::fs::status(path, status))
@@ -37,17 +42,21 @@ llvm::StringRef stemOf(llvm::StringRef name) {
 /// The nest for which the entry was made, if that has changed and has not been tuned on the entry's device since.
 std::optional<std::size_t> changedNestOf(const TuningEntry& entry, const std::vector<TuningEntry>& entries,
                                          std::span<const ir::Nest> nests, const std::vector<std::string>& hashes) {
+  // Among the nests of one function: one with the same dimensions, and then the nearest.
+  const auto unlikeliness = [&](std::size_t at) {
+    const bool hasOtherSizes = codegen::checkTuning(nests[at], {"", {}, entry.tuning.sizes}).has_value();
+    return std::tuple(hasOtherSizes, nests[at].name != entry.nest,
+                      std::abs(lineOf(nests[at].location) - lineOf(entry.location)));
+  };
   std::optional<std::size_t> likeliest;
-  for (std::size_t at = 0; at < nests.size(); ++at) {
-    if (stemOf(nests[at].name) != stemOf(entry.nest) || fileOf(nests[at].location) != fileOf(entry.location))
-      continue;
-    const bool isTuned = llvm::any_of(entries, [&](const TuningEntry& other) {
-      return other.tuning.hash == hashes[at] && other.tuning.device.isLike(entry.tuning.device);
-    });
-    if (!isTuned && (!likeliest || nests[at].name == entry.nest))
+  for (std::size_t at = 0; at < nests.size(); ++at)
+    if (stemOf(nests[at].name) == stemOf(entry.nest) && fileOf(nests[at].location) == fileOf(entry.location) &&
+        (!likeliest || unlikeliness(at) < unlikeliness(*likeliest)))
       likeliest = at;
-  }
-  return likeliest;
+  const auto supersedes = [&](const TuningEntry& other) {
+    return other.tuning.hash == hashes[*likeliest] && other.tuning.device.isLike(entry.tuning.device);
+  };
+  return likeliest && llvm::none_of(entries, supersedes) ? likeliest : std::nullopt;
 }
 
 } // namespace

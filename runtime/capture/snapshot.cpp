@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -92,6 +93,9 @@ void writeSnapshot(const Call& call, const std::string& path) {
     if (end > mostBytes)
       throw Error("its arrays span more than 16 GiB; tune on a smaller input");
   }
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+                      static_cast<rlim_t>(end) > limit.rlim_cur) // Or a signal ends the program.
+    throw Error("its arrays exceed the limit on a file's size; raise it with ulimit -f");
   const std::string draft = path + ".draft";
   const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   const bool isWhole =

@@ -7,7 +7,8 @@
 namespace mdh::tuner {
 namespace {
 
-/// A configuration is its own true cost, in percent of the default's. With zero it fails.
+/// A configuration is its own true cost, in percent of the default's. With zero it crashes, and below that it is not
+/// built.
 Configuration costing(std::int64_t percent) { return {{"PERCENT", percent}}; }
 
 /// A machine that gets faster all the time, and on which a run may take a tenth longer.
@@ -36,7 +37,12 @@ private:
       const auto percent =
           static_cast<double>(std::get<std::int64_t>(entrants[entrant].value_or(costing(100)).at("PERCENT")));
       drift *= 0.98;
-      return percent == 0 ? std::nullopt : std::optional(percent * drift * (1 + 0.1 * random.fraction()));
+      return percent <= 0 ? std::nullopt : std::optional(percent * drift * (1 + 0.1 * random.fraction()));
+    }
+    std::optional<Trial> failureOf(std::size_t entrant) const override {
+      if (entrants[entrant] != costing(0) && entrants[entrant] != costing(-1))
+        return std::nullopt;
+      return Trial{{}, entrants[entrant] == costing(0) ? Outcome::Crashed : Outcome::NotBuilt};
     }
     std::vector<Entrant> entrants;
     Random& random;
@@ -52,7 +58,8 @@ int winsOf(const std::optional<Configuration>& winner, const Field& field) {
   int wins = 0;
   for (std::uint64_t seed = 1; seed <= 200; ++seed) {
     NoisySubject subject(seed);
-    wins += holdContest(subject, field).value().winner == winner ? 1 : 0;
+    const Verdict verdict = holdContest(subject, field);
+    wins += verdict.stands && verdict.winner == winner ? 1 : 0;
   }
   return wins;
 }
@@ -71,6 +78,13 @@ TEST(Contest, AnEarlierWinnerStaysUnlessItIsBeatenOrFails) {
   EXPECT_EQ(winsOf(costing(60), {{costing(60)}, costing(80)}), 200);
   EXPECT_EQ(winsOf(std::nullopt, {{}, costing(130)}), 200);
   EXPECT_EQ(winsOf(std::nullopt, {{}, costing(0)}), 200);
+}
+
+TEST(Contest, AnEarlierWinnerThatCannotBeMeasuredIsNotReplaced) {
+  NoisySubject subject(1);
+  const Verdict verdict = holdContest(subject, {{costing(50)}, costing(-1)});
+  EXPECT_FALSE(verdict.stands);
+  EXPECT_EQ(verdict.failures.size(), 1);
 }
 
 TEST(Yardstick, CancelsTheMachinesDrift) {

@@ -1,7 +1,9 @@
 #include "codegen/tuner/files.h"
 #include "codegen/tuner/process.h"
 
+#include <array>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 namespace mdh::tuner {
 namespace {
@@ -33,6 +35,20 @@ TEST(Commands, GiveTheirLastWordAsANumber) {
   EXPECT_EQ(lastNumberIn("took 3 runs\n-1.5e-3\r\n"), -1.5e-3);
   for (const char* output : {"", "3 ms", "1,5", "nan", "inf"})
     EXPECT_FALSE(lastNumberIn(output)) << output;
+}
+
+TEST(Commands, LeaveNoProcessBehindAKilledTuner) {
+  std::array<int, 2> witness{}; // Its other end closes with the last process that holds it.
+  ASSERT_EQ(pipe(witness.data()), 0);
+  Child tuner([](int) {
+    const ScratchFolder folder;
+    runCommand({{"sh", "-c", "sleep 100 & kill -KILL $PPID; wait"}}, 100);
+    return 0;
+  });
+  close(witness[1]);
+  EXPECT_EQ(tuner.wait(), "crashed with SIGKILL");
+  EXPECT_TRUE(waitForAny({witness.data(), 1}, now() + 50, 0));
+  close(witness[0]);
 }
 
 TEST(Files, AreReplacedThroughLinks) {

@@ -72,6 +72,16 @@ TEST_F(TuningFileTest, EveryBeginningOfAFileIsRefused) {
     EXPECT_LE(parseTuningFile(text.substr(0, length)).fault.value().offset, length);
 }
 
+TEST(Selection, TakesTheNearestEntryForTheModelOrForAny) {
+  TuningEntry anyModel = entryFor(12), otherModel = entryFor(10);
+  anyModel.tuning.device.model.clear();
+  otherModel.tuning.device.model = "another";
+  const std::vector entries{entryFor(20), anyModel, otherModel};
+  EXPECT_EQ(selectedFor(entryFor(10).tuning, entries).value().sizes.at("i"), 12);
+  EXPECT_EQ(selectedFor(entryFor(40).tuning, entries).value().sizes.at("i"), 20);
+  EXPECT_FALSE(selectedFor(entryFor(41).tuning, entries));
+}
+
 TEST_F(TuningFileTest, TunersThatWriteAtOnceLoseNothing) {
   constexpr std::int64_t tuners = 4, entriesOfEach = 10;
   std::deque<Child> children;

@@ -71,6 +71,7 @@ private:
   }
 
   void addJob(const Workload& workload) {
+    checkEntriesOf(workload.nest, options_.output);
     if (!facts_.contains(workload.device))
       facts_[workload.device] = factsOf(workload.device, scratch_);
     const std::string compiler = compilerFor(workload, options_), &own = workload.snapshot.compiler;
@@ -100,9 +101,9 @@ private:
     trial.measureSeconds = ending.seconds;
     trial.cost = cost.value_or(0);
     trial.samples = {trial.cost};
-    if (ending.problem.empty() && cost)
+    if ((ending.problem.empty() && cost) || ending.kind == Ending::Kind::Interrupted)
       return;
-    trial.outcome = ending.kind == Ending::Kind::TimedOut ? Outcome::TimedOut : Outcome::Crashed;
+    trial.outcome = ending.kind == Ending::Kind::TimedOut ? Outcome::TimedOut : Outcome::NotBuilt;
     trial.problem = "has no cost: the objective " +
                     (ending.problem.empty() ? "did not print a number as its last word" : ending.problem);
   }
@@ -133,37 +134,51 @@ private:
     codegen::sortBy(jobs_, [](const Job& job) { return -job.summary.share; });
   }
 
+  /// Why a job whose default has been measured gets no search, or nothing.
+  std::string obstacleFor(const Job& job) const {
+    if (std::any_of(jobs_.data(), &job, [&](const Job& dearer) { return dearer.workload->hasKeyOf(*job.workload); }))
+      return "shares its entry with a dearer call";
+    const codegen::Tuning own = job.subject->tuningOf(std::nullopt);
+    for (const TuningEntry& entry : readEntries(options_.output))
+      if (entry.tuning.hasKeyOf(own) && !own.device.isGpu && entry.tuning.device.workers > own.device.workers)
+        return "its entry is for " + std::to_string(entry.tuning.device.workers) +
+               " threads; use as many, or remove it";
+    return job.summary.share < leastTimeShare ? "too little time to gain" : "";
+  }
+
   void tuneAll() {
+    std::vector<Job*> chosen;
     std::vector<double> shares, leastSeconds;
-    for (const Job& job : jobs_)
-      if (job.summary.defaultCost && job.summary.share >= leastTimeShare) {
-        shares.push_back(job.summary.share);
-        leastSeconds.push_back(leastBuilds * job.subject->secondsPerBuild());
-      }
+    for (Job& job : jobs_) {
+      if (job.summary.defaultCost)
+        job.summary.remark = obstacleFor(job);
+      if (!job.summary.remark.empty())
+        continue;
+      chosen.push_back(&job);
+      shares.push_back(job.summary.share);
+      leastSeconds.push_back(leastBuilds * job.subject->secondsPerBuild());
+    }
     session_.count = shares.size();
-    for (std::size_t at = 0; at < jobs_.size(); ++at) {
-      Summary& summary = jobs_[at].summary;
+    for (std::size_t at = 0; at < chosen.size(); ++at) {
+      Summary& summary = chosen[at]->summary;
       const double left = session_.end - now();
       session_.position = at + 1;
-      if (!summary.defaultCost)
-        continue;
-      if (at >= shares.size())
-        summary.remark = "too little time to gain";
-      else if (interrupts() > 0 || (at > 0 && left < leastSeconds[at] / 2))
+      if (interrupts() > 0 || (at > 0 && left < leastSeconds[at] / 2))
         summary.remark = interrupts() > 0 ? "interrupted" : "no time left";
       else
-        tune(jobs_[at],
+        tune(*chosen[at],
              now() + secondsForFirst(std::span(shares).subspan(at), std::span(leastSeconds).subspan(at), left));
     }
   }
 
   void tune(Job& job, double deadline) {
     std::optional<Configuration> stored, incumbent;
-    for (const TuningEntry& entry : readEntries(options_.output))
-      if (entry.tuning.hasKeyOf(job.subject->tuningOf(std::nullopt)))
-        stored = entry.tuning.configuration;
-    if (stored)
-      incumbent = job.subject->space().nearest(*stored).value().configuration;
+    const codegen::Tuning own = job.subject->tuningOf(std::nullopt);
+    if (const std::optional<codegen::Tuning> selected = selectedFor(own, readEntries(options_.output));
+        selected && selected->configuration) {
+      stored = selected->hasKeyOf(own) ? selected->configuration : std::nullopt;
+      incumbent = job.subject->space().nearest(*selected->configuration).value().configuration;
+    }
     Summary& summary = job.summary;
     session_.tune(*job.subject, deadline, incumbent, summary);
     job.subject->release();

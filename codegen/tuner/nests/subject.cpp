@@ -39,6 +39,10 @@ public:
                                               : subject_.measure(member, entrants_[entrant], HUGE_VAL, HUGE_VAL, 1);
   }
 
+  std::optional<Trial> failureOf(std::size_t entrant) const override {
+    return hasFailed(*members_[entrant]) ? std::optional(members_[entrant]->trial) : std::nullopt;
+  }
+
 private:
   NestSubject& subject_;
   std::vector<Entrant> entrants_;
@@ -56,7 +60,8 @@ Identity NestSubject::identity() const {
   const std::string device = workload_.device + (device_.model.empty() ? "" : " (" + device_.model + ')');
   const std::string setting =
       codegen::join({MDH_VERSION, device, std::to_string(device_.isGpu), std::to_string(device_.vectorBytes),
-                     std::to_string(device_.workers), compiler_, codegen::join(options_.objective)});
+                     std::to_string(device_.workers), std::to_string(workload_.bytes()), compiler_,
+                     codegen::join(options_.objective)});
   return {workload_.hash + ' ' + sizes + ' ' + codegen::hashOfText(setting),
           workload_.nest.name,
           workload_.nest.location,
@@ -161,8 +166,8 @@ std::optional<std::string> NestSubject::measureDefault() {
   buildSeconds_ = trial.buildSeconds;
   if (objective_ && trial.outcome == Outcome::Measured)
     objective_(tuningOf(std::nullopt), trial);
-  if (trial.outcome != Outcome::Measured)
-    return trial.problem;
+  if (trial.outcome != Outcome::Measured || interrupts() > 0)
+    return interrupts() > 0 ? "was interrupted" : trial.problem;
   measureSeconds_ = trial.measureSeconds;
   defaultCost_ = trial.cost;
   return std::nullopt;

@@ -52,6 +52,13 @@ std::optional<Workload> readWorkload(const fs::path& file) {
 
 } // namespace
 
+std::int64_t Workload::bytes() const {
+  std::int64_t total = 0;
+  for (const runtime::Snapshot::Area& area : snapshot.areas)
+    total += area.span.size();
+  return total;
+}
+
 void Workload::bindUniforms(ir::Evaluator& evaluator) const {
   const std::vector<ir::Var> derived = codegen::derivedValuesOf(nest);
   for (std::size_t at = 0; at < nest.parameters.size(); ++at)
@@ -65,7 +72,9 @@ std::vector<Workload> captureWorkloads(const std::vector<std::string>& program, 
   fs::create_directories(folder);
   const Ending ending = runAttached({program, {{"MDH_CAPTURE", folder}, {"MDH_VERIFY", "0"}}});
   if (ending.kind == Ending::Kind::Interrupted)
-    return {};
+    throw std::runtime_error(
+        "interrupted before the tuning began; to tune on the start of a long run, write '-- timeout SECONDS " +
+        program.front() + "'");
   std::vector<Workload> workloads;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path& file = entry.path();
@@ -74,7 +83,7 @@ std::vector<Workload> captureWorkloads(const std::vector<std::string>& program, 
       continue;
     // Several processes may have run the same nest.
     const auto twin = std::ranges::find_if(workloads, [&](const Workload& other) {
-      return other.hash == workload->hash && other.sizes == workload->sizes && other.device == workload->device;
+      return other.hasKeyOf(*workload) && other.bytes() == workload->bytes();
     });
     if (twin == workloads.end()) {
       workloads.push_back(std::move(*workload));
@@ -91,7 +100,8 @@ std::vector<Workload> captureWorkloads(const std::vector<std::string>& program, 
             : name + ending.problem + " before it ran a nest");
   if (!ending.problem.empty())
     std::cerr << "mdh-tune: warning: " << name << ending.problem << "; tuning the nests that it had run by then\n";
-  std::ranges::sort(workloads, {}, [](const Workload& each) { return std::tuple(-each.work, each.hash, each.sizes); });
+  std::ranges::sort(workloads, {},
+                    [](const Workload& each) { return std::tuple(-each.work, -each.bytes(), each.hash, each.sizes); });
   return workloads;
 }
 

@@ -20,12 +20,17 @@ struct Workload {
   std::int64_t calls = 0;
   double work = 0; ///< Of all calls, in the unit of the snapshot's.
 
+  /// That the call's arrays span. Unlike `sizes` and `work`, it grows with the loops that run in order.
+  std::int64_t bytes() const;
+  bool hasKeyOf(const Workload& other) const {
+    return hash == other.hash && sizes == other.sizes && device == other.device;
+  }
   /// Gives the nest's uniform values those of the call.
   void bindUniforms(ir::Evaluator& evaluator) const;
 };
 
 /// Runs the program, which keeps the terminal. The workloads come with the most work first.
-/// Throws a std::runtime_error if there are none, unless the user has interrupted.
+/// Throws a std::runtime_error if there are none, or the user interrupts.
 std::vector<Workload> captureWorkloads(const std::vector<std::string>& program, const std::filesystem::path& folder);
 
 } // namespace mdh::tuner
