@@ -93,7 +93,8 @@ void check(std::string_view text) {
   Diagnostics diagnostics;
   const clang::SourceLocation end = locationOf(tokens.size());
   const std::optional<DirectiveSyntax> syntax = parseDirective(tokens, end, diagnostics);
-  const auto errors = std::ranges::count_if(diagnostics, [](const Diagnostic& one) { return !isNote(one.message); });
+  const auto errors = std::ranges::count_if(
+      diagnostics, [](const Diagnostic& one) { return severityOf(one.message) == Severity::Error; });
   MDH_CHECK(errors == (syntax ? 0 : 1), errors, " errors, ", syntax ? "with" : "without", " a result");
   for (const Diagnostic& diagnostic : diagnostics)
     checkDiagnostic(diagnostic, end);
