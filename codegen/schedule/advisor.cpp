@@ -7,7 +7,6 @@ namespace {
 
 constexpr std::int64_t panelBytes = 400 << 10; ///< Most of a small second-level cache.
 constexpr std::int64_t streamedRows = 32, shortAxis = 4, mostRows = 12;
-constexpr std::int64_t lightFunction = 8, heavyFunction = 48; ///< In operations.
 constexpr double decisive = 3, minor = 0.3;
 
 Advice trying(std::int64_t value, double weight) { return {.promising = {value}, .weight = weight}; }
@@ -66,9 +65,8 @@ std::optional<std::size_t> Advisor::partnerOf(std::size_t axis) const {
 
 /// Three quarters of the vector registers, and fewer for a function that needs many of its own.
 std::int64_t Advisor::accumulatorRoom() const {
-  const std::int64_t share = profile.operations <= lightFunction ? 1 : profile.operations <= heavyFunction ? 2 : 8;
   const std::int64_t all = machine_.hasItems ? 32 : situation_.vectorBytes == 64 ? 24 : 12;
-  return std::max<std::int64_t>(1, all / std::max(share, profile.accumulators));
+  return std::max<std::int64_t>(1, all / std::max(profile.registerPressure(), profile.accumulators));
 }
 
 Advice Advisor::onItems(std::size_t axis) const {

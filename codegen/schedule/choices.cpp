@@ -5,13 +5,6 @@
 namespace mdh::codegen {
 namespace {
 
-std::vector<std::string> itemsOf(const Choice& order) {
-  std::vector<std::string> items;
-  for (const Value& option : order.options)
-    items.push_back(std::get<std::string>(option));
-  return items;
-}
-
 /// Of a word that is there too often the first ones go, and a missing word comes in as early as in the options.
 Value nearestOrder(const Choice& choice, const Value& wanted) {
   const std::vector<std::string> items = itemsOf(choice);
@@ -84,6 +77,13 @@ std::string textOf(const Configuration& configuration) {
     text += (text.empty() ? "" : " ") + name + '=' + (isWord ? shown : '"' + shown + '"');
   }
   return text;
+}
+
+std::vector<std::string> itemsOf(const Choice& order) {
+  std::vector<std::string> items;
+  for (const Value& option : order.options)
+    items.push_back(std::get<std::string>(option));
+  return items;
 }
 
 std::vector<std::string> wordsOf(const Value& order) {

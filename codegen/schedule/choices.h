@@ -51,6 +51,7 @@ Value drawValue(const Choice& choice, std::mt19937_64& random); ///< Each option
 std::string textOf(const Value& value);
 std::string textOf(const Configuration& configuration); ///< `A=1 B="i j"`
 
+std::vector<std::string> itemsOf(const Choice& order); ///< Its options.
 /// Between an order and its words.
 std::vector<std::string> wordsOf(const Value& order);
 Value orderOf(std::span<const std::string> words);

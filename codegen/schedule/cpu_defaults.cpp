@@ -21,7 +21,6 @@ constexpr std::int64_t streamedBytes = 32 << 20; ///< An output this large leave
 constexpr std::int64_t panelDepth = 256;         ///< Long enough to hide a register tile's loads and stores.
 constexpr std::int64_t streamedRows = 16;        ///< About as many streams as hardware prefetchers follow.
 constexpr std::int64_t orderedRun = 72; ///< No power of two, so that the lanes' streams fall into different cache sets.
-constexpr std::int64_t lightFunction = 8, heavyFunction = 48; ///< In operations.
 
 class CpuDefaults {
 public:
@@ -52,8 +51,7 @@ private:
 
   /// Fewer registers for a function that needs many of its own.
   std::int64_t fitted(std::int64_t registers) const {
-    const std::int64_t share = profile_.operations <= lightFunction ? 1 : profile_.operations <= heavyFunction ? 2 : 8;
-    return std::max<std::int64_t>(1, registers / std::max(share, profile_.accumulators));
+    return std::max<std::int64_t>(1, registers / std::max(profile_.registerPressure(), profile_.accumulators));
   }
 
   static Axes axesFor(ScheduleBuilder& builder, const Dimensions& dimensions) {

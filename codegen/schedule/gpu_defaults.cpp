@@ -13,7 +13,6 @@ using Axes = std::vector<std::size_t>;
 constexpr std::int64_t groupSize = 256;
 constexpr std::int64_t smallGroupSize = 64; ///< For the last variant, which must fit any device.
 constexpr std::int64_t wideAccessBytes = 16;
-constexpr std::int64_t lightFunction = 8, heavyFunction = 48; ///< In operations.
 
 /// The tile of an outer product: warps, items in a warp and registers, for the rows and for the columns.
 struct ProductTile {
@@ -56,8 +55,7 @@ private:
   }
 
   std::int64_t fitted(std::int64_t registers) const {
-    const std::int64_t share = profile_.operations <= lightFunction ? 1 : profile_.operations <= heavyFunction ? 2 : 8;
-    return std::max<std::int64_t>(1, registers / share / (profile_.accumulators > 2 ? 2 : 1));
+    return std::max<std::int64_t>(1, registers / profile_.registerPressure() / (profile_.accumulators > 2 ? 2 : 1));
   }
 
   static Expr oneGroupEach(ScheduleBuilder& builder, const Axes& axes) {

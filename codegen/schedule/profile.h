@@ -17,8 +17,14 @@ struct OuterProduct {
   std::vector<std::size_t> rowOperands, columnOperands; ///< Those that move with a reduced dimension too.
 };
 
+inline constexpr std::int64_t lightFunction = 8, heavyFunction = 48; ///< In operations.
+
 struct Profile {
   explicit Profile(const Form& form);
+  /// What to divide a register tile by, since a larger function needs more registers of its own.
+  std::int64_t registerPressure() const {
+    return operations <= lightFunction ? 1 : operations <= heavyFunction ? 2 : 8;
+  }
 
   Dimensions concatenated, reduced;
   std::vector<Access> accesses; ///< The body's.

@@ -14,16 +14,12 @@ namespace {
 namespace fs = std::filesystem;
 using runtime::FileDescriptor;
 
-[[noreturn]] void fail(const std::string& action, const fs::path& path, int code = errno) {
-  throw std::runtime_error("cannot " + action + " '" + path.string() + "': " + runtime::describeErrno(code));
-}
-
 /// Also of a link whose target does not exist yet.
 fs::path targetOf(fs::path path) {
   std::error_code error;
   for (int links = 0; fs::is_symlink(path, error); ++links) {
     if (links == 40)
-      fail("write", path, ELOOP);
+      failTo("write", path, ELOOP);
     path = path.parent_path() / fs::read_symlink(path);
   }
   return path;
@@ -35,15 +31,19 @@ fs::path beside(const fs::path& path, const std::string& ending) {
 
 } // namespace
 
+void failTo(const std::string& action, const fs::path& path, int code) {
+  throw std::runtime_error("cannot " + action + " '" + path.string() + "': " + runtime::describeErrno(code));
+}
+
 std::string readFile(const fs::path& path, std::size_t mostBytes) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file)
-    fail("read", path);
+    failTo("read", path);
   std::string contents;
   std::array<char, 1 << 16> block{};
   for (ssize_t count = 0; (count = read(file.get(), block.data(), block.size())) != 0;) {
     if (count < 0 && errno != EINTR)
-      fail("read", path);
+      failTo("read", path);
     contents.append(block.data(), std::max<ssize_t>(count, 0));
     if (contents.size() > mostBytes)
       throw std::runtime_error("'" + path.string() + "' is larger than " + std::to_string(mostBytes >> 20U) +
@@ -59,7 +59,7 @@ void checkWritable(const fs::path& path) {
     throw std::runtime_error("'" + path.string() + "' is not a plain file; name one");
   if (access((target.parent_path() / ".").c_str(), W_OK | X_OK) != 0 ||
       (access(target.c_str(), W_OK) != 0 && errno != ENOENT))
-    fail("write", path);
+    failTo("write", path);
 }
 
 void replaceFile(const fs::path& path, std::string_view contents) {
@@ -67,14 +67,14 @@ void replaceFile(const fs::path& path, std::string_view contents) {
   const fs::path target = targetOf(path), draft = beside(target, std::to_string(getpid()));
   const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
   if (!file)
-    fail("write", path);
+    failTo("write", path);
   if (struct stat old{}; stat(target.c_str(), &old) == 0)
     fchmod(file.get(), old.st_mode & ACCESSPERMS);
   if (!runtime::writeAll(file.get(), contents) || fsync(file.get()) != 0 ||
       rename(draft.c_str(), target.c_str()) != 0) {
     const int code = errno;
     unlink(draft.c_str());
-    fail("write", path, code);
+    failTo("write", path, code);
   }
 }
 
@@ -83,10 +83,10 @@ FileLock::FileLock(const fs::path& path) : marker_(beside(targetOf(path), "lock"
   for (;; close(descriptor_)) {
     descriptor_ = open(marker_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (descriptor_ < 0)
-      fail("lock", path);
+      failTo("lock", path);
     if (flock(descriptor_, LOCK_EX) != 0) {
       if (errno != EINTR)
-        fail("lock", path);
+        failTo("lock", path);
       continue;
     }
     struct stat held{}, named{};

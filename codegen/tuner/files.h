@@ -1,11 +1,15 @@
 // Reading and writing whole files. A failure is a std::runtime_error that names the file and the cause.
 #pragma once
 
+#include <cerrno>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace mdh::tuner {
+
+/// Throws "cannot ACTION 'PATH': CAUSE".
+[[noreturn]] void failTo(const std::string& action, const std::filesystem::path& path, int code = errno);
 
 std::string readFile(const std::filesystem::path& path, std::size_t mostBytes);
 /// A reader sees the old contents or the new. A link is followed, and the file keeps its permissions.

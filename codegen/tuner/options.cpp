@@ -113,7 +113,7 @@ constexpr std::array<std::string_view, 2> startNames{"default", "plain"};
 constexpr std::size_t mostTrials = 1'000'000'000, mostJobs = 64;
 using In = const Argument&;
 
-// The first two have the short forms -o and -D.
+// The first three have the short forms -o, -D and -h.
 constexpr auto flags = std::to_array<Flag>({
     {"output", true, Use::Tuning, [](Options& to, In in) { to.output = in.text; }},
     {"define", true, Use::Source, define},

@@ -14,9 +14,7 @@ constexpr std::size_t mostWalksToAPoint = 2000, mostRestarts = 20;
 constexpr std::size_t mostCountedPoints = 2000, pathsForAnEstimate = 200;
 
 std::vector<std::string> sortedItemsOf(const Choice& order) {
-  std::vector<std::string> items;
-  for (const Value& option : order.options)
-    items.push_back(codegen::textOf(option));
+  std::vector<std::string> items = codegen::itemsOf(order);
   std::ranges::sort(items);
   return items;
 }

@@ -10,7 +10,7 @@ const Machine& machineOf(const TunedDevice& device);
 
 class Tunable {
 public:
-  /// `forms` has the form of each hom. Both must outlive this.
+  /// `forms` has the form of each hom, and must outlive this.
   Tunable(const ir::Nest& nest, const std::vector<Form>& forms);
 
   /// Uniform expressions, by the names that `Sizes` has.

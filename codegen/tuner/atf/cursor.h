@@ -11,6 +11,7 @@ namespace mdh::tuner::atf {
 [[noreturn]] void failAt(const std::string& location, const std::string& message);
 
 bool isIdentifier(std::string_view text);
+inline std::string_view unqualified(std::string_view word) { return word.substr(word.rfind(':') + 1); }
 
 /// A position in one directive, whose continued lines are joined. Every step skips the blanks after it.
 class Cursor {

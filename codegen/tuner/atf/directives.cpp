@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::size_t mostParameters = 1000, mostDirectiveBytes = 64 << 10;
 
-std::string unqualified(const std::string& word) { return word.substr(word.rfind(':') + 1); }
-
 template <class Limit> void lower(std::optional<Limit>& limit, Limit value) {
   limit = std::min(limit.value_or(value), value);
 }
@@ -215,7 +213,7 @@ private:
     span.first = value(counted);
     cursor_.expect(",");
     span.last = value(counted);
-    const auto isAtPowers = [&] { return unqualified(std::string(cursor_.peekWord())) == "pow_2"; };
+    const auto isAtPowers = [&] { return unqualified(cursor_.peekWord()) == "pow_2"; };
     bool hasMore = cursor_.take(",");
     if (hasMore && !isAtPowers() && !cursor_.rest().starts_with('[')) {
       span.step = value(counted);
@@ -245,7 +243,7 @@ private:
                                                                {"bandit", "bandit"},
                                                                {"auc_bandit", "bandit"},
                                                                {"open_tuner", "bandit"}};
-    const auto found = techniques.find(unqualified(std::string(cursor_.peekWord())));
+    const auto found = techniques.find(std::string(unqualified(cursor_.peekWord())));
     if (found == techniques.end())
       cursor_.fail("this technique is not known; use exhaustive, random, annealing, pattern or bandit");
     cursor_.takeWord();
@@ -266,7 +264,7 @@ private:
         {"milliseconds", 1e-3}, {"seconds", 1}, {"minutes", 60}, {"hours", 3600}};
     if (!cursor_.take("<"))
       return 1;
-    const auto found = units.find(unqualified(std::string(cursor_.peekWord())));
+    const auto found = units.find(std::string(unqualified(cursor_.peekWord())));
     if (found == units.end())
       cursor_.fail("this unit is not known; use std::chrono::milliseconds, seconds, minutes or hours");
     cursor_.takeWord();
@@ -276,7 +274,7 @@ private:
 
   void abortConditions() {
     do {
-      const std::string location = cursor_.location(), name = unqualified(cursor_.takeWord());
+      const std::string location = cursor_.location(), name(unqualified(cursor_.takeWord()));
       const bool awaitsProgress = name == "speedup" || name == "abort_when_not_better";
       if (!awaitsProgress && name != "duration" && name != "evaluations")
         failAt(location, "this condition is not known; use evaluations(n), duration<std::chrono::seconds>(n) or "

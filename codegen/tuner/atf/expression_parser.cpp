@@ -65,8 +65,6 @@ constexpr Function functions[]{
     {"pow", Power, 2}, {"abs", Abs},    {"log2", Log2, 1, Type::Real}, {"sqrt", Sqrt, 1, Type::Real},
     {"floor", Floor},  {"ceil", Ceil}};
 
-std::string_view unqualified(std::string_view word) { return word.substr(word.rfind(':') + 1); }
-
 Expression integerConstant(Number value) { return {.constant = value}; }
 
 /// Not an initializer list, which would copy the trees.

@@ -3,9 +3,9 @@
 #include "codegen/tuner/atf/commands.h"
 #include "codegen/tuner/atf/ranges.h"
 #include "codegen/tuner/files.h"
+#include "codegen/tuning/tuning.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace mdh::tuner {
@@ -20,15 +20,11 @@ constexpr double never = std::numeric_limits<double>::infinity();
 constexpr std::size_t mostRuns = 5;
 constexpr double enoughSeconds = 0.25, hopelessFactor = 2, cutOffFactor = 5, cutOffSlackSeconds = 0.5;
 
-/// FNV-1a, which unlike std::hash is the same in every build.
 std::string digestOf(const std::vector<std::string>& parts) {
-  std::uint64_t hash = 0xcbf29ce484222325;
+  std::string text;
   for (const std::string& part : parts)
-    for (const char byte : std::to_string(part.size()) + ':' + part)
-      hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  std::array<char, 17> text{};
-  std::snprintf(text.data(), text.size(), "%016llx", static_cast<unsigned long long>(hash));
-  return text.data();
+    text += std::to_string(part.size()) + ':' + part;
+  return codegen::hashOfText(text);
 }
 
 /// When to give up without a verdict.

@@ -1,6 +1,7 @@
 #include "codegen/tuner/nests/replica.h"
 
 #include "codegen/print/program.h"
+#include "codegen/tuner/files.h"
 #include "codegen/tuner/nests/rounding.h"
 #include "ir/walk.h"
 #include "runtime/transfer_plan.h"
@@ -14,10 +15,6 @@ namespace mdh::tuner {
 namespace {
 
 using runtime::FileDescriptor;
-
-[[noreturn]] void fail(const std::string& action, const std::filesystem::path& file) {
-  throw std::runtime_error("cannot " + action + " '" + file.string() + "': " + runtime::describeErrno(errno));
-}
 
 void forbidWriting(const std::byte* first, std::int64_t size) {
   const auto address = reinterpret_cast<std::intptr_t>(first);
@@ -50,7 +47,7 @@ Inputs::Inputs(const Workload& workload) {
     const runtime::Copy& copy = areas_.emplace_back(span);
     for (std::int64_t done = 0, count = 0; done < span.size(); done += count)
       if (count = pread(file.get(), copy.at(span.begin + done), span.size() - done, position + done); count <= 0)
-        fail("read", workload.file);
+        failTo("read", workload.file);
   }
 }
 
@@ -104,7 +101,7 @@ void Replica::saveResults(const std::filesystem::path& file) const {
     if (isWritten != 0 && (lseek(out.get(), position, SEEK_SET) < 0 ||
                            !runtime::writeAll(out.get(), {reinterpret_cast<const char*>(written_[area]->at(span.begin)),
                                                           static_cast<std::size_t>(span.size())})))
-      fail("write", file);
+      failTo("write", file);
   }
 }
 
@@ -117,7 +114,7 @@ std::optional<std::string> Replica::compareResults(const std::filesystem::path& 
       continue;
     void* saved = mmap(nullptr, position + span.size(), PROT_READ, MAP_SHARED, in.get(), 0);
     if (saved == MAP_FAILED)
-      fail("read", file);
+      failTo("read", file);
     difference = compareArea(area, static_cast<const std::byte*>(saved) + position);
     munmap(saved, position + span.size());
   }

@@ -68,11 +68,11 @@ std::optional<codegen::Tuning> selectedFor(const codegen::Tuning& wanted, const 
   double least = HUGE_VAL;
   for (const codegen::TunedDevice& device : {wanted.device, anyModel})
     for (const TuningEntry& entry : entries)
-      if (const codegen::Tuning& tuning = entry.tuning; tuning.hash == wanted.hash && tuning.device.isLike(device) &&
-                                                        distanceBetween(wanted.sizes, tuning.sizes) < least) {
-        least = distanceBetween(wanted.sizes, tuning.sizes);
-        nearest = tuning;
-      }
+      if (const codegen::Tuning& tuning = entry.tuning; tuning.hash == wanted.hash && tuning.device.isLike(device))
+        if (const double distance = distanceBetween(wanted.sizes, tuning.sizes); distance < least) {
+          least = distance;
+          nearest = tuning;
+        }
   return nearest;
 }
 

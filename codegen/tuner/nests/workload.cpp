@@ -3,6 +3,7 @@
 #include "codegen/print/program.h"
 #include "codegen/tuner/files.h"
 #include "codegen/tuning/tunable.h"
+#include "ir/arithmetic.h"
 #include "ir/text.h"
 #include "runtime/capture/capture.h"
 
@@ -13,14 +14,6 @@ namespace mdh::tuner {
 namespace {
 
 namespace fs = std::filesystem;
-
-ir::Constant constantOf(const mdh_value& value, ir::Scalar scalar) {
-  if (isFloat(scalar))
-    return {.real = scalar == ir::Scalar::F32 ? value.f32 : value.f64};
-  const int unused = 64 - 8 * sizeOf(scalar);
-  const auto bits = static_cast<std::int64_t>(value.u64 << unused);
-  return {.integer = isSigned(scalar) ? bits >> unused : static_cast<std::int64_t>(value.u64 << unused >> unused)};
-}
 
 /// None for a class whose calls all fell back to the original loop.
 std::optional<Workload> readWorkload(const fs::path& file) {
@@ -60,12 +53,12 @@ std::int64_t Workload::bytes() const {
 }
 
 void Workload::bindUniforms(ir::Evaluator& evaluator) const {
-  const std::vector<ir::Var> derived = codegen::derivedValuesOf(nest);
-  for (std::size_t at = 0; at < nest.parameters.size(); ++at)
-    evaluator[nest.parameters[at]] = constantOf(snapshot.values.at(at), nest.parameters[at]->type.scalar);
-  for (std::size_t at = 0; at < derived.size(); ++at)
-    evaluator[derived[at]] =
-        constantOf(snapshot.values.at(codegen::argumentCountOf(nest) + at), derived[at]->type.scalar);
+  const auto bind = [&](const std::vector<ir::Var>& variables, std::size_t at) {
+    for (const ir::Var& variable : variables)
+      evaluator[variable] = ir::fromBits(variable->type.scalar, snapshot.values.at(at++).u64);
+  };
+  bind(nest.parameters, 0);
+  bind(codegen::derivedValuesOf(nest), codegen::argumentCountOf(nest));
 }
 
 std::vector<Workload> captureWorkloads(const std::vector<std::string>& program, const fs::path& folder) {

@@ -17,14 +17,10 @@ namespace {
 namespace fs = std::filesystem;
 using runtime::FileDescriptor;
 
-[[noreturn]] void fail(const std::string& action, const fs::path& path, int code = errno) {
-  throw std::runtime_error("cannot " + action + " the log '" + path.string() + "': " + runtime::describeErrno(code));
-}
-
 void lock(const FileDescriptor& file, int mode, const fs::path& path) {
   while (flock(file.get(), mode) != 0)
     if (errno != EINTR)
-      fail("lock", path);
+      failTo("lock the log", path);
 }
 
 std::string contentsOf(const fs::path& path) {
@@ -32,7 +28,7 @@ std::string contentsOf(const fs::path& path) {
   if (!file && errno == ENOENT)
     return {};
   if (!file)
-    fail("read", path);
+    failTo("read the log", path);
   if (!fs::is_regular_file(path))
     throw std::runtime_error("the log '" + path.string() + "' is not a plain file; name one");
   lock(file, LOCK_SH, path);
@@ -48,7 +44,7 @@ std::string unfinishedLineOf(const FileDescriptor& file, off_t size, const fs::p
     const off_t count = std::min(wanted, size);
     std::string end(count, '\0');
     if (const ssize_t got = pread(file.get(), end.data(), count, size - count); got != count)
-      fail("read", path, got < 0 ? errno : EIO);
+      failTo("read the log", path, got < 0 ? errno : EIO);
     if (const std::size_t newline = end.rfind('\n'); newline != std::string::npos)
       return end.substr(newline + 1);
     if (count == size)
@@ -83,19 +79,19 @@ void Log::append(const Identity& identity, const Trial& trial) {
   // Opened for each line, since a forked child would share an open file's lock.
   const FileDescriptor file(open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
   if (!file)
-    fail("write", path_);
+    failTo("write the log", path_);
   lock(file, LOCK_EX, path_);
   const off_t size = lseek(file.get(), 0, SEEK_END);
   if (size < 0)
-    fail("write", path_);
+    failTo("write the log", path_);
   if (const std::string last = unfinishedLineOf(file, size, path_); isTornRecord(last)) {
     if (ftruncate(file.get(), size - static_cast<off_t>(last.size())) != 0)
-      fail("write", path_);
+      failTo("write the log", path_);
   } else if (!last.empty()) {
     line.insert(line.begin(), '\n');
   }
   if (!runtime::writeAll(file.get(), line))
-    fail("write", path_);
+    failTo("write the log", path_);
   remember(identity, trial);
 }
 

@@ -180,7 +180,6 @@ std::vector<Convergence> convergenceOf(std::span<const Summary> summaries) {
       const Trial& trial = summary.trials[position];
       const std::size_t number = numbers.try_emplace(trial.technique, numbers.size()).first->second;
       TechniqueTally& technique = techniques[trial.technique];
-      technique.name = trial.technique;
       technique.colour = 'c' + std::to_string(number % colourCount);
       ++technique.trials;
       if (!hasCost(trial))

@@ -6,7 +6,6 @@
 namespace mdh::tuner {
 
 struct TechniqueTally {
-  std::string name;
   std::string colour; ///< A class of the style sheet.
   std::size_t trials = 0, improvements = 0;
   std::optional<double> best = {};
