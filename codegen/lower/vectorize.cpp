@@ -47,7 +47,7 @@ public:
     }
     return nested({}, [&] {
       if (lanes_.count && !lanes_.protectedArrays.empty())
-        realMask_ = byLane(Scalar::Bool, [&](const Expr& lane) { return less(lane, lanes_.count); }, false);
+        realMask_ = realMask();
       mask_ = lanes_.masksRest ? realMask_ : Expr();
       statements(block);
     });
@@ -114,13 +114,25 @@ private:
     return byLane(expr.type().scalar, [&](const Expr& lane) { return inLane(expr, lane); });
   }
 
+  Expr laneNumbers(Scalar scalar) {
+    const Expr mask = std::exchange(mask_, {});
+    Expr numbers = byLane(scalar, [&](const Expr& lane) { return cast(scalar, lane); }, false);
+    mask_ = mask;
+    return numbers;
+  }
+
+  Expr realMask() {
+    return realMask_ ? realMask_
+                     : named(out_, "real", less(laneNumbers(Scalar::I32), splat(cast(Scalar::I32, lanes_.count))));
+  }
+
   /// The first lane's value plus the number of each lane. That needs no mask.
   Expr counting(const Expr& first) {
     const Scalar scalar = first.type().scalar;
-    const Expr mask = std::exchange(mask_, {});
-    const Expr numbers = byLane(scalar, [&](const Expr& lane) { return cast(scalar, lane); });
-    mask_ = mask;
-    return splat(first) + numbers;
+    if (!lanes_.count)
+      return splat(first) + laneNumbers(scalar);
+    const Expr last = named(out_, "last", splat(cast(Scalar::I32, lanes_.count - number(1))));
+    return splat(first) + cast(scalar, minOf(laneNumbers(Scalar::I32), last));
   }
 
   // Expressions.
@@ -193,10 +205,14 @@ private:
       safeLoads_.push_back(element);
     if (!mask_ || isSafe(element))
       return whole;
-    const Var result = makeVar(element.as<Load>()->buffer->name + "_masked", whole.type());
-    emit(Declare{result, splat(zeroOf(element.type().scalar))});
-    emit(If{allLanes(mask_), {Assign{result, whole}}, nested(mask_, [&] { emit(Assign{result, byLane(element)}); })});
-    return result;
+    const auto where = [&](const Expr& mask) {
+      return named(out_, element.as<Load>()->buffer->name + "_masked",
+                   {Primitive::VectorLoad, whole.type(), {element, named(out_, "wanted", mask)}});
+    };
+    if (!lanes_.count || lanes_.masksRest)
+      return where(mask_);
+    const Expr real = realMask(), loaded = where(both(mask_, real));
+    return select(real, loaded, splat(laneOf(loaded, lanes_.count - number(1))));
   }
 
   Expr vectorSelect(const Expr& expr) {
@@ -289,18 +305,28 @@ private:
       return;
     }
     const Expr value = named(out_, stmt.buffer->name + "_new", vector(stmt.value));
+    if (isContiguous(element)) {
+      storeVector(element, value);
+      return;
+    }
     const Var lane = indexVar("lane");
     const Expr isActive = mask_ ? laneOf(mask_, lane) : boolConstant(true);
     const Stmt single = Store{stmt.buffer, inLane(element, lane).operands(), laneOf(value, lane)};
-    Expr isWhole = boolConstant(isContiguous(element));
-    if (lanes_.count)
-      isWhole = both(isWhole, equal(lanes_.count, lanes_.width));
-    Effect whole{Effect::Kind::VectorStore, {element, value}};
+    emit(countTo(lane, realLanes(), branch(isActive, {single}), !lanes_.count));
+  }
+
+  void storeVector(const Expr& element, const Expr& value) {
+    Effect store{Effect::Kind::VectorStore, {element, value}};
     if (mask_)
-      whole.operands.push_back(mask_);
-    else if (lanes_.streams && stmt.buffer->memory == Memory::Argument)
-      whole = {Effect::Kind::StreamStore, {element, value, isSet(lanes_.streams)}};
-    append(out_, branch(isWhole, {whole}, {countTo(lane, realLanes(), branch(isActive, {single}), !lanes_.count)}));
+      store.operands.push_back(lanes_.count ? named(out_, "wanted", both(mask_, realMask())) : mask_);
+    else if (lanes_.count)
+      store.operands.push_back(lanes_.count);
+    if (mask_ || !lanes_.streams || element.as<Load>()->buffer->memory != Memory::Argument) {
+      emit(store);
+      return;
+    }
+    const Effect stream{Effect::Kind::StreamStore, {element, value, isSet(lanes_.streams)}};
+    append(out_, branch(lanes_.count ? equal(lanes_.count, lanes_.width) : boolConstant(true), {stream}, {store}));
   }
 
   bool isCheap(const Block& block) const {

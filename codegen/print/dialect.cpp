@@ -18,9 +18,11 @@ constexpr std::string_view tuningText =
     ;
 constexpr std::string_view gnuCText =
 #include "embedded/gnu_c.inc"
+#include "embedded/x86_lanes.inc"
     ;
 constexpr std::string_view openClText =
 #include "embedded/opencl.inc"
+#include "embedded/x86_lanes.inc"
     ;
 constexpr std::string_view cudaText =
 #include "embedded/cuda.inc"

@@ -149,8 +149,10 @@ ExpressionPrinter::Spelling ExpressionPrinter::primitive(const Expr& expr) {
     if (scalar == Scalar::Bool)
       return {lane(expr.operand(0), expr.operand(1)) + " != 0", Level::Comparison};
     return {lane(expr.operand(0), expr.operand(1))};
-  case Primitive::VectorLoad:
-    return {call(expr.operands().size() == 1 ? "mdh_load" : "mdh_load_some", {typeName(expr.type())}, expr.operands())};
+  case Primitive::VectorLoad: {
+    const char* part = expr.operands().size() == 1 ? "" : expr.operand(1).type().isVector ? "_where" : "_some";
+    return {call(std::string("mdh_load") + part, {typeName(expr.type())}, expr.operands())};
+  }
   case Primitive::AnyLane:
     return {call("mdh_any", {}, expr.operands())};
   case Primitive::AllLanes:

@@ -135,6 +135,9 @@ void StatementPrinter::effect(const Effect& stmt) {
   case Effect::Kind::VectorStore:
     if (operands.size() == 2)
       call("mdh_store", {expressions_.typeName(operands[1].type())});
+    else if (!operands[2].type().isVector)
+      call("mdh_store_some",
+           {expressions_.laneName(operands[1].type().scalar), expressions_.typeName(operands[1].type())});
     else
       call("mdh_store_where", {expressions_.laneName(operands[1].type().scalar), expressions_.laneName(Scalar::Bool),
                                expressions_.typeName(operands[1].type())});

@@ -30,12 +30,14 @@ TEST_F(VectorizeTest, OnlyUnitStridesLoadVectors) {
   EXPECT_EQ(count(vectorized(load(x, {i * number(2)})), Primitive::VectorLoad), 0);
 }
 
-TEST_F(VectorizeTest, AGuardedLoadTestsEachLane) {
+TEST_F(VectorizeTest, AGuardedLoadTakesAMask) {
   const Block block = vectorized(select(less(number(0), i), load(x, {i - number(1)}), zero));
-  EXPECT_EQ(count(block, Primitive::AllLanes), 1);
-  EXPECT_TRUE(anyStmt(block, [](const Stmt& stmt) {
-    return stmt.as<If>() && count({Let{nullptr, stmt.as<If>()->condition}}, Primitive::Lane) > 0;
-  }));
+  EXPECT_EQ(count(block, Primitive::VectorLoad), 1);
+  forEachNode(block, [](const Expr& node) {
+    if (node.as<Primitive>() && *node.as<Primitive>() == Primitive::VectorLoad) {
+      EXPECT_EQ(node.operands().back().type(), Type(Scalar::Bool, true));
+    }
+  });
 }
 
 TEST_F(VectorizeTest, ALoadThatAllLanesMadeNeedsNoMask) {

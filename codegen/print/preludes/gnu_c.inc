@@ -42,11 +42,21 @@ typedef long long mdh_piece __attribute__((vector_size(16)));
 #define mdh_map1(V, f, a) ({ const V mdh_a = a; MDH_EACH_LANE(V, f(mdh_a[mdh_l])); })
 #define mdh_map2(V, f, a, b) \
   ({ const V mdh_a = a; const __auto_type mdh_b = b; MDH_EACH_LANE(V, f(mdh_a[mdh_l], mdh_b[mdh_l])); })
-// Lanes from `count` on repeat the last real one.
-#define mdh_load_some(V, element, count) \
+// Partial vectors, where the processor has no instructions for them.
+#define MDH_LOAD_SOME(V, element, count) \
   ((count) == LANES ? mdh_load(V, element) : MDH_EACH_LANE(V, (&(element))[mdh_min(mdh_l, (count) - 1)]))
+#define MDH_LOAD_WHERE(V, element, mask) \
+  (mdh_all(mask) ? mdh_load(V, element) : MDH_EACH_LANE(V, (mask)[mdh_l] ? (&(element))[mdh_l] : 0))
+// One piece for each bit of the count.
+#define MDH_STORE_SOME(T, V, element, x, count) do { \
+    if ((count) == LANES) { mdh_store(V, element, x); break; } \
+    const V mdh_x = x; \
+    MDH_UNROLL for (int mdh_n = LANES / 2; mdh_n > 0; mdh_n /= 2) \
+      if ((count) & mdh_n) \
+        __builtin_memcpy(&(element) + ((count) & -2 * mdh_n), (const T*)&mdh_x + ((count) & -2 * mdh_n), mdh_n * sizeof(T)); \
+  } while (0)
 // A lane that is false writes to the stack, which costs less than a branch that cannot be predicted.
-#define mdh_store_where(T, M, V, element, x, mask) do { \
+#define MDH_STORE_WHERE(T, M, V, element, x, mask) do { \
     if (mdh_all(mask)) { mdh_store(V, element, x); break; } \
     if (!mdh_any(mask)) break; \
     T mdh_sink[LANES]; \

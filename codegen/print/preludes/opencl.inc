@@ -46,14 +46,26 @@ typedef long index_t;
 #define mdh_stream(V, element, x, bypasses) mdh_store(V, element, x)
 #define mdh_stream_fence()
 #define mdh_select(V, M, mask, a, b) ((mask) ? (a) : (b))
-// Lanes from `count` on repeat the last real one.
+// Partial vectors, where the processor has no instructions for them.
 #define MDH_SOME2(p, n, l) (p)[mdh_min(l, n)], (p)[mdh_min(l + 1, n)]
 #define MDH_SOME4(p, n, l) MDH_SOME2(p, n, l), MDH_SOME2(p, n, l + 2)
 #define MDH_SOME8(p, n, l) MDH_SOME4(p, n, l), MDH_SOME4(p, n, l + 4)
 #define MDH_SOME16(p, n, l) MDH_SOME8(p, n, l), MDH_SOME8(p, n, l + 8)
-#define mdh_load_some(V, element, count) \
+#define MDH_LOAD_SOME(V, element, count) \
   ((count) == LANES ? mdh_load(V, element) : (V)(MDH_PASTE(MDH_SOME, LANES)(&(element), (count) - 1, 0)))
-#define mdh_store_where(T, M, V, element, x, mask) do { \
+#define MDH_WHERE(p, m, l) (m).s##l ? (p)[0x##l] : 0
+#define MDH_WHERE2(p, m) MDH_WHERE(p, m, 0), MDH_WHERE(p, m, 1)
+#define MDH_WHERE4(p, m) MDH_WHERE2(p, m), MDH_WHERE(p, m, 2), MDH_WHERE(p, m, 3)
+#define MDH_WHERE8(p, m) MDH_WHERE4(p, m), MDH_WHERE4(p + 4, (m).hi)
+#define MDH_WHERE16(p, m) MDH_WHERE8(p, (m).lo), MDH_WHERE8(p + 8, (m).hi)
+#define MDH_LOAD_WHERE(V, element, mask) \
+  (mdh_all(mask) ? mdh_load(V, element) : (V)(MDH_PASTE(MDH_WHERE, LANES)(&(element), mask)))
+#define MDH_STORE_SOME(T, V, element, x, count) do { \
+    if ((count) == LANES) { mdh_store(V, element, x); break; } \
+    const V mdh_x = x; \
+    for (int mdh_l = 0; mdh_l < (count); ++mdh_l) (&(element))[mdh_l] = mdh_lane(T, mdh_x, mdh_l); \
+  } while (0)
+#define MDH_STORE_WHERE(T, M, V, element, x, mask) do { \
     if (mdh_all(mask)) { mdh_store(V, element, x); break; } \
     if (!mdh_any(mask)) break; \
     const V mdh_x = x; \
