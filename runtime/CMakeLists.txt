@@ -26,6 +26,7 @@ add_library(mdhrt_core STATIC
   opencl/programs.cpp
   opencl/queue.cpp
   overlap.cpp
+  recent_calls.cpp
   region.cpp
   region_union.cpp
   row_pointers.cpp

@@ -57,15 +57,19 @@ bool covers(std::atomic<double>& sum, double saving, double cost) {
 const char* AutoDevice::run(Call& call, Report& report) {
   if (call.work() < tinyWork)
     return cpu_.runOnCaller(call, report);
+  if (call.work() < launchSeconds * cpu_.operationsPerSecond(call.nest()))
+    return cpu_.run(call, report);
   if (Device* gpu = gpuFor(call); gpu != nullptr && tryToRun(*gpu, call, report))
     return nullptr;
-  return cpu_.run(call, report);
+  const char* reason = cpu_.run(call, report);
+  report.isRepeatable = false;
+  return reason;
 }
 
 Device* AutoDevice::gpuFor(const Call& call) {
   const auto searched = [&] { return search_.load(std::memory_order_acquire) == Search::Done; };
   const double computeSeconds = call.work() / cpu_.operationsPerSecond(call.nest());
-  if (computeSeconds < launchSeconds || (searched() && !gpu_))
+  if (searched() && !gpu_)
     return nullptr;
 
   const double traffic = trafficOf(call);

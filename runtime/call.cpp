@@ -33,6 +33,7 @@ Call::Call(const mdh_nest& nest, const mdh_value* arguments)
 bool Call::choose(const mdh_device_facts& facts) {
   const int count = nest_.choose(values_.data(), &facts, launches_.data());
   launchCount_ = static_cast<unsigned>(std::max(count, 0));
+  workers_ = static_cast<unsigned>(facts.workers);
   return count >= 0;
 }
 

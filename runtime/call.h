@@ -100,6 +100,8 @@ public:
   [[nodiscard]] const mdh_nest& nest() const { return nest_; }
   [[nodiscard]] NestState& state() const;
   [[nodiscard]] double work() const { return work_; }
+  /// Of the device for which `choose` last ran.
+  [[nodiscard]] unsigned workers() const { return workers_; }
   [[nodiscard]] const mdh_value* values() const { return values_.data(); }
   [[nodiscard]] void* pointerOf(const mdh_buffer& buffer) const { return values()[buffer.value].pointer; }
   [[nodiscard]] int64_t scratchBytesOf(const mdh_buffer& buffer) const { return values()[buffer.value].i64; }
@@ -139,6 +141,7 @@ private:
   const mdh_nest& nest_;
   double work_ = 0;
   unsigned launchCount_ = 0;
+  unsigned workers_ = 0;
   bool isRough_ = false;
   SmallArray<mdh_value, 256> values_;
   SmallArray<mdh_launch, 16> launches_;

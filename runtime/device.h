@@ -9,7 +9,8 @@ namespace mdh::runtime {
 
 /// What the trace says about a call that a device ran.
 struct Report {
-  bool timed = false; ///< Set by the caller. If not, the device need not read the clock.
+  bool timed = false;        ///< Set by the caller. If not, the device need not read the clock.
+  bool isRepeatable = false; ///< It ran on `cpu`, as any call of the same sizes will.
   std::string_view device;
   double kernelSeconds = 0;
   int64_t bytesToDevice = 0;

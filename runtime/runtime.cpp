@@ -4,6 +4,7 @@
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/floating_point.h"
 #include "runtime/opencl/opencl_device.h"
+#include "runtime/recent_calls.h"
 #include "runtime/row_pointers.h"
 #include "runtime/verify/verification.h"
 
@@ -51,6 +52,14 @@ inline const char* runOn(Device& device, Call& call, Report& report) {
   }
 }
 
+TraceLine lineFor(const mdh_nest& nest, const Report& report, int64_t start) {
+  TraceLine line;
+  line.seconds = secondsSince(start);
+  line.nests = {nest.location};
+  line.report = report;
+  return line;
+}
+
 } // namespace
 
 std::unique_ptr<Device> findFastestGpu(const Settings& settings) {
@@ -81,13 +90,40 @@ Runtime::Runtime(const Settings& settings)
   }
   if (!settings.traceFile.empty())
     trace_ = std::make_unique<Trace>(settings.traceFile);
+  static std::atomic<uint64_t> runtimes{0};
+  if (mayUseCpu_ && !verifies_)
+    number_ = ++runtimes;
 }
 
 bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments) {
-  Notes own{.nest = &nest, .fallback = {}, .start = trace_ ? nowInNanoseconds() : 0, .verification = nullptr};
+  const int64_t start = trace_ ? nowInNanoseconds() : 0;
+  if (number_ == 0 || !Recollection::isRepeatable(nest))
+    return beginAfresh(notes, nest, arguments, start, nullptr);
+  Recollection recollection;
+  RecentCall* const recent = recollection.find(number_, nest, arguments);
+  return (recent != nullptr && recent->passesOverlapChecks() && repeat(recent->course(), start)) ||
+         beginAfresh(notes, nest, arguments, start, &recollection);
+}
+
+[[gnu::always_inline]] inline bool Runtime::repeat(const Course& course, int64_t start) {
+  const DefaultFloatingPoint modes;
+  Report report;
+  report.timed = trace_ != nullptr;
+  if (!cpu_.follow(course, report))
+    return false;
+  if (const auto epilogue = course.shape.nest->epilogue)
+    epilogue(course.values);
+  if (trace_) [[unlikely]]
+    traceRun(course, report, start);
+  return true;
+}
+
+[[gnu::noinline]] bool Runtime::beginAfresh(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments,
+                                            int64_t start, const Recollection* recollection) {
+  Notes own{.nest = &nest, .fallback = {}, .start = start, .verification = nullptr};
   if (device_ != nullptr) {
     own.fallback =
-        verifies_ ? runVerified(nest, arguments, own.start, own.verification) : run(nest, arguments, own.start);
+        verifies_ ? runVerified(nest, arguments, start, own.verification) : run(nest, arguments, start, recollection);
     if (!own.fallback && own.verification == nullptr)
       return true;
   }
@@ -95,7 +131,8 @@ bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* argu
   return false;
 }
 
-Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t start) {
+Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t start,
+                      const Recollection* recollection) {
   const DefaultFloatingPoint modes;
   Call call(nest, arguments);
   std::optional<RowPointers> rows;
@@ -111,6 +148,8 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
   report.timed = trace_ != nullptr;
   if (const char* reason = runOn(rows && rows->needCpu() ? cpu_ : *device_, call, report))
     return {.reason = reason};
+  if (recollection != nullptr && report.isRepeatable)
+    recollection->remember(number_, call, cpu_);
   if (tally != nullptr) [[unlikely]]
     capture_->count(*tally, call, report.device);
   if (rows)
@@ -149,12 +188,16 @@ Fallback Runtime::runVerified(const mdh_nest& nest, const mdh_value* arguments, 
 }
 
 void Runtime::traceRun(const Call& call, const Report& report, int64_t start) const {
-  TraceLine line;
-  line.seconds = secondsSince(start);
-  line.nests = {call.nest().location};
-  line.report = report;
+  TraceLine line = lineFor(call.nest(), report, start);
   for (const mdh_launch& launch : call.launches())
     line.kernels.emplace_back(call.kernels()[launch.kernel].name);
+  trace_->append(line);
+}
+
+[[gnu::noinline]] void Runtime::traceRun(const Course& course, const Report& report, int64_t start) const {
+  TraceLine line = lineFor(*course.shape.nest, report, start);
+  for (const CpuLaunch& launch : course.launches)
+    line.kernels.emplace_back(launch.name);
   trace_->append(line);
 }
 
@@ -170,10 +213,7 @@ void Runtime::end(const mdh_call& notes) const {
   }
   if (!trace_)
     return;
-  TraceLine line;
-  line.seconds = secondsSince(own.start);
-  line.nests = {own.nest->location};
-  line.report.device = "seq";
+  TraceLine line = lineFor(*own.nest, {.device = "seq"}, own.start);
   if (own.fallback)
     line.fallback = describe(own.fallback, *own.nest);
   trace_->append(line);

@@ -8,6 +8,7 @@
 
 namespace mdh::runtime {
 
+class Recollection;
 class Verification;
 
 /// Loads the drivers. Null if they offer no usable GPU. One that CUDA can use is not looked for under OpenCL.
@@ -29,17 +30,23 @@ public:
   void share(mdh_cpu_kernel* const* kernel, const Job& job) { cpu_.share(kernel, job); }
 
 private:
-  Fallback run(const mdh_nest& nest, const mdh_value* arguments, int64_t start);
+  bool beginAfresh(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments, int64_t start,
+                   const Recollection* recollection);
+  bool repeat(const Course& course, int64_t start);
+  Fallback run(const mdh_nest& nest, const mdh_value* arguments, int64_t start,
+               const Recollection* recollection = nullptr);
   /// Runs the kernels on copies. Without a fallback, `verification` awaits the original loop, or is null if the nest
   /// cannot be verified and has simply run.
   Fallback runVerified(const mdh_nest& nest, const mdh_value* arguments, int64_t start, Verification*& verification);
   void traceRun(const Call& call, const Report& report, int64_t start) const;
+  void traceRun(const Course& course, const Report& report, int64_t start) const;
 
   CpuDevice cpu_;
   std::unique_ptr<Device> other_;
   Device* device_ = nullptr; ///< Null for `seq`.
   bool mayUseCpu_;
   bool verifies_;
+  uint64_t number_ = 0; ///< Unique in the process; zero if calls are not to be remembered.
   std::unique_ptr<Trace> trace_;
   std::unique_ptr<Capture> capture_;
 };

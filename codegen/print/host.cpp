@@ -1,6 +1,5 @@
 #include "codegen/print/host.h"
 
-#include "codegen/print/host_function.h"
 #include "codegen/print/host_replay.h"
 #include "ir/text.h"
 #include "ir/walk.h"
@@ -28,8 +27,8 @@ std::string needsOf(const Program& program) {
 
 class DescriptorPrinter {
 public:
-  DescriptorPrinter(const Program& program, const Shapes& shapes, Text& out)
-      : program_(program), nest_(program.nest), shapes_(shapes), out_(out) {}
+  DescriptorPrinter(const Program& program, const Shapes& shapes, const std::optional<Slots>& deciding, Text& out)
+      : program_(program), nest_(program.nest), shapes_(shapes), deciding_(deciding), out_(out) {}
 
   void print(const std::vector<KernelEntry>& entries) {
     const std::string& symbol = program_.symbol;
@@ -81,6 +80,8 @@ private:
                                  {"prepare", symbol + "_prepare"},
                                  {"epilogue", nest_.epilogue.empty() ? "0" : symbol + "_epilogue"},
                                  {"replay", '&' + replay()}});
+    if (deciding_ && !nest_.allowsRoughness && nest_.rowBuffers.empty()) // The runtime changes those arguments.
+      fields.emplace_back("argument_roles", array("unsigned char", "argument_roles", argumentRoles()));
     if (nest_.allowsRoughness)
       fields.emplace_back("roughness", std::to_string(program_.slotOf(nest_.allowsRoughness) + 1));
     if (!nest_.rowBuffers.empty())
@@ -109,6 +110,16 @@ private:
           braced({stringLiteral(buffer->name), std::to_string(sizeOf(buffer->element.scalar)),
                   std::to_string(program_.slotOf(buffer)), buffer->memory == Memory::Argument ? "0" : "1"}));
     return elements;
+  }
+
+  std::vector<std::string> argumentRoles() const {
+    std::vector<std::string> roles(program_.argumentCount, "sizeof(void*)");
+    for (const Var& parameter : nest_.parameters)
+      roles[program_.slotOf(parameter)] = std::to_string(sizeOf(parameter->type.scalar));
+    for (const std::size_t slot : *deciding_)
+      if (slot < roles.size())
+        roles[slot] += " + MDH_DECIDES";
+    return roles;
   }
 
   std::vector<std::string> rowBuffers() const {
@@ -229,6 +240,7 @@ private:
   const Program& program_;
   const Nest& nest_;
   const Shapes& shapes_;
+  const std::optional<Slots>& deciding_;
   Text& out_;
 };
 
@@ -279,11 +291,14 @@ std::map<std::string, std::string> printHost(const Program& program, const std::
 
   out.line();
   out.comment(program.nest.location + "  " + program.nest.name);
-  printChoose(program, entries, out);
+  Slots usedToChoose = printChoose(program, entries, out);
+  std::optional<Slots> deciding;
   if (!program.scheduling.isTrial) {
     if (!program.nest.rowBuffers.empty())
       printSurvey(program, out);
-    printPrepare(program, out);
+    deciding = printPrepare(program, out);
+    if (deciding)
+      deciding->merge(usedToChoose);
     if (!program.nest.epilogue.empty())
       printEpilogue(program, out);
   }
@@ -297,7 +312,7 @@ std::map<std::string, std::string> printHost(const Program& program, const std::
   };
   printSource(program.symbol + "_opencl", stem + ".cl", openCl.text());
   printSource(program.symbol + "_cuda", stem + ".cu", cuda.text());
-  DescriptorPrinter(program, shapes, out).print(entries);
+  DescriptorPrinter(program, shapes, deciding, out).print(entries);
   return files;
 }
 

@@ -1,6 +1,7 @@
 // The host code of a nest: its descriptor and the functions that this points to (runtime/include/mdh/abi.h).
 #pragma once
 
+#include "codegen/print/host_function.h"
 #include "codegen/print/kernels.h"
 #include "ir/shape.h"
 
@@ -16,8 +17,9 @@ struct KernelEntry {
 /// The entry for a variant; one with 32-bit indices follows it directly, if there is one.
 std::size_t entryOf(const std::vector<KernelEntry>& entries, const Variant& variant);
 
-void printPrepare(const Program& program, Text& out);
-void printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out);
+/// These return the values on which their function's results depend; nothing if they depend on memory too.
+std::optional<Slots> printPrepare(const Program& program, Text& out);
+Slots printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out);
 /// `cpuKernels` are the signatures of `program.cpu` in the unit's CPU source. With a `stem`, the OpenCL and CUDA
 /// texts are not printed, but returned as the files `stem.cl` and `stem.cu`.
 std::map<std::string, std::string> printHost(const Program& program, const std::vector<Signature>& cpuKernels,

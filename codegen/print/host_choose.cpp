@@ -26,7 +26,7 @@ public:
       function_.names.bind(form.parts.get(), function_.slotOf(form.parts));
   }
 
-  void print(Text& file) {
+  Slots print(Text& file) {
     out_.line("int launched = 0;");
     if (!program_.scheduling.tunings.empty() && !program_.scheduling.isTrial)
       printSelection();
@@ -52,6 +52,9 @@ public:
         "static int " + program_.symbol +
             "_choose(MDH_UNUSED mdh_value* values, const mdh_device_facts* device, MDH_UNUSED mdh_launch* launches)",
         file);
+    Slots used = function_.usedValues();
+    used.merge(function_.usedAddresses());
+    return used;
   }
 
 private:
@@ -202,8 +205,8 @@ private:
 
 } // namespace
 
-void printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out) {
-  ChoosePrinter(program, entries).print(out);
+Slots printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out) {
+  return ChoosePrinter(program, entries).print(out);
 }
 
 } // namespace mdh::codegen

@@ -28,6 +28,22 @@ void HostFunction::followRowPointers(const Buffer& buffer) {
   expressions_.declareAsArray(buffer);
 }
 
+Slots HostFunction::usedValues() const {
+  Slots slots;
+  for (const Var& variable : known_)
+    if (names.wasUsed(variable.get()))
+      slots.insert(program_.slotOf(variable));
+  return slots;
+}
+
+Slots HostFunction::usedAddresses() const {
+  Slots slots;
+  for (const Buffer& buffer : program_.nest.buffers)
+    if (names.wasUsed(buffer.get()))
+      slots.insert(program_.slotOf(buffer));
+  return slots;
+}
+
 void HostFunction::finish(std::string_view head, Text& out) {
   out.line();
   out.open(head);

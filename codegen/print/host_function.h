@@ -4,7 +4,11 @@
 #include "codegen/print/program.h"
 #include "codegen/print/statements.h"
 
+#include <set>
+
 namespace mdh::codegen {
+
+using Slots = std::set<std::size_t>; ///< Positions in a call's values.
 
 class HostFunction {
 public:
@@ -19,6 +23,9 @@ public:
   std::string addressOf(const Buffer& buffer) { return names.use(buffer.get(), buffer->name); }
   /// Makes the buffer a table of pointers to rows.
   void followRowPointers(const Buffer& buffer);
+  /// The known values, and the addresses, that the function has used so far.
+  Slots usedValues() const;
+  Slots usedAddresses() const;
   /// Writes the function, with declarations of just the values that it used.
   void finish(std::string_view head, Text& out);
 

@@ -49,7 +49,7 @@ Expr workOf(const Hom& hom) {
 
 } // namespace
 
-void printPrepare(const Program& program, Text& out) {
+std::optional<Slots> printPrepare(const Program& program, Text& out) {
   const Nest& nest = program.nest;
   HostFunction function(program, nest.parameters);
   int passes = 0;
@@ -64,6 +64,7 @@ void printPrepare(const Program& program, Text& out) {
     function.body.line(function.slotOf(variable) + " = " + function.print(variable) + ';');
   for (std::size_t at = 0; at < nest.footprints.size(); ++at)
     printFootprint(nest.footprints[at], at, function);
+  const bool readsData = passes > 0 || !function.usedAddresses().empty();
   for (std::size_t at = 0; at < nest.overlapChecks.size(); ++at)
     if (program.waivers[at])
       function.body.line(function.slotOf(program.waivers[at]) + " = " + coincidence(nest.overlapChecks[at], function) +
@@ -75,6 +76,7 @@ void printPrepare(const Program& program, Text& out) {
   function.finish("static const char* " + program.symbol +
                       "_prepare(MDH_UNUSED mdh_value* values, MDH_UNUSED mdh_footprint* footprints, double* work)",
                   out);
+  return readsData ? std::nullopt : std::optional(function.usedValues());
 }
 
 } // namespace mdh::codegen

@@ -10,13 +10,6 @@ namespace {
 constexpr int64_t mostLocalBytes = int64_t{64} << 20;
 constexpr const char* outOfMemory = "there is not enough memory for the nest's scratch buffers";
 
-size_t localBytesOf(const Call& call) {
-  size_t most = 0;
-  for (const mdh_launch& launch : call.launches())
-    most = std::max(most, static_cast<size_t>(launch.local_bytes));
-  return alignedSize(most);
-}
-
 /// Saturates, so that an absurd size fails to allocate instead of wrapping.
 size_t scratchBytesOf(const Call& call) {
   constexpr size_t absurd = size_t{1} << 60;
@@ -27,14 +20,17 @@ size_t scratchBytesOf(const Call& call) {
   return total;
 }
 
-void placeBuffers(const Call& call, std::byte* scratch, void** addresses) {
-  for (const mdh_buffer& buffer : call.buffers()) {
-    if (buffer.is_scratch == 0) {
-      *addresses++ = call.pointerOf(buffer);
-      continue;
-    }
-    *addresses++ = scratch;
-    scratch += alignedSize(static_cast<size_t>(call.scratchBytesOf(buffer)));
+void placeBuffers(const Course& course, std::byte* scratch) {
+  const mdh_nest& nest = *course.shape.nest;
+  void** place = course.buffers;
+  for (const mdh_buffer& buffer : Records(nest.buffers, nest.buffer_count, nest.buffer_size)) {
+    const mdh_value& value = course.values[buffer.value];
+    void* const address = buffer.is_scratch != 0 ? scratch : value.pointer;
+    if (buffer.is_scratch != 0)
+      scratch += alignedSize(static_cast<size_t>(value.i64));
+    if (*place != address) // Even an equal store would take the line out of the workers' caches.
+      *place = address;
+    ++place;
   }
 }
 
@@ -75,9 +71,9 @@ CpuDevice::Team& CpuDevice::team() {
   return *current;
 }
 
-const char* CpuDevice::run(Call& call, Report& report) { return runOn(&team(), call, report); }
+const char* CpuDevice::run(Call& call, Report& report) { return runWith(threads(), call, report); }
 
-const char* CpuDevice::runOnCaller(Call& call, Report& report) { return runOn(nullptr, call, report); }
+const char* CpuDevice::runOnCaller(Call& call, Report& report) { return runWith(1, call, report); }
 
 void CpuDevice::share(mdh_cpu_kernel* const* kernel, Job job) {
   for (int isa = isa_; job.kernel == nullptr; --isa)
@@ -95,51 +91,83 @@ mdh_cpu_kernel* CpuDevice::codeOf(const mdh_kernel& kernel) const {
   for (int isa = isa_; isa >= 0; --isa)
     if (kernel.cpu[isa] != nullptr)
       return kernel.cpu[isa];
-  throw LostResults(std::string("kernel '") + kernel.name +
-                    "' has no code for this instruction set; unset MDH_VECTOR_BYTES, or rebuild the program");
+  throw Error(std::string("kernel '") + kernel.name +
+              "' has no code for this instruction set; unset MDH_VECTOR_BYTES, or rebuild the program");
 }
 
-const char* CpuDevice::runOn(Team* team, Call& call, Report& report) const {
+const char* CpuDevice::runWith(unsigned workers, Call& call, Report& report) {
   mdh_device_facts facts = facts_;
-  facts.workers = team != nullptr ? team->threads : 1;
+  facts.workers = workers;
   if (!call.choose(facts))
     return noScheduleFits;
-
-  const size_t localBytes = localBytesOf(call);
-  const CallMemory memory(localBytes + scratchBytesOf(call));
-  if (memory.data() == nullptr)
-    return outOfMemory;
+  SmallArray<CpuLaunch, 16> launches(call.launches().size());
   SmallArray<void*, 64> buffers(call.buffers().size());
-  placeBuffers(call, memory.data() + localBytes, buffers.data());
+  std::fill_n(buffers.data(), call.buffers().size(), nullptr);
+  const CourseShape shape = chart(call, launches.data());
+  if (!follow({shape, {launches.data(), call.launches().size()}, call.values(), buffers.data()}, report))
+    return outOfMemory;
+  report.isRepeatable = true;
+  return nullptr;
+}
 
-  const int64_t start = report.timed ? nowInNanoseconds() : 0;
-  const auto runGroups = [&](const mdh_launch& launch, int64_t first, int64_t count) {
-    const Job job{.kernel = codeOf(call.kernels()[launch.kernel]),
-                  .values = call.values(),
-                  .buffers = buffers.data(),
-                  .groups = static_cast<uint32_t>(count),
-                  .localBytes = static_cast<size_t>(launch.local_bytes),
-                  .firstGroup = static_cast<uint32_t>(first)};
-    if (facts.workers > 1 && job.groups > 1)
-      team->pool.run(job, memory.data());
-    else
-      job.run(0, job.groups, memory.data());
-  };
-  const Records<const mdh_launch> launches = call.launches();
-  for (unsigned begin = 0, last = 0; begin < launches.size(); begin = ++last) {
-    while (last + 1 < launches.size() && call.feedsNext(launches[last]))
-      ++last;
-    // In turns, a thread finds in its cache what it has just read for the launch before.
-    const int64_t groups = launches[begin].groups;
-    const int64_t turn = last == begin ? groups : facts.workers;
-    for (int64_t first = 0; first < groups; first += turn)
-      for (unsigned at = begin; at <= last; ++at)
-        runGroups(launches[at], first, std::min(turn, groups - first));
+CourseShape CpuDevice::chart(const Call& call, CpuLaunch* launches) const {
+  size_t localBytes = 0;
+  for (const mdh_launch& launch : call.launches()) {
+    const mdh_kernel& kernel = call.kernels()[launch.kernel];
+    localBytes = std::max(localBytes, alignedSize(static_cast<size_t>(launch.local_bytes)));
+    *launches++ = {.code = codeOf(kernel),
+                   .name = kernel.name,
+                   .localBytes = static_cast<size_t>(launch.local_bytes),
+                   .groups = static_cast<uint32_t>(launch.groups),
+                   .feedsNext = call.feedsNext(launch)};
   }
+  return {.nest = &call.nest(),
+          .localBytes = localBytes,
+          .bytes = localBytes + scratchBytesOf(call),
+          .work = call.work(),
+          .workers = call.workers()};
+}
+
+bool CpuDevice::follow(const Course& course, Report& report) {
+  const CallMemory memory(course.shape.bytes);
+  if (memory.data() == nullptr)
+    return false;
+  placeBuffers(course, memory.data() + course.shape.localBytes);
+  const int64_t start = report.timed ? nowInNanoseconds() : 0;
+  if (course.launches.size() == 1 && course.launches[0].groups == 1)
+    course.launches[0].code(course.values, course.buffers, 0, memory.data());
+  else
+    runInTurns(course, memory.data());
   report.device = "cpu";
   if (report.timed)
     report.kernelSeconds = secondsSince(start);
-  return nullptr;
+  return true;
+}
+
+void CpuDevice::runInTurns(const Course& course, void* local) {
+  const auto runGroups = [&](const CpuLaunch& launch, uint32_t first, uint32_t count) {
+    const Job job{.kernel = launch.code,
+                  .values = course.values,
+                  .buffers = course.buffers,
+                  .groups = count,
+                  .localBytes = launch.localBytes,
+                  .firstGroup = first};
+    if (course.shape.workers > 1 && count > 1)
+      team().pool.run(job, local);
+    else
+      job.run(0, count, local);
+  };
+  const std::span<const CpuLaunch> launches = course.launches;
+  for (size_t begin = 0, last = 0; begin < launches.size(); begin = ++last) {
+    while (last + 1 < launches.size() && launches[last].feedsNext)
+      ++last;
+    // In turns, a thread finds in its cache what it has just read for the launch before.
+    const uint32_t groups = launches[begin].groups;
+    const uint32_t turn = last == begin ? groups : course.shape.workers;
+    for (uint32_t first = 0; first < groups; first += turn)
+      for (size_t at = begin; at <= last; ++at)
+        runGroups(launches[at], first, std::min(turn, groups - first));
+  }
 }
 
 } // namespace mdh::runtime

@@ -6,6 +6,30 @@
 
 namespace mdh::runtime {
 
+struct CpuLaunch {
+  mdh_cpu_kernel* code;
+  const char* name;
+  size_t localBytes;
+  uint32_t groups;
+  bool feedsNext;
+};
+
+struct CourseShape {
+  const mdh_nest* nest;
+  size_t localBytes; ///< For each thread.
+  size_t bytes;      ///< The caller's local memory, and all scratch buffers.
+  double work;
+  unsigned workers;
+};
+
+/// All that the CPU needs of a call whose launches have been chosen.
+struct Course {
+  const CourseShape& shape;
+  std::span<const CpuLaunch> launches;
+  const mdh_value* values;
+  void** buffers; ///< Initialised room for an address for each buffer.
+};
+
 /// Runs the kernels that were compiled into the program.
 class CpuDevice final : public Device {
 public:
@@ -15,6 +39,10 @@ public:
   const char* run(Call& call, Report& report) override;
   /// Like run, but never looks at the thread pool.
   const char* runOnCaller(Call& call, Report& report);
+  /// Needs a call whose launches this device has chosen, and fills in one of `launches` for each.
+  CourseShape chart(const Call& call, CpuLaunch* launches) const;
+  /// Returns false, with nothing written, if there is not enough memory.
+  bool follow(const Course& course, Report& report);
   /// Runs a job without local memory, with the best code that `kernel` has for this processor.
   void share(mdh_cpu_kernel* const* kernel, Job job);
   double operationsPerSecond(const mdh_nest& nest) override;
@@ -33,7 +61,8 @@ private:
   };
 
   Team& team();
-  const char* runOn(Team* team, Call& call, Report& report) const;
+  const char* runWith(unsigned workers, Call& call, Report& report);
+  void runInTurns(const Course& course, void* local);
   [[nodiscard]] mdh_cpu_kernel* codeOf(const mdh_kernel& kernel) const;
 
   int isa_;

@@ -1,11 +1,12 @@
 // Local and scratch memory for CPU kernels. It is kept between calls, since fresh pages cost a fault each.
 #pragma once
 
-#include "runtime/support.h"
+#include "runtime/threads_own.h"
 
 #include <array>
 #include <cstddef>
 #include <cstdlib>
+#include <optional>
 
 namespace mdh::runtime {
 
@@ -18,6 +19,10 @@ class Block {
 public:
   /// Drops the contents. Returns false if there is not enough memory.
   bool reserve(size_t bytes);
+  void release() {
+    memory_.reset();
+    size_ = 0;
+  }
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
   [[nodiscard]] size_t size() const { return size_; }
 
@@ -45,7 +50,7 @@ private:
   void giveBack();
 
   alignas(kernelAlignment) std::array<std::byte, 4096> stack_;
-  std::unique_ptr<Block> borrowed_;
+  std::optional<ThreadsOwn<Block>> borrowed_;
   std::byte* data_;
 };
 

@@ -8,6 +8,7 @@ add_executable(runtime-tests
   kernel_cache_test.cpp
   opencl_api_test.cpp
   opencl_test.cpp
+  recent_calls_test.cpp
   runtime_test.cpp
   verify_test.cpp)
 target_compile_definitions(runtime-tests PRIVATE MDH_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")

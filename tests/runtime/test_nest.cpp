@@ -180,7 +180,8 @@ mdh_nest& TestNest::descriptor() {
                  .survey = nullptr,
                  .replay = nullptr,
                  .roughness = 0,
-                 .compiler = nullptr};
+                 .compiler = nullptr,
+                 .argument_roles = roles.empty() ? nullptr : roles.data()};
   return descriptor_;
 }
 

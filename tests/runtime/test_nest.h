@@ -21,7 +21,8 @@ public:
   unsigned needs = 0;
   double work = 1;
   bool fits = true;
-  unsigned growth = 0; ///< Bytes that a newer compiler has added to each struct.
+  unsigned growth = 0;              ///< Bytes that a newer compiler has added to each struct.
+  std::vector<unsigned char> roles; ///< Of the arguments, if calls are repeatable.
   std::function<Launches(const mdh_device_facts&)> choose = [](const mdh_device_facts&) { return Launches(); };
   std::function<void()> epilogue = [] {};
 
@@ -38,6 +39,7 @@ public:
   void touch(unsigned buffer, unsigned use, long long first, const std::vector<mdh_step>& steps);
   void touchNothing(unsigned buffer, unsigned use);
   void checkOverlap(unsigned first, unsigned second, bool waived = false);
+  mdh_value& argument(unsigned index) { return values_[index]; }
   mdh_kernel& kernel(unsigned index) { return kernels_[index]; }
 
   /// Valid until the nest changes.

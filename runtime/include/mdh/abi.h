@@ -239,7 +239,12 @@ typedef struct mdh_nest {
    * there, `prepare` may be faster and give footprints that are too large, in memory that need not exist. */
   unsigned roughness;
   const char* compiler; /* Of this descriptor, such as "gcc-12". The tuner builds its candidates with the same. */
+  /* And later ones here. If the next field is not null, `prepare` and `choose` read no buffer, and what they compute
+   * for one device depends only on the arguments that are marked there; but for the waivers, which also depend on the
+   * distance between their two buffers. It holds each argument's size in bytes, plus MDH_DECIDES as the mark. */
+  const unsigned char* argument_roles;
 } mdh_nest;
+enum { MDH_DECIDES = 128 };
 
 /* Room for the runtime's notes while the original loop runs. It needs no first contents. */
 typedef struct mdh_call {
