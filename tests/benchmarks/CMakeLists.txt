@@ -9,5 +9,5 @@ if(TARGET mdhcc AND MDH_OPENBLAS_LIBRARY AND MDH_ONEDNN_LIBRARY AND MDH_LIBXSMM_
   # Not the convolutions and contractions: their deep nests are slow to compile.
   add_test(NAME benchmarks.results
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run --check --build ${PROJECT_BINARY_DIR}
-                   "Large products" "Small and skinny" "Memory-bound" "No library" "Operators")
+                   "Large products" "Small and skinny" "Memory-bound" "min-plus*" "Operators")
 endif()

@@ -1,19 +1,21 @@
-// What the driver, the generated calls and the peers know of each other.
+// What the main programs, the generated calls and the peers know of each other.
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef enum { FLOAT, DOUBLE, INT, BYTE } Element;
+typedef enum { FLOAT, DOUBLE, HALF, INT, BYTE } Element;
 
 typedef struct {
   const char* name;
   Element element;
   size_t count;
-  int isResult;
-  int below; // Integers start in [0, below).
+  bool isResult;
+  bool isOffsets; // Its elements ascend from `least` to `below` itself.
+  double least, below;
 } Array;
 
 enum { MAX_SIZES = 16, MAX_ARRAYS = 16, DECLINED = 77 };
@@ -22,8 +24,19 @@ enum { MAX_SIZES = 16, MAX_ARRAYS = 16, DECLINED = 77 };
 int describeArrays(const int* sizes, Array* arrays);
 void callEntry(int entry, const int* sizes, void* const* data);
 
-// Ends the process: this entry point does not serve these sizes, and the harness leaves it out.
-static inline _Noreturn void decline(void) { exit(DECLINED); }
+// This entry point does not serve these sizes, and the harness leaves it out.
+_Noreturn void decline(void);
+
+// Counts from 1. Within one problem, sizes and arrays stay the same.
+extern int problemNumber;
+
+// Whether an entry point must set itself up. `last` is a static variable of its own.
+static inline bool isNewProblem(int* last) {
+  if (*last == problemNumber)
+    return false;
+  *last = problemNumber;
+  return true;
+}
 
 __attribute__((format(printf, 1, 2))) static inline _Noreturn void fail(const char* format, ...) {
   va_list arguments;

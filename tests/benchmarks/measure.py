@@ -19,8 +19,8 @@ class Effort:
     finalists: int  # The most peers that stay for each goal.
 
 
-FULL = Effort(rounds=7, seconds=0.5, finalists=3)
-QUICK = Effort(rounds=3, seconds=0.2, finalists=1)
+FULL = Effort(rounds=5, seconds=0.2, finalists=2)
+QUICK = Effort(rounds=3, seconds=0.1, finalists=1)
 
 
 @dataclass(frozen=True)

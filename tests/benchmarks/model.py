@@ -1,9 +1,9 @@
-"""What a benchmark is made of. rows.py holds the instances."""
+"""What a benchmark is made of. rows*.py hold the instances."""
 
 import math
 from dataclasses import dataclass
 
-ELEMENT_BYTES = {"float": 4, "double": 8, "int": 4, "byte": 1}
+ELEMENT_BYTES = {"float": 4, "double": 8, "half": 2, "int": 4, "byte": 1}
 
 
 class BenchmarkError(Exception):
@@ -37,9 +37,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Array:
-    """`extents` are sizes or numbers, separated by spaces. Results start as random numbers too.
+    """`extents` are sizes, numbers or sums such as M+4, separated by spaces. Results start as random numbers too.
 
-    An "int" or a "byte" starts below `below`, which is a size or a number too.
+    Elements start in [`least`, `below`), which are sizes or numbers too. By default reals have a mean of zero, which
+    keeps long sums small, so that a lost term shows. With `is_offsets` they ascend from `least` to `below` itself.
     """
 
     name: str
@@ -47,6 +48,12 @@ class Array:
     is_result: bool = False
     element: str = "float"
     below: str = "1"
+    least: str = ""
+    is_offsets: bool = False
+
+    @property
+    def bounds(self) -> tuple[str, str]:
+        return self.least or ("0" if self.element in ("int", "byte") else "-1"), self.below
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,8 @@ class Operation:
     """The function `name` in kernels/`name`.c, which takes `sizes` and then `arrays`.
 
     `flops` counts operations per point of the iteration space, in `unit`; with none, the speed is given in bytes.
-    `tolerance` is relative to the largest element of a result.
+    `instructions` counts, per point, the fewest arithmetic instructions on fp32 lanes; by default all are FMAs.
+    `tolerance` is relative to the largest element of a result, and the share `outliers` of the elements may miss it.
     `loops` names the extents of the iteration space, if they are not all the sizes.
     `check_sizes` are for `run --check`; distinct primes show a swapped size, and no tile divides one.
     """
@@ -64,7 +72,9 @@ class Operation:
     arrays: tuple[Array, ...]
     peers: tuple[Entry, ...]
     flops: int = 0
+    instructions: float | None = None
     tolerance: float = 1e-4
+    outliers: float = 0
     unit: str = "GFLOP/s"
     loops: str = ""
     check_sizes: tuple[int, ...] = (37, 53, 29, 19)
@@ -89,11 +99,15 @@ class Row:
     operation: Operation
     sizes: tuple[int, ...]
     goals: tuple[Goal, ...] = ()
+    reference: Entry | None = None  # Gives the expected results where the plain loop would take minutes.
+
+    def points(self) -> int:
+        return self.count(self.operation.loops or self.operation.sizes)
 
     def work(self) -> tuple[float, str]:
         """The amount that one call does, and the unit of that amount per nanosecond."""
         if self.operation.flops:
-            return self.operation.flops * self.count(self.operation.loops or self.operation.sizes), self.operation.unit
+            return self.operation.flops * self.points(), self.operation.unit
         return self.array_bytes(), "GB/s"
 
     def array_bytes(self) -> int:
@@ -101,7 +115,8 @@ class Row:
 
     def count(self, extents: str) -> int:
         size = dict(zip(self.operation.sizes.split(), self.sizes, strict=True))
-        return math.prod(int(name) if name.isdigit() else size[name] for name in extents.split())
+        sums = (extent.split("+") for extent in extents.split())
+        return math.prod(sum(int(term) if term.isdigit() else size[term] for term in terms) for terms in sums)
 
 
 @dataclass(frozen=True)
@@ -110,9 +125,9 @@ class Group:
 
     name: str
     rows: tuple[Row, ...]
-    each: float
+    each: float | None = None
     mean: float | None = None
     limits_memory: bool = False
 
     def goals_of(self, row: Row) -> tuple[Goal, ...]:
-        return (*row.goals, Goal("cpu", self.each))
+        return row.goals if self.each is None else (*row.goals, Goal("cpu", self.each))

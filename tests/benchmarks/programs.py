@@ -5,12 +5,13 @@ import json
 import os
 import shlex
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from model import BenchmarkError, Entry, Operation, Row, Toolchain
-from toolchains import HARNESS, LIBRARY_SOURCES, PLAIN_LOOP, POLLY
+from toolchains import HARNESS, LIBRARY_SOURCES, MDHCC, PLAIN_LOOP
 
 HERE = Path(__file__).resolve().parent
 DECLINED = 77  # As in driver.h.
@@ -18,7 +19,7 @@ LONGEST_SECONDS = 600
 
 # These would hold a peer back, or make our side do more than the call.
 HIDDEN_VARIABLES = (
-    *("OPENBLAS_", "GOTO_", "OMP_", "GOMP_", "DNNL_", "ONEDNN_", "LIBXSMM_"),
+    *("OPENBLAS_", "GOTO_", "OMP_", "GOMP_", "DNNL_", "ONEDNN_", "LIBXSMM_", "MKL_"),
     *("MDH_DEVICE", "MDH_THREADS", "MDH_TRACE", "MDH_VERIFY"),
 )
 
@@ -51,9 +52,9 @@ def calls_in_c(operation: Operation, entries: Sequence[Entry]) -> str:
     lines = [f'#include "{header}"' for header in ("driver.h", "kernels/kernels.h", "peers/peers.h")]
     lines += ["int describeArrays(const int* sizes, Array* arrays) {", *sizes]
     for i, array in enumerate(operation.arrays):
-        count = " * ".join(["(size_t)1", *array.extents.split()])
-        fields = f'"{array.name}", {array.element.upper()}, {count}, {array.is_result:d}, {array.below}'
-        lines += [f"  arrays[{i}] = (Array){{{fields}}};"]
+        count = " * ".join(["(size_t)1", *(f"({extent})" for extent in array.extents.split())])
+        fields = f'"{array.name}", {array.element.upper()}, {count}, {array.is_result:d}, {array.is_offsets:d}'
+        lines += [f"  arrays[{i}] = (Array){{{fields}, {', '.join(array.bounds)}}};"]
     lines += [f"  return {len(operation.arrays)};", "}"]
     lines += ["void callEntry(int entry, const int* sizes, void* const* data) {", *sizes]
     lines += [f"  void* {array.name} = data[{i}];" for i, array in enumerate(operation.arrays)]
@@ -71,20 +72,21 @@ class Sample:
 
 
 class Workshop:
-    """Builds on demand, in `scratch`. Expected results and Polly's objects are slow to make, and stay in `cache`."""
+    """Builds on demand, in `scratch`. Expected results and the objects of other compilers than ours stay in `cache`."""
 
     def __init__(self, scratch: Path, cache: Path) -> None:
         self.scratch = scratch
         self.cache = cache
         self.objects: dict[tuple[Toolchain, Path], Path] = {}
-        self.programs: dict[tuple[str, Toolchain, str], Path] = {}
+        self.programs: dict[tuple[str, Toolchain, str, str], Path] = {}
 
     def compile(self, source: Path, toolchain: Toolchain = HARNESS) -> Path:
         if (toolchain, source) not in self.objects:
             command = [toolchain.compiler, *toolchain.flags, "-I", str(HERE), str(source)]
             output = kept = self.scratch / f"{source.stem}-{len(self.objects)}.o"
-            if toolchain == POLLY:
-                kept = self.cached(f"{source.stem}.o", command, execute([*command, "-E", "-dD"]))
+            if toolchain.name != MDHCC:
+                # The predefined macros tell the compiler's version, and what -march=native means here.
+                kept = self.cached("object.o", toolchain, execute([*command, "-E", "-P", "-dD"]))
             if not kept.exists():
                 execute([*command, "-c", "-o", output])
                 output.replace(kept)
@@ -94,28 +96,31 @@ class Workshop:
     def cached(self, name: str, *inputs: object) -> Path:
         return self.cache / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}-{name}"
 
-    def link(self, toolchain: Toolchain, source: str, others: Sequence[Path], output: Path) -> Path:
+    def link(self, toolchain: Toolchain, source: str, others: Sequence[Path] = ()) -> Path:
         objects = [*others, self.compile(HERE / source, toolchain)]
+        output = Path(tempfile.mkdtemp(dir=self.scratch)) / Path(source).stem
         execute([toolchain.compiler, *toolchain.flags, *objects, *toolchain.libraries, "-lm", "-o", output])
         return output
 
-    def program(self, operation: Operation, entry: Entry) -> tuple[Path, int]:
+    def program(self, operation: Operation, entry: Entry, main: str = "driver.c") -> tuple[Path, int]:
         """The program that holds the entry, and the entry's number in it."""
         entries = [peer for peer in operation.peers if (peer.toolchain, peer.source) == (entry.toolchain, entry.source)]
         entries = entries or [entry]
-        key = (operation.name, entry.toolchain, entry.source)
+        key = (operation.name, entry.toolchain, entry.source, main)
         if key not in self.programs:
-            calls = self.scratch / f"{operation.name}-{len(self.programs)}.c"
-            calls.write_text(calls_in_c(operation, entries))
-            others = [self.compile(HERE / "driver.c"), self.compile(calls)]
+            text = calls_in_c(operation, entries)
+            calls = self.scratch / self.cached("calls.c", text).name
+            calls.write_text(text)
+            others = [self.compile(source) for source in (HERE / main, HERE / "arrays.c", calls)]
             others += [self.compile(HERE / helper, entry.toolchain) for helper in entry.helpers]
-            self.programs[key] = self.link(entry.toolchain, entry.source, others, calls.with_suffix(""))
+            self.programs[key] = self.link(entry.toolchain, entry.source, others)
         return self.programs[key], entries.index(entry)
 
     def expected_results(self, row: Row) -> Path:
-        entry = row.operation.entry(PLAIN_LOOP)
-        inputs = [(HERE / name).read_text() for name in ("driver.c", "kernels/records.h", entry.source)]
-        path = self.cached(f"{row.name}.bin", inputs, calls_in_c(row.operation, [entry]), row.sizes, PLAIN_LOOP)
+        entry = row.reference or row.operation.entry(PLAIN_LOOP)
+        names = ("arrays.c", "kernels/formulas.h", "kernels/records.h", entry.source)
+        inputs = [(HERE / name).read_text() for name in names]
+        path = self.cached(f"{row.name}.bin", inputs, calls_in_c(row.operation, [entry]), row.sizes, entry.toolchain)
         if not path.exists():
             program, number = self.program(row.operation, entry)
             partial = self.scratch / path.name
@@ -126,7 +131,8 @@ class Workshop:
     def command(self, row: Row, entry: Entry, seconds: float) -> list[object]:
         """With no `seconds`, the program makes only the call that it checks."""
         program, number = self.program(row.operation, entry)
-        return [program, "time", self.expected_results(row), number, row.operation.tolerance, seconds, *row.sizes]
+        tolerance = row.operation.tolerance, row.operation.outliers
+        return [program, "time", self.expected_results(row), number, *tolerance, seconds, *row.sizes]
 
     def run(self, row: Row, entry: Entry, seconds: float, variables: dict[str, str] | None = None) -> Sample | None:
         """Checks the result and then times calls for `seconds`, in a new process. None if the entry declines."""
@@ -135,5 +141,5 @@ class Workshop:
 
     def describe_library(self, library: Toolchain) -> str:
         main = self.compile(HERE / "peers/describe.c")
-        program = self.link(library, LIBRARY_SOURCES[library], [main], self.scratch / "describe")
+        program = self.link(library, LIBRARY_SOURCES[library], [main])
         return (execute([program]) or "").strip()

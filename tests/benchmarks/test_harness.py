@@ -11,7 +11,9 @@ import tuning
 from measure import Measurement, Series, check_trace, pick_finalists
 from model import BenchmarkError, Entry, Goal, Group, Row, Toolchain
 from programs import Sample, Workshop
-from rows import GEMM, GEMV, HISTOGRAM, convolution_row
+from rows_operators import HISTOGRAM
+from rows_products import GEMM, GEMV
+from rows_tensors import convolution_row
 from toolchains import GCC, POLLY
 
 

@@ -1,48 +1,66 @@
 """The libraries and compilers that we compare with."""
 
+import shutil
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 from model import Entry, Toolchain
+
+
+def find_mkl() -> tuple[Toolchain, ...]:
+    """MKL, if gcc finds its library. Intel's setvars.sh sees to that through LIBRARY_PATH."""
+    if not shutil.which("gcc"):
+        return ()
+    found = subprocess.run(["gcc", "-print-file-name=libmkl_rt.so"], capture_output=True, text=True).stdout.strip()
+    libraries = ("-lmkl_rt", f"-Wl,-rpath,{Path(found).parent}")
+    return (Toolchain("MKL", "gcc", ("-O2", "-fopenmp", "-DWITH_MKL"), libraries),) if Path(found).is_absolute() else ()
+
+
+MDHCC = "mdhcc"  # The name of our own toolchain.
 
 OPENBLAS = Toolchain("OpenBLAS", "gcc", ("-O2", "-fopenmp"), ("-lopenblas",))
 ONEDNN = Toolchain("oneDNN", "gcc", ("-O2", "-fopenmp"), ("-ldnnl",))
 LIBXSMM = Toolchain("LIBXSMM", "gcc", ("-O2", "-fopenmp"), ("-lxsmmext", "-lxsmm", "-lopenblas", "-ldl"))
-LIBRARY_SOURCES = {OPENBLAS: "peers/openblas.c", ONEDNN: "peers/onednn.c", LIBXSMM: "peers/libxsmm.c"}
+EACH_BLAS = (OPENBLAS, *find_mkl())
+LIBRARY_SOURCES = dict.fromkeys(EACH_BLAS, "peers/blas.c") | {ONEDNN: "peers/onednn.c", LIBXSMM: "peers/libxsmm.c"}
 
 FAST = ("-O3", "-march=native", "-ffast-math")
 POLLY_PARALLEL = ("-mllvm", "-polly", "-mllvm", "-polly-parallel")
 # By default Polly packs whatever looks like a matrix product, which takes it half a minute to compile.
 ONLY_TILES = ("-mllvm", "-polly-pattern-matching-based-opts=0")
 GCC = Toolchain("gcc", "gcc", (*FAST, "-fopenmp"))
-POLLY = Toolchain("Polly", "clang-19", (*FAST, *POLLY_PARALLEL), ("-lgomp",))
+POLLY = Toolchain("Polly", "clang-19", (*FAST, "-fveclib=libmvec", *POLLY_PARALLEL), ("-lgomp",))
 
-# The driver never gets a peer's flags: -ffast-math would let a NaN through its check.
-HARNESS = Toolchain("harness", "gcc", ("-O2",))
-
+# Neither gets a peer's flags: -ffast-math would let a NaN through the check.
+EXACT = ("-O3", "-march=native", "-ffp-contract=off")
+HARNESS = Toolchain("harness", "gcc", EXACT)
 # Gives the expected results. Tiles keep the order of each sum, and save a minute on a large product.
-PLAIN_LOOP = Toolchain("plain loop", "clang-19", ("-O3", "-ffp-contract=off", "-mllvm", "-polly", *ONLY_TILES))
+PLAIN_LOOP = Toolchain("plain loop", "clang-19", (*EXACT, "-mllvm", "-polly", *ONLY_TILES))
 
 
 def library(toolchain: Toolchain, detail: str, call: str) -> Entry:
     return Entry(toolchain, detail, LIBRARY_SOURCES[toolchain], call)
 
 
+def each_blas(detail: str, call: str) -> tuple[Entry, ...]:
+    return tuple(library(toolchain, detail, call) for toolchain in EACH_BLAS)
+
+
 def product_libraries(sizes: str, arrays: str, transposed: str = "") -> tuple[Entry, ...]:
     """Every entry point for a `Product` of peers/peers.h. `transposed` may hold "A" and "B"."""
-    product = f"&(Product){{{sizes}, {int('A' in transposed)}, {int('B' in transposed)}, {arrays}}}"
-    return tuple(
-        library(toolchain, detail, f"{function}({product})")
-        for toolchain, detail, function in [
-            (OPENBLAS, "sgemm", "openblasSgemm"),
-            (OPENBLAS, "sgemm + OpenMP", "openblasParallelSgemm"),
-            (OPENBLAS, "sgemv", "openblasSgemv"),
-            (OPENBLAS, "sdot + OpenMP", "openblasParallelSdot"),
-            (ONEDNN, "sgemm", "onednnSgemm"),
-            (ONEDNN, "matmul", "onednnMatmul"),
-            (LIBXSMM, "kernel", "xsmmKernel"),
-            (LIBXSMM, "kernel + OpenMP", "xsmmParallelKernel"),
-            (LIBXSMM, "sgemm_omp", "xsmmSgemm"),
-        ]
+    product = f"(&(Product){{{sizes}, {int('A' in transposed)}, {int('B' in transposed)}, {arrays}}})"
+    return (
+        *each_blas("sgemm", f"blasSgemm{product}"),
+        *each_blas("sgemm + OpenMP", f"blasParallelSgemm{product}"),
+        *each_blas("sgemv", f"blasSgemv{product}"),
+        *each_blas("sger", f"blasSger{product}"),
+        *each_blas("sdot + OpenMP", f"blasParallelSdot{product}"),
+        library(ONEDNN, "sgemm", f"onednnSgemm{product}"),
+        library(ONEDNN, "matmul", f"onednnMatmul{product}"),
+        library(LIBXSMM, "kernel", f"xsmmKernel{product}"),
+        library(LIBXSMM, "kernel + OpenMP", f"xsmmParallelKernel{product}"),
+        library(LIBXSMM, "sgemm_omp", f"xsmmSgemm{product}"),
     )
 
 
@@ -51,7 +69,7 @@ def convolution_libraries(fields: str) -> tuple[Entry, ...]:
     return tuple(
         library(ONEDNN, detail, f"{function}(&(Convolution){{{fields}}})")
         for detail, function in [
-            ("NHWC", "onednnConvolution"),
+            ("direct", "onednnConvolution"),
             ("blocked + reorders", "onednnBlockedConvolution"),
             ("Winograd + reorders", "onednnWinogradConvolution"),
         ]
@@ -60,36 +78,34 @@ def convolution_libraries(fields: str) -> tuple[Entry, ...]:
 
 def contraction_libraries(fields: str) -> tuple[Entry, ...]:
     """Both ways of peers/transposes.c for a `Contraction`, with each entry point that suits them."""
-    return tuple(
-        replace(
-            library(toolchain, detail, f"{way}(&(Contraction){{{fields}}}, {multiply})"),
-            helpers=("peers/transposes.c",),
-        )
-        for toolchain, detail, way, multiply in [
-            (OPENBLAS, "one sgemm", "contractInOneProduct", "openblasSgemm"),
-            (OPENBLAS, "sgemm in slices", "contractInSlices", "openblasSerialSgemm"),
-            (ONEDNN, "one sgemm", "contractInOneProduct", "onednnSgemm"),
-            (ONEDNN, "sgemm in slices", "contractInSlices", "onednnSgemm"),
-            (LIBXSMM, "kernel in slices", "contractInSlices", "xsmmKernel"),
-        ]
+
+    def call(way: str, multiply: str) -> str:
+        return f"{way}(&(Contraction){{{fields}}}, {multiply})"
+
+    entries = (
+        *each_blas("one sgemm", call("contractInOneProduct", "blasSgemm")),
+        *each_blas("sgemm in slices", call("contractInSlices", "blasSerialSgemm")),
+        library(ONEDNN, "one sgemm", call("contractInOneProduct", "onednnSgemm")),
+        library(ONEDNN, "sgemm in slices", call("contractInSlices", "onednnSgemm")),
+        library(LIBXSMM, "kernel in slices", call("contractInSlices", "xsmmKernel")),
     )
+    return tuple(replace(entry, helpers=("peers/transposes.c",)) for entry in entries)
 
 
-def compilers(name: str, arguments: str, tiles: str) -> tuple[Entry, ...]:
-    """gcc on peers/`name`_openmp.c, and Polly on our own source: as it comes, and with the tile sizes that suit it."""
+def compilers(name: str, arguments: str, family: str, *forms: str, tiles: str = "") -> tuple[Entry, ...]:
+    """gcc on each form, and Polly on our own source: as it comes, and with the tile sizes that suit it, if any.
+
+    The form "parallel simd" of n_body is nBodyParallelSimd in peers/`family`_openmp.c.
+    """
+
+    def function(form: str) -> str:
+        first, *others = [*name.split("_"), *form.split()]
+        return first + "".join(word.capitalize() for word in others)
+
     call, ours = f"{name}({arguments})", f"kernels/{name}.c"
     tiled = replace(POLLY, flags=(*POLLY.flags, *ONLY_TILES, "-mllvm", f"-polly-tile-sizes={tiles}"))
     return (
-        Entry(GCC, "OpenMP", f"peers/{name}_openmp.c", call),
+        *(Entry(GCC, form, f"peers/{family}_openmp.c", f"{function(form)}({arguments})") for form in forms),
         Entry(POLLY, "", ours, call),
-        Entry(tiled, "tiled", ours, call),
-    )
-
-
-def directives(name: str, stem: str, arguments: str, *forms: str) -> tuple[Entry, ...]:
-    """Polly on our own source, and gcc on each form: "parallel simd" is `stem`ParallelSimd in operators_openmp.c."""
-    calls = {form: f"{stem}{form.title().replace(' ', '')}({arguments})" for form in forms}
-    return (
-        *(Entry(GCC, form, "peers/operators_openmp.c", call) for form, call in calls.items()),
-        Entry(POLLY, "", f"kernels/{name}.c", f"{name}({arguments})"),
+        *([Entry(tiled, "tiled", ours, call)] if tiles else []),
     )

@@ -23,7 +23,8 @@ static libxsmm_smmfunction generateKernel(const Product* p, int columns) {
 
 void xsmmKernel(const Product* p) {
   static libxsmm_smmfunction kernel;
-  if (!kernel)
+  static int last;
+  if (isNewProblem(&last))
     kernel = generateKernel(p, p->n);
   for (int item = 0; item < p->batch; ++item) {
     Product one = batchItem(p, item);
@@ -34,8 +35,8 @@ void xsmmKernel(const Product* p) {
 // A batch is shared out by items, and a single product by strips of whole cache lines.
 void xsmmParallelKernel(const Product* p) {
   static libxsmm_smmfunction wholeStrip, lastStrip;
-  static int width, strips;
-  if (!wholeStrip) {
+  static int width, strips, last;
+  if (isNewProblem(&last)) {
     int parts = p->batch > 1 ? 1 : omp_get_max_threads();
     width = LIBXSMM_MIN(p->n, LIBXSMM_UP(LIBXSMM_UPDIV(p->n, parts), 16));
     strips = LIBXSMM_UPDIV(p->n, width);

@@ -67,8 +67,11 @@ static Matmul createMatmul(const Product* p) {
 
 void onednnMatmul(const Product* p) {
   static Matmul matmul;
-  if (!matmul.primitive)
+  static int last;
+  if (isNewProblem(&last)) {
+    dnnl_primitive_destroy(matmul.primitive);
     matmul = createMatmul(p);
+  }
   require(dnnl_primitive_execute(matmul.primitive, matmul.stream, 3, matmul.arguments));
   require(dnnl_stream_wait(matmul.stream));
 }
@@ -108,9 +111,11 @@ static dnnl_memory_desc_t imageLayout(int batch, int channels, int rows, int col
   return layout;
 }
 
+static dnnl_format_tag_t tagOf(const Convolution* x) { return x->hasChannelsFirst ? dnnl_nchw : dnnl_nhwc; }
+
 static dnnl_memory_desc_t filterLayout(const Convolution* x, bool isOurs) {
   if (!x->isDepthwise)
-    return imageLayout(x->k, x->c, x->r, x->s, isOurs ? dnnl_ohwi : dnnl_format_tag_any);
+    return imageLayout(x->k, x->c, x->r, x->s, isOurs ? tagOf(x) : dnnl_format_tag_any);
   dnnl_memory_desc_t layout;
   dnnl_dims_t extents = {x->c, 1, 1, x->r, x->s};
   require(dnnl_memory_desc_init_by_tag(&layout, 5, extents, dnnl_f32, isOurs ? dnnl_goihw : dnnl_format_tag_any));
@@ -126,7 +131,7 @@ static dnnl_primitive_desc_t describeConvolution(const Convolution* x, dnnl_alg_
   require(dnnl_convolution_forward_desc_init(&operation, dnnl_forward_inference, algorithm, &in, &filter, NULL, &out,
                                              strides, padding, padding));
   dnnl_primitive_desc_t descriptor;
-  dnnl_primitive_attr_t attributes = tag == dnnl_nhwc ? addToDestination() : NULL;
+  dnnl_primitive_attr_t attributes = tag == tagOf(x) ? addToDestination() : NULL;
   dnnl_status_t status = dnnl_primitive_desc_create(&descriptor, &operation, attributes, engine, NULL);
   if (status == dnnl_unimplemented)
     decline();
@@ -159,13 +164,13 @@ static Plan planConvolution(const Convolution* x, dnnl_alg_kind_t algorithm, dnn
   dnnl_primitive_t primitive;
   require(dnnl_primitive_create(&primitive, descriptor));
 
-  const dnnl_memory_desc_t inLayout = imageLayout(x->n, x->c, x->h, x->w, dnnl_nhwc);
-  const dnnl_memory_desc_t outLayout = imageLayout(x->n, x->k, x->p, x->q, dnnl_nhwc);
+  const dnnl_memory_desc_t inLayout = imageLayout(x->n, x->c, x->h, x->w, tagOf(x));
+  const dnnl_memory_desc_t outLayout = imageLayout(x->n, x->k, x->p, x->q, tagOf(x));
   const dnnl_exec_arg_t in = argument(DNNL_ARG_SRC, &inLayout, engine, x->in);
   const dnnl_exec_arg_t out = argument(DNNL_ARG_DST, &outLayout, engine, x->out);
   const dnnl_exec_arg_t weights = allocateAsPreferred(DNNL_ARG_WEIGHTS, descriptor, engine);
   reorderFilter(x, weights.memory, engine, stream);
-  if (tag == dnnl_nhwc)
+  if (tag == tagOf(x))
     return (Plan){stream, 1, {{primitive, 3, {in, weights, out}}}};
 
   const dnnl_exec_arg_t source = allocateAsPreferred(DNNL_ARG_SRC, descriptor, engine);
@@ -183,7 +188,7 @@ static void convolve(const Convolution* x, dnnl_alg_kind_t algorithm, dnnl_forma
     runStep(&plan.steps[i], plan.stream);
 }
 
-void onednnConvolution(const Convolution* x) { convolve(x, dnnl_convolution_direct, dnnl_nhwc); }
+void onednnConvolution(const Convolution* x) { convolve(x, dnnl_convolution_direct, tagOf(x)); }
 void onednnBlockedConvolution(const Convolution* x) { convolve(x, dnnl_convolution_direct, dnnl_format_tag_any); }
 void onednnWinogradConvolution(const Convolution* x) { convolve(x, dnnl_convolution_winograd, dnnl_format_tag_any); }
 

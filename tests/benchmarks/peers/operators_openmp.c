@@ -1,4 +1,4 @@
-#include "peers/operators_openmp.h"
+#include "peers/openmp.h"
 
 #include <float.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
-// The libraries' entry points. A process serves one problem, so each may keep what it sets up in its first call.
+// The libraries' entry points. Each may keep what it sets up in its first call for a problem.
 #pragma once
 
-#include "peers/operators_openmp.h"
+#include "peers/openmp.h"
 
 #include <stdbool.h>
 
@@ -28,32 +28,36 @@ static inline Product batchItem(const Product* p, long item) {
 
 // out[n][p][q][k] += in[n][stride p + r][stride q + s][c] filter[k][r][s][c], without padding.
 // If it is depthwise, k equals c, and filter[c][r][s] sees only channel c.
+// With channels first, the arrays are in[n][c][h][w], filter[k][c][r][s] and out[n][k][p][q].
 typedef struct {
   int n, h, w, c, k, r, s, p, q, stride;
-  bool isDepthwise;
+  bool isDepthwise, hasChannelsFirst;
   const float *in, *filter;
   float* out;
 } Convolution;
 
-// t3[a][b][c][d][e][f] += t2[g][d][a][b] v2[e][f][g][c].
+// t3[a][b][c][d][e][f] += t2[g][d][a][b] v2[e][f][g][c], if the indices are "gdab" and "efgc".
 typedef struct {
-  int a, b, c, d, e, f, g;
+  int extents[7];
+  const char *indicesOfT2, *indicesOfV2;
   const float *t2, *v2;
   float* t3;
 } Contraction;
 
 // Transposes both inputs, multiplies them, and transposes the product into t3.
 void contractInOneProduct(const Contraction* x, void multiply(const Product*));
-// Transposes both inputs. Then each t3[a][b][c] is a product of its own, and OpenMP threads share these.
+// Transposes both inputs. Then each slice of t3 is a product of its own, and OpenMP threads share these.
 void contractInSlices(const Contraction* x, void multiply(const Product*));
 
 // Where a library would use one core, the "Parallel" functions share the work among OpenMP threads.
-void openblasSgemm(const Product* p);
-void openblasSerialSgemm(const Product* p);
-void openblasParallelSgemm(const Product* p);
-void openblasSgemv(const Product* p);
-void openblasParallelSdot(const Product* p);
-void openblasDgemm(int m, int n, int k, const double* a, const double* b, double* c);
+void blasSgemm(const Product* p);
+void blasSerialSgemm(const Product* p);
+void blasParallelSgemm(const Product* p);
+void blasSgemv(const Product* p);
+void blasSger(const Product* p);
+void blasParallelSdot(const Product* p);
+void blasDgemm(int m, int n, int k, const double* a, const double* b, double* c);
+void blasCgemm(int m, int n, int k, const void* a, const void* b, void* c);
 
 void onednnSgemm(const Product* p);
 void onednnMatmul(const Product* p);
