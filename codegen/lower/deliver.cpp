@@ -1,11 +1,27 @@
 #include "codegen/lower/recombine.h"
 
+#include "codegen/schedule/profile.h"
+
 #include <algorithm>
 
 namespace mdh::codegen {
 namespace {
 
 using namespace ir;
+
+bool isContiguousOrFixed(const Access& access, const Axis& axis) {
+  return (axis.dimensions.size() == 1 && access.isUnit(axis.dimensions.front())) ||
+         std::ranges::none_of(axis.dimensions, [&](std::size_t dimension) { return access.moves(dimension); });
+}
+
+/// Whether the block's only store is its last statement, at subscripts that need nothing from the block.
+bool endsInOneStore(const Block& block) {
+  const Store* last = block.empty() ? nullptr : block.back().as<Store>();
+  return last && !anyStmt({block.begin(), block.end() - 1}, [](const Stmt& stmt) { return stmt.as<Store>(); }) &&
+         std::ranges::none_of(last->subscripts, [&](const Expr& subscript) {
+           return readsMemory(subscript) || usesAny(subscript, declaredIn(block));
+         });
+}
 
 class Delivery {
 public:
@@ -25,12 +41,36 @@ public:
       append(block, branch(keeps_, each(edges, totals, &Delivery::keep, true), finishInRows(ranges, totals)));
       return block;
     }
-    const Expr isCommon = both(tiling_.isWhole(axes_, ranges), negation(either(keeps_, continues_)));
     Block rare;
     const Accumulators spilled = Accumulators::allocate(tiling_, axes_, "_spilled", rare);
     append(rare, copyAccumulators(tiling_, spilled, totals));
-    append(rare, each(edges, spilled, &Delivery::anyCase, false));
-    return branch(isCommon, each(ranges, totals, &Delivery::finish, true), std::move(rare));
+    append(rare, inLoop(ranges, spilled));
+    return branch(isCommon(ranges), unrolled(ranges, totals), std::move(rare));
+  }
+
+  Expr isCommon(const Ranges& ranges) const {
+    return both(tiling_.isWhole(axes_, ranges), negation(either(keeps_, continues_)));
+  }
+  /// A load waits for an earlier masked store to the same line, even to other lanes, as those of short rows are. So
+  /// at an edge all values are computed before the first is stored.
+  Block unrolled(const Ranges& ranges, const Accumulators& totals) const {
+    const Block code = form_.finish.inlined();
+    if (tiling_.shrunk.empty() || !tiling_.hasLanesOn(axes_) || !endsInOneStore(code))
+      return each(ranges, totals, &Delivery::finish, true);
+    const Store& last = *code.back().as<Store>();
+    Block block;
+    const Buffer values = tiling_.allocateRegisters(last.buffer->name + "_new", last.value.type(), axes_, block);
+    append(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
+      Block compute = code;
+      compute.back() = Store{values, tiling_.subscriptsOf(point, axes_), last.value};
+      return substitute(compute, resultsAt(totals, point));
+    }));
+    return joined(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
+      return Block{Store{last.buffer, last.subscripts, load(values, tiling_.subscriptsOf(point, axes_))}};
+    }));
+  }
+  Block inLoop(const Ranges& ranges, const Accumulators& spilled) const {
+    return each(withEdge(ranges, axes_, Edge::Skip), spilled, &Delivery::anyCase, false);
   }
 
 private:
@@ -132,6 +172,34 @@ private:
 
 Block deliver(Tiling& tiling, const Ranges& ranges, const Accumulators& totals, const Progress& progress) {
   return branch(isLeader(tiling), Delivery(tiling, progress).build(ranges, totals));
+}
+
+Spill::Spill(Tiling& tiling, const Progress& progress)
+    : tiling_(tiling), progress_(progress),
+      spilled_(Accumulators::allocate(tiling, tiling.axesWhere(false), "_spilled", allocation_)) {}
+
+Block Spill::deliverOrTake(const Ranges& fitted, const Accumulators& totals) {
+  const Delivery delivery(tiling_, progress_);
+  const Block finish = tiling_.form.finish.inlined();
+  const std::vector<Access> accesses = accessesOf(finish, tiling_.form.dimensions);
+  const bool isCheap =
+      operationsIn(finish) <= lightFunction && std::ranges::all_of(accesses, [&](const Access& each) {
+        const std::optional<std::size_t> lanes = tiling_.schedule.laneAxis();
+        return !lanes || !tiling_.hasLanesOn(spilled_.axes) || isContiguousOrFixed(each, tiling_.schedule.axes[*lanes]);
+      });
+  Expr isDirect = both(boolConstant(isCheap), delivery.isCommon(fitted));
+  if (!tiling_.shrunk.empty() && !isNumber(isDirect, 1))
+    isDirect = boolConstant(false);
+  mayTake_ |= !isNumber(isDirect, 1);
+  return branch(isDirect, delivery.unrolled(fitted, totals),
+                joined(copyAccumulators(tiling_, spilled_, totals), {Assign{isTaken_, boolConstant(true)}}));
+}
+
+Block Spill::around(const Block& tiles, const Ranges& ranges) const {
+  if (!mayTake_)
+    return tiles;
+  const Block block = joined(joined(allocation_, {Declare{isTaken_, boolConstant(false)}}), tiles);
+  return joined(block, branch(isTaken_, Delivery(tiling_, progress_).inLoop(ranges, spilled_)));
 }
 
 Block startScans(Tiling& tiling, const Ranges& ranges, const Accumulators& accumulators, const Progress& progress) {

@@ -2,6 +2,7 @@
 // in each, and places the copies, the accumulators and their delivery between them.
 #include "codegen/lower/dead_code.h"
 #include "codegen/lower/recombine.h"
+#include "codegen/lower/shrinking.h"
 
 #include <algorithm>
 
@@ -139,6 +140,24 @@ private:
       append(block, loop(depth, ranges));
       return block;
     }
+    if (!shrinks(schedule_))
+      return joined(block, registerTile(depth, ranges));
+    if (schedule_.prefetches)
+      append(block, prefetches(depth, ranges));
+    Spill spill(tiling_, progress_);
+    const Block tiles = withFittedTile(tiling_, ranges, [&](const Ranges& fitted) {
+      Block tile;
+      accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", tile);
+      append(tile, resetAccumulators(tiling_, accumulators_));
+      append(tile, loop(depth, fitted));
+      const Accumulators totals = combineInGroup(tiling_, accumulators_, tile);
+      return joined(tile, spill.deliverOrTake(fitted, totals));
+    });
+    return joined(block, spill.around(tiles, ranges));
+  }
+
+  Block registerTile(std::size_t depth, const Ranges& ranges) {
+    Block block;
     accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", block);
     const bool scans = tiling_.form.scanLevels() > 0;
     append(block,

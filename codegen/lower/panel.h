@@ -43,7 +43,13 @@ private:
   Expr rowOf(std::size_t axis) const;  ///< The positions in one `Place::step`.
   Expr spanOf(std::size_t axis) const; ///< The positions in the panel.
   Expr element(const Places& places, const Expr& half) const;
-  Block copyFastAxis(const Ranges& ranges, Places places, const Expr& first) const;
+  bool copiesVectors() const;
+  bool transposes() const;
+  Buffer allocateVectors(const std::vector<Expr>& shape, Lanes& lanes, Block& block) const;
+  Block alongLanes(std::size_t axis, const Expr& first, const Block& body, Lanes lanes) const;
+  Block storeVector(Places places, const Expr& value, Lanes lanes) const;
+  Block copyFastAxis(const Ranges& ranges, const Places& places, const Expr& first) const;
+  Block copyTransposed(const Ranges& ranges, Places places, const std::vector<Expr>& positions) const;
   Expr runsPerItem() const;
   Block forEachRun(const std::function<Block(const Expr& run, const std::vector<Expr>& positions)>& body) const;
   Block bindClamped(const Ranges& ranges, std::vector<Expr> positions, const Expr& inRun) const;

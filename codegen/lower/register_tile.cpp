@@ -10,6 +10,11 @@ namespace {
 
 using namespace ir;
 
+bool isSumOfProducts(const Expr& term) {
+  return isFloat(term.type().scalar) && (term.is(Op::Add) || term.is(Op::Sub)) && term.operand(0).is(Op::Mul) &&
+         term.operand(1).is(Op::Mul);
+}
+
 class RegisterTile {
 public:
   RegisterTile(Tiling& tiling, const std::vector<Panel>& panels, const Accumulators& accumulators, const Bins& bins)
@@ -32,9 +37,11 @@ public:
     const Ranges clamped = withEdge(ranges, concatenated, Edge::Clamp);
     if (!tiling_.hasLanesOn(concatenated))
       return steps(0, clamped);
-    const Axes laneAxis{schedule_.laneAxis().value_or(0)};
-    return branch(either(readsOnlyPanelsAlong(laneAxis.front()), tiling_.isWhole(laneAxis, ranges)),
-                  steps(0, withEdge(clamped, laneAxis, Edge::None)), steps(0, clamped));
+    const std::size_t lanes = schedule_.laneAxis().value_or(0);
+    Ranges whole = clamped;
+    whole[lanes].edge = Edge::None;
+    const Expr isWhole = clamped[lanes].edge == Edge::Last ? boolConstant(false) : tiling_.isWhole({lanes}, ranges);
+    return branch(either(readsOnlyPanelsAlong(lanes), isWhole), steps(0, whole), steps(0, clamped));
   }
 
 private:
@@ -55,8 +62,10 @@ private:
   /// n = q * (unroll * step) + r: whole steps test nothing, and the rest goes one register at a time.
   Block steps(std::size_t depth, const Ranges& ranges) {
     if (depth == reducedSteps_.size())
-      return bins_.aroundStep(tile(ranges, form_.body.block, accumulators_));
-    const ScheduledLoop& loop = reducedSteps_[depth];
+      return joined(fetchNextStep(tiling_, ranges), bins_.aroundStep(tile(ranges, form_.body.block, accumulators_)));
+    ScheduledLoop loop = reducedSteps_[depth];
+    if (!tiling_.shrunk.empty() && !form_.isOrdered())
+      loop.size = number(1);
     Block block;
     const bool isNarrowedAlready = schedule_.find(loop.axis, Layer::Tiles) && !combinesInMemory(schedule_, loop.axis);
     const Range range = isNarrowedAlready ? ranges[loop.axis]
@@ -186,8 +195,11 @@ private:
       auto reduction = std::ranges::find_if(
           form_.reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
       Values next = termsOf(*update);
+      const Values sofar = into.at(tiling_, reduction - form_.reductions.begin(), point);
       next[0] = schedule_.unit ? onMultipliers(next[0]) : next[0];
-      return merge(*reduction, into.at(tiling_, reduction - form_.reductions.begin(), point), std::move(next));
+      if (schedule_.chainsProducts && !reduction->user && reduction->op == Combine::Add && isSumOfProducts(next[0]))
+        return storeAll(sofar, {withOperands(next[0], {sofar[0] + next[0].operand(0), next[0].operand(1)})});
+      return merge(*reduction, sofar, std::move(next));
     });
     return running.empty() ? lowered : substitute(lowered, running);
   }

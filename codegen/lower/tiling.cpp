@@ -30,7 +30,7 @@ Block loopOverRegisters(const Tiling& tiling, const Axes& axes, bool unrolled,
     point.registers[loop.axis] = indexVar("r" + tiling.nameOf(loop.axis));
   Block block = body(point);
   for (const ScheduledLoop& loop : std::views::reverse(loops))
-    block = {countTo(*point.registers[loop.axis].as<Var>(), loop.size, std::move(block), unrolled)};
+    block = {countTo(*point.registers[loop.axis].as<Var>(), tiling.registersOf(loop.axis), std::move(block), unrolled)};
   return block;
 }
 
@@ -84,7 +84,11 @@ void place(const Tiling& tiling, std::size_t axis, const Range& range, Point& po
     tiling.bindDimensions(axis, inLane, placement.inLanes);
   else if (isSpread)
     placement.spread[tiling.form.dimensions[dimensions.front()].index] = inLane;
-  if (edge != Edge::None)
+  if (edge == Edge::Last) // Written so that it is a constant, or the same for all rows, once the loops are unrolled.
+    lanes.count = named(placement.positions, "lanes",
+                        select(less(point.registers[axis] + number(1), tiling.registersOf(axis)), lanes.width,
+                               minOf(lanes.width, range.end - first)));
+  else if (edge != Edge::None)
     lanes.count = named(placement.positions, "lanes", minOf(lanes.width, divideUp(range.end - first, range.spacing)));
   lanes.masksRest = schedule.axes[axis].reduced && tiling.form.hasOrderedReductions();
   if (schedule.axes[axis].reduced) {
@@ -99,6 +103,10 @@ Axes Tiling::allAxes() const {
   Axes axes(schedule.axes.size());
   std::iota(axes.begin(), axes.end(), 0);
   return axes;
+}
+
+Expr Tiling::registersOf(std::size_t axis) const {
+  return shrunk.contains(axis) ? shrunk.at(axis) : schedule.sizeOf(axis, Layer::Registers);
 }
 
 Expr Tiling::itemStrideOf(const ScheduledLoop& loop) const {
@@ -173,7 +181,7 @@ Block Tiling::forEachPoint(const Axes& axes, const Ranges& ranges, const std::fu
 Expr Tiling::isWhole(const Axes& axes, const Ranges& ranges) const {
   Expr whole = boolConstant(true);
   for (std::size_t axis : axes)
-    if (!isNumber(schedule.stepOf(axis), 1))
+    if (!isNumber(schedule.stepOf(axis), 1) && !ranges[axis].isFitted)
       whole = both(whole, lessEqual(ranges[axis].begin + schedule.stepOf(axis), ranges[axis].end));
   return whole;
 }
@@ -193,9 +201,19 @@ Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Ex
   return block;
 }
 
+Block fetchNextStep(const Tiling& tiling, const Ranges&) {
+  const Schedule& schedule = tiling.schedule;
+  const std::optional<std::size_t> lanes = schedule.laneAxis();
+  if (!schedule.fetchesNextStep || !lanes)
+    return {};
+  Block block;
+  return branch(isSet(schedule.fetchesNextStep), std::move(block));
+}
+
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge) {
   for (std::size_t axis : axes)
-    ranges[axis].edge = edge;
+    if (!ranges[axis].isFitted)
+      ranges[axis].edge = edge;
   return ranges;
 }
 

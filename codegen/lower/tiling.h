@@ -5,6 +5,7 @@
 #include "codegen/lower/vectorize.h"
 
 #include <functional>
+#include <map>
 
 namespace mdh::codegen {
 
@@ -13,6 +14,7 @@ enum class Edge : std::uint8_t {
   None,  ///< There is none.
   Clamp, ///< It repeats the last real one. Never zeros: the scalar function may divide by what it loads.
   Skip,
+  Last, ///< Only the last register has such positions, in its lanes. They repeat the last real one.
 };
 
 /// The part of an axis that the enclosing loops have narrowed to. Inside `Steps`, `begin` is the step's first position.
@@ -21,6 +23,7 @@ struct Range {
   Edge edge = Edge::None;
   bool isStep = false;
   bool oneRegister = false;                      ///< The step is a short one, of the first register only.
+  bool isFitted = false;                         ///< The step has only the registers that it needs, so `edge` is final.
   bool isWholeTile = false, isShortTile = false; ///< Where it is known whether the range fills its tile.
   Expr stream = {};         ///< In a step, if given: from the position of one register to that of the next.
   Expr spacing = number(1); ///< In a step: from the position of one item or lane to that of the next.
@@ -42,6 +45,7 @@ struct Tiling {
   Kernel kernel = {};
   std::vector<Expr> warps = {}, items = {}; ///< For each axis: this item's warp, and its place in it.
   WideBuffers wide = {};
+  std::map<std::size_t, Expr> shrunk = {};      ///< In a tile at an edge: the registers that some axes are left with.
   std::unordered_set<Buffer> accumulating = {}; ///< Arrays that a repeated lane of a reduced axis must not update.
   std::unordered_set<Buffer> following = {};    ///< Those among them that follow the winner of a `Min` or `Max`.
 
@@ -49,6 +53,7 @@ struct Tiling {
   Expr itemStrideOf(const ScheduledLoop& loop) const;
   Axes axesWhere(bool reduced) const;
   Axes allAxes() const;
+  Expr registersOf(std::size_t axis) const;
   bool hasLanesOn(const Axes& axes) const;
   const std::string& nameOf(std::size_t axis) const { return schedule.axes[axis].name; }
 
@@ -78,6 +83,9 @@ Range narrowed(const Tiling& tiling, const Ranges& ranges, std::size_t axis, con
 
 /// Prefetches the operands for the step of an axis that starts at `first`, if the schedule asks for it.
 Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first);
+
+/// Prefetches, in one reduced step, a share of what the next step of the lanes will read, if the schedule asks for it.
+Block fetchNextStep(const Tiling& tiling, const Ranges& ranges);
 
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
 

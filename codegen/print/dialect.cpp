@@ -18,10 +18,12 @@ constexpr std::string_view tuningText =
     ;
 constexpr std::string_view gnuCText =
 #include "embedded/gnu_c.inc"
+#include "embedded/tiles.inc"
 #include "embedded/x86_lanes.inc"
     ;
 constexpr std::string_view openClText =
 #include "embedded/opencl.inc"
+#include "embedded/tiles.inc"
 #include "embedded/x86_lanes.inc"
     ;
 constexpr std::string_view cudaText =

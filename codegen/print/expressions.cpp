@@ -158,6 +158,8 @@ ExpressionPrinter::Spelling ExpressionPrinter::primitive(const Expr& expr) {
   case Primitive::AllLanes:
     return {call("mdh_all", {}, expr.operands())};
   case Primitive::ShuffleXor:
+    if (expr.type().isVector)
+      return {call("mdh_swap_lanes", {}, expr.operands())};
     return {call("mdh_shuffle_xor", {typeName(scalar)}, expr.operands())};
   case Primitive::IsAligned:
     return {call("mdh_is_aligned", {}, expr.operands())};

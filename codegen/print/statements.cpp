@@ -1,5 +1,6 @@
 #include "codegen/print/statements.h"
 
+#include "codegen/lower/shrinking.h"
 #include "ir/nest.h"
 #include "ir/support.h"
 #include "ir/typing.h"
@@ -90,16 +91,35 @@ void StatementPrinter::choice(const If& stmt) {
 void StatementPrinter::loop(const For& stmt) {
   if (loopPrinter_ && loopPrinter_(stmt))
     return;
+  if (picksOneTrip(stmt)) {
+    cases(stmt);
+    return;
+  }
   const std::string begin = expressions_.print(stmt.begin);
   names_.enterScope();
   const std::string counter = names_.declare(stmt.var.get(), stmt.var->name);
   const std::string advance =
       asInteger(stmt.step) == 1 ? "++" + counter : counter + " += " + expressions_.print(stmt.step);
-  out_.open(std::string(stmt.unrolled ? "MDH_UNROLL " : "") + "for (index_t " + counter + " = " + begin + "; " +
-            expressions_.print(less(stmt.var, stmt.end)) + "; " + advance + ')');
+  out_.open(std::string(stmt.unrolled ? "MDH_UNROLL "
+                        : isInCases_  ? "MDH_ROLLED "
+                                      : "") +
+            "for (index_t " + counter + " = " + begin + "; " + expressions_.print(less(stmt.var, stmt.end)) + "; " +
+            advance + ')');
   print(stmt.body);
   out_.close();
   names_.leaveScope();
+}
+
+/// The body is compiled many times, so its loops are kept from growing further.
+void StatementPrinter::cases(const For& stmt) {
+  const bool wasInCases = std::exchange(isInCases_, true);
+  names_.enterScope();
+  const std::string counter = names_.declare(stmt.var.get(), stmt.var->name);
+  out_.open("MDH_FOR_EACH_SIZE(" + counter + ", " + expressions_.print(stmt.end.operand(0)) + ", (");
+  print(stmt.body);
+  out_.close("}));");
+  names_.leaveScope();
+  isInCases_ = wasInCases;
 }
 
 /// Labels belong to the whole function, so each gets a number.

@@ -28,6 +28,7 @@ private:
   void assign(const ir::Expr& target, const ir::Expr& value);
   void choice(const ir::If& stmt);
   void loop(const ir::For& stmt);
+  void cases(const ir::For& stmt);
   void scope(const ir::Scope& stmt);
   void effect(const ir::Effect& stmt);
 
@@ -36,6 +37,7 @@ private:
   Text& out_;
   LoopPrinter loopPrinter_;
   int labels_ = 0;
+  bool isInCases_ = false;
 };
 
 } // namespace mdh::codegen

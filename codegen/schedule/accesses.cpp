@@ -38,6 +38,13 @@ std::vector<Access> accessesOf(const Block& block, const std::vector<Dimension>&
   return accesses;
 }
 
+std::ptrdiff_t subscriptUsing(const Expr& load, const Dimension& dimension) {
+  std::ptrdiff_t at = std::ssize(load.operands()) - 1;
+  while (at >= 0 && !uses(load.operands()[at], dimension.index))
+    --at;
+  return at;
+}
+
 std::vector<Expr> loadsIn(const Expr& expr) {
   std::vector<Expr> loads;
   forEachNode(expr, [&](const Expr& node) {

@@ -19,6 +19,9 @@ struct Access {
 Access accessOf(const Expr& load, const std::vector<ir::Dimension>& dimensions);
 /// Those outside private memory.
 std::vector<Access> accessesOf(const Block& block, const std::vector<ir::Dimension>& dimensions);
+/// The position of the last subscript of a load that moves with the dimension, or -1. Strides are mostly unknown, but
+/// they shrink from one subscript to the next.
+std::ptrdiff_t subscriptUsing(const Expr& load, const ir::Dimension& dimension);
 /// The distinct loads in an expression, parents first.
 std::vector<Expr> loadsIn(const Expr& expr);
 

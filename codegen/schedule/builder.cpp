@@ -112,6 +112,11 @@ void ScheduleBuilder::registers(std::size_t axis, const Expr& count, std::int64_
         parameter(Binding::Macro, "RUN", name, number(run), "neighbouring positions of one item along " + name);
 }
 
+void ScheduleBuilder::shrinkingRegisters(std::size_t axis, const Expr& count) {
+  registers(axis, count);
+  schedule.loops.back().shrinks = canShrink(form_, cpuMachine);
+}
+
 void ScheduleBuilder::spreadRegisters(std::size_t axis, std::int64_t count) {
   add(axis, Layer::Registers, Binding::Macro, "STREAMS", number(count),
       "parts of a group's share that are read at once");

@@ -31,6 +31,7 @@ public:
   void warps(std::size_t axis, std::int64_t count);
   void items(std::size_t axis, std::int64_t count);
   void registers(std::size_t axis, const Expr& count, std::int64_t run = 1);
+  void shrinkingRegisters(std::size_t axis, const Expr& count); ///< See `ScheduledLoop::shrinks`.
   void spreadRegisters(std::size_t axis, std::int64_t count);
   void lanes(std::size_t axis);
 

@@ -23,8 +23,8 @@ public:
       indices.insert(reduction.components.begin(), reduction.components.end());
     if (!profile_.contiguous || role_ == Role::Recomposition || !canVectorize(form_.bodyWithOperators(), indices))
       return {scalar()};
-    if (profile_.outerProduct)
-      return cpuProductSchedules(form_, role_);
+    if (const auto& product = profile_.sharedWeights ? profile_.sharedWeights : profile_.outerProduct)
+      return cpuProductSchedules(form_, role_, *product);
     if (form_.dimensions[*profile_.contiguous].reduced)
       return {alongRows(form_.isOrdered() ? profile_.reduced.back() : *profile_.contiguous)};
     return {acrossRows(*profile_.contiguous)};

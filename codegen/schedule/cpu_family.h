@@ -62,7 +62,6 @@ protected:
   Role role_;
 };
 
-/// For a hom whose profile has an outer product.
-std::vector<Schedule> cpuProductSchedules(const Form& form, Role role);
+std::vector<Schedule> cpuProductSchedules(const Form& form, Role role, const OuterProduct& product);
 
 } // namespace mdh::codegen

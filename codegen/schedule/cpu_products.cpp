@@ -1,6 +1,7 @@
 // Default schedules for outer products on CPUs. The packed one follows Goto and van de Geijn (2008), with two
 // departures: a thread packs its own panels, so that threads never wait for each other, and the block of columns is
 // what stays in the second-level cache, so that the output is walked along its rows.
+#include "codegen/schedule/coalescing.h"
 #include "codegen/schedule/cpu_family.h"
 
 #include <ranges>
@@ -10,15 +11,81 @@ namespace {
 
 class CpuProducts : CpuFamily {
 public:
-  using CpuFamily::CpuFamily;
+  CpuProducts(const Form& form, Role role, OuterProduct product) : CpuFamily(form, role), product_(std::move(product)) {
+    for (Dimensions* dimensions : {&product_.batch, &product_.rows})
+      sortBy(*dimensions, [&](std::size_t dimension) { return placeInOutput(dimension); });
+    const std::size_t lanes = product_.columns.back();
+    sortBy(product_.columns,
+           [&](std::size_t each) { return each == lanes ? std::ssize(form.dimensions) : placeInOutput(each); });
+    reduced_ = profile_.reduced;
+    for (const Access& access : profile_.accesses)
+      if (!form.isOrdered())
+        moveToBackIf(reduced_, [&](std::size_t each) { return access.isUnit(each) && !isShort(each); });
+  }
 
-  std::vector<Schedule> variants() const { return outerProductVariants(*profile_.outerProduct); }
+  std::vector<Schedule> variants() const {
+    std::vector<Schedule> variants;
+    const bool rowsLieAlongTerms = allAreUnit(product_.rowOperands, reduced_.back());
+    if (takesDots() && allAreUnit(product_.columnOperands, reduced_.back()))
+      variants.push_back(dots("few_rows", product_.columns, product_.rows, product_.rowOperands));
+    if (takesDots() && rowsLieAlongTerms)
+      variants.push_back(dots("few_columns", product_.rows, product_.columns, product_.columnOperands));
+    if (allAreUnit(product_.columnOperands, product_.columns.back()) &&
+        (product_.columns.size() == 1 || !isShort(product_.columns.back())))
+      variants.push_back(direct());
+    variants.push_back(packed());
+    std::erase_if(variants, [](const Schedule& variant) { return isNumber(variant.when, 0); });
+    const auto always = std::ranges::find_if(variants, [](const Schedule& each) { return isNumber(each.when, 1); });
+    variants.erase(always + 1, variants.end());
+    return variants;
+  }
 
 private:
   /// The axes of an outer product, with a register tile on the last row axis and the last column axis.
   struct Layout {
     Axes batch, rows, columns, reduced;
   };
+
+  std::ptrdiff_t placeInOutput(std::size_t dimension) const {
+    return std::ranges::find(form_.partialOrder, dimension) - form_.partialOrder.begin();
+  }
+  bool isShort(std::size_t dimension) const { return asInteger(form_.dimensions[dimension].extent).value_or(16) < 16; }
+
+  bool allAreUnit(const std::vector<std::size_t>& operands, std::size_t dimension) const {
+    return !operands.empty() && std::ranges::all_of(operands, [&](std::size_t operand) {
+      return accessOf(loadsIn(form_.body.operands[operand].value).front(), form_.dimensions).isUnit(dimension);
+    });
+  }
+
+  /// Whether points share elements in a way that no dimension explains, as the windows of a convolution do. A panel
+  /// would hold each element many times.
+  bool slides(const std::vector<std::size_t>& operands) const {
+    return std::ranges::any_of(operands, [&](std::size_t operand) {
+      const Access access = accessOf(loadsIn(form_.body.operands[operand].value).front(), form_.dimensions);
+      return std::ranges::any_of(reduced_, [&](std::size_t term) {
+        return access.moves(term) && std::ranges::any_of(profile_.concatenated, [&](std::size_t other) {
+                 return access.strides[term] && access.strides[other] && access.strides[term] == access.strides[other];
+               });
+      });
+    });
+  }
+
+  Expr pointsOf(const Dimensions& dimensions) const {
+    Expr points = number(1);
+    for (std::size_t dimension : dimensions)
+      points = points * form_.dimensions[dimension].extent;
+    return points;
+  }
+
+  Expr bytesOf(const std::vector<std::size_t>& operands) const {
+    std::int64_t bytes = 0;
+    for (std::size_t operand : operands)
+      bytes += sizeOf(form_.body.operands[operand].value.type().scalar);
+    return number(std::max<std::int64_t>(bytes, 1));
+  }
+
+  static Expr cacheRoom() { return minOf(deviceFacts().cacheBytes, deviceFacts().localBytes) / number(2); }
+  Expr lanes() const { return deviceFacts().vectorBytes / number(laneBytesOf(form_)); }
 
   /// A dimension known to be short is fused with its neighbours, or most of the register tile would be edge.
   Axes tiledAxes(ScheduleBuilder& builder, Dimensions dimensions, bool mayFuse) const {
@@ -29,37 +96,119 @@ private:
       fused.insert(fused.begin(), dimensions.back());
       dimensions.pop_back();
     } while (mayFuse && !dimensions.empty() && points < 16);
-    const Axes axes = axesFor(builder, dimensions);
-    return joined(axes, {builder.axis(fused)});
+    Axes axes = axesFor(builder, dimensions);
+    axes.push_back(builder.axis(fused));
+    coalesce(builder, form_, axes);
+    return axes;
   }
 
-  Layout layOut(ScheduleBuilder& builder, const OuterProduct& product, bool isPacked) const {
-    Layout layout{axesFor(builder, product.batch), tiledAxes(builder, product.rows, true),
-                  tiledAxes(builder, product.columns, isPacked), axesFor(builder, profile_.reduced)};
+  Layout layOut(ScheduleBuilder& builder, bool isPacked) const {
+    Layout layout{axesFor(builder, product_.batch), tiledAxes(builder, product_.rows, true),
+                  tiledAxes(builder, product_.columns, isPacked), axesFor(builder, reduced_)};
+    coalesce(builder, form_, layout.reduced);
     // Twelve accumulators of sixteen registers, or 24 of 32; without FMA, the products need registers too.
     const bool onlyAdds = profile_.onlyAdds && profile_.operations <= lightFunction;
-    builder.registers(layout.rows.back(), byWidth(fitted(4), fitted(onlyAdds ? 5 : 6), fitted(6)));
+    const Expr height = byWidth(fitted(4), fitted(onlyAdds ? 5 : 6), fitted(6));
+    if (isPacked)
+      builder.registers(layout.rows.back(), height);
+    else
+      builder.shrinkingRegisters(layout.rows.back(), height);
     if (onlyAdds)
       builder.addByFma(byWidth(0, 1, 1));
-    builder.registers(layout.columns.back(), profile_.operations > heavyFunction ? number(1) : byWidth(2, 2, 4));
+    builder.shrinkingRegisters(layout.columns.back(),
+                               profile_.operations > heavyFunction ? number(1) : byWidth(2, 2, 4));
     builder.lanes(layout.columns.back());
-    for (std::size_t operand : product.columnOperands)
+    for (std::size_t operand : product_.columnOperands)
       builder.cacheInRegisters(operand);
+    builder.schedule.chainsProducts = form_.reductions.size() == 2;
     return layout;
   }
 
   void reducedSteps(ScheduleBuilder& builder, const Axes& reduced, std::int64_t unroll) const {
     for (std::size_t axis : reduced)
-      builder.steps(axis, axis == reduced.back() && profile_.operations <= lightFunction ? unroll : 1);
+      builder.steps(axis, reduced.size() == 1 && profile_.operations <= lightFunction ? unroll : 1);
   }
 
   /// Equal tiles of at most `limit` steps.
-  static Expr evenTiles(const Expr& steps, const Expr& limit) { return divideUp(steps, divideUp(steps, limit)); }
+  static Expr evenTiles(const Expr& steps, const Expr& limit) {
+    return select(lessEqual(steps, limit), steps, divideUp(steps, divideUp(steps, limit)));
+  }
 
-  Schedule packed(const OuterProduct& product) const {
+  /// By the cycles of one thread: two vector operations in each, and a few for each vector of results.
+  Expr crewFor(ScheduleBuilder& builder, const Expr& vectors, const Expr& steps) const {
+    const Expr cycles = vectors * (steps * number((profile_.operations + 1) / 2) + number(6)) / number(2);
+    return builder.parameter(Binding::Argument, "THREADS", "",
+                             clamp(cycles / number(3000), number(1), deviceFacts().workers), "threads worth waking");
+  }
+
+  Expr crewAcrossColumns(ScheduleBuilder& builder, const Layout& layout) const {
+    Expr vectors = divideUp(builder.extent(layout.columns.back()), builder.schedule.totalOf(Layer::Lanes));
+    for (std::size_t axis : joined(joined(layout.batch, layout.rows), without(layout.columns, layout.columns.back())))
+      vectors = vectors * builder.extent(axis);
+    return crewFor(builder, vectors, form_.pointsWhere(true));
+  }
+
+  /// Gives `wanted` groups to the first of the axes that can share them out evenly. Returns how many are still wanted.
+  static Expr shareEvenly(ScheduleBuilder& builder, const Axes& axes, Expr wanted) {
+    for (std::size_t axis : axes) {
+      const Expr steps = builder.stepCount(axis);
+      const Expr isEven = either(lessEqual(wanted * number(16), steps), isMultiple(steps, wanted));
+      const Expr groups = select(isEven, wanted, select(isMultiple(wanted, steps), steps, number(1)));
+      const Expr made = builder.groups(axis, select(less(number(1), wanted), groups, number(1)));
+      wanted = builder.parameter(Binding::Argument, "LEFT", builder.schedule.axes[axis].name,
+                                 select(less(number(1), made), wanted / made, wanted), "groups still to be made");
+    }
+    return wanted;
+  }
+
+  /// Whether the slowest thread has less to do if they share out the columns than if they share out the rows. Each
+  /// fetches its columns, which costs as much as a few rows do.
+  static Expr prefersColumns(const ScheduleBuilder& builder, const Layout& layout, const Expr& threads) {
+    constexpr std::int64_t fetchInRows = 12;
+    const auto largestShare = [&](std::size_t axis) {
+      return minOf(builder.extent(axis), divideUp(builder.stepCount(axis), threads) * builder.schedule.stepOf(axis));
+    };
+    Expr others = number(1);
+    for (std::size_t axis : without(layout.rows, layout.rows.back()))
+      others = others * builder.extent(axis);
+    const Expr rows = others * builder.extent(layout.rows.back());
+    const Expr share = select(equal(others, number(1)), largestShare(layout.rows.back()), divideUp(rows, threads));
+    return less(largestShare(layout.columns.back()) * (rows + number(fetchInRows)),
+                builder.extent(layout.columns.back()) * (share + number(fetchInRows)));
+  }
+
+  void shareRows(ScheduleBuilder& builder, const Layout& layout, const Expr& wanted) const {
+    // The rows of a triangle differ in length, so there are more groups than threads.
+    const Expr balanced =
+        form_.constraints.empty() ? wanted : select(less(number(1), wanted), wanted * number(4), wanted);
+    builder.groups(layout.rows.back(), shareEvenly(builder, without(layout.rows, layout.rows.back()), balanced));
+  }
+
+  /// Steps in the order of the output, which is then written as one stream.
+  void stepAlongOutput(ScheduleBuilder& builder, Axes axes) const {
+    sortBy(axes, [&](std::size_t axis) { return placeInOutput(builder.schedule.axes[axis].dimensions.back()); });
+    for (std::size_t axis : axes)
+      builder.steps(axis);
+  }
+
+  /// Tiles that hold about `room` steps together. The last axes get theirs first.
+  static void fillTiles(ScheduleBuilder& builder, const Axes& axes, Expr room) {
+    for (std::size_t axis : std::views::reverse(axes))
+      room = maxOf(room / builder.tiles(axis, evenTiles(builder.stepCount(axis), room), Binding::Argument), number(1));
+  }
+
+  void stageAll(ScheduleBuilder& builder, const std::vector<std::size_t>& operands, std::size_t fastAxis) const {
+    for (std::size_t operand : operands)
+      if (contains(axesUsedBy(form_.body.operands[operand].value, builder.schedule, form_), fastAxis))
+        builder.stage(operand, fastAxis);
+  }
+
+  Schedule packed() const {
     ScheduleBuilder builder(form_, "packed");
-    const auto [batch, rows, columns, reduced] = layOut(builder, product, true);
+    const Layout layout = layOut(builder, true);
+    const auto& [batch, rows, columns, reduced] = layout;
     const std::size_t lanes = columns.back();
+    const Axes outerColumns = without(columns, lanes);
     // A result that cannot be folded into memory pays more for each cut, and so does a short innermost loop.
     const std::int64_t limit = form_.foldsInPlace && reduced.size() == 1 ? panelDepth : 4 * panelDepth;
     std::vector<Expr> depths(builder.schedule.axes.size());
@@ -69,90 +218,137 @@ private:
       depth = builder.parameter(Binding::Argument, "DEPTH", builder.schedule.axes[axis].name, depth * depths[axis],
                                 "reduced points in a panel, from this axis inwards");
     }
-    std::int64_t pointBytes = 0;
-    for (std::size_t operand : product.columnOperands)
-      pointBytes += sizeOf(form_.body.operands[operand].value.type().scalar);
-    const Expr room = minOf(deviceFacts().cacheBytes, deviceFacts().localBytes) / number(2);
-    const Expr widest = maxOf(room / (depth * builder.schedule.stepOf(lanes) * number(pointBytes)), number(1));
+    const Expr widest = builder.parameter(
+        Binding::Argument, "ROOM", "",
+        maxOf(cacheRoom() / (depth * builder.schedule.stepOf(lanes) * bytesOf(product_.columnOperands)), number(1)),
+        "steps of columns that the cache holds");
 
+    const Expr parts = splitReduction(builder, joined(joined(batch, rows), columns), reduced, 8);
+    const Expr crew = shareEvenly(builder, batch, divideUp(crewAcrossColumns(builder, layout), parts));
     // Each block of columns packs its own panels anyway, so blocks are the cheapest thing to share out.
-    const Expr crew = builder.parameter(Binding::Argument, "THREADS", "", threads(), "threads worth waking");
-    const Expr outer = builder.spreadGroups(joined(batch, {columns.begin(), columns.end() - 1}), crew);
-    const Expr needed = divideUp(crew, outer), blocks = divideUp(builder.stepCount(lanes), widest);
-    const Expr across = builder.groups(lanes, select(less(blocks, needed), blocks, roundUp(blocks, needed)));
-    const Expr made = outer * across;
-    const Expr isEven = either(equal(crew, number(1)), both(ir::boolConstant(form_.constraints.empty()),
-                                                            either(isMultiple(made, crew), isMultiple(crew, made))));
-    builder.spreadGroups(rows, select(isEven, divideUp(crew, made), divideUp(crew * number(4), made)));
+    const Expr needed = shareEvenly(builder, outerColumns, crew);
+    const Expr blocks = divideUp(builder.stepCount(lanes), widest);
+    const Expr across =
+        builder.groups(lanes, select(prefersColumns(builder, layout, needed), roundUp(blocks, needed), blocks));
+    const Expr isEven = either(isMultiple(across, needed), isMultiple(needed, across));
+    shareRows(builder, layout, select(isEven, divideUp(needed, across), needed));
 
-    for (std::size_t axis : joined(batch, {columns.begin(), columns.end() - 1}))
+    for (std::size_t axis : batch)
       builder.steps(axis);
-    builder.tiles(lanes, evenTiles(divideUp(builder.stepCount(lanes), across), widest), Binding::Argument);
+    const Expr wide =
+        builder.tiles(lanes, evenTiles(divideUp(builder.stepCount(lanes), across), widest), Binding::Argument);
+    fillTiles(builder, outerColumns, widest / wide);
     for (std::size_t axis : reduced)
       builder.tiles(axis, depths[axis], Binding::Argument);
-    for (std::size_t operand : product.columnOperands)
-      if (std::ranges::count(axesUsedBy(form_.body.operands[operand].value, builder.schedule, form_), lanes) > 0)
-        builder.stage(operand, lanes);
-    for (std::size_t axis : rows)
-      builder.steps(axis);
-    if (reduced.size() == 1)
-      for (std::size_t operand : product.rowOperands) {
-        builder.stage(operand, sourceAxisOf(form_.body.operands[operand], builder.schedule, form_));
-        if (Staging& staging = builder.schedule.stagings.back(); staging.fastAxis == reduced.front())
-          staging.pitch = number(limit);
+    stageAll(builder, product_.columnOperands, lanes);
+    const bool packsRows = !slides(product_.rowOperands) && 1;
+    const bool rowsLieAlongTerms = allAreUnit(product_.rowOperands, reduced_.back());
+    if (rows.size() == 1 && columns.size() == 1 && reduced.size() == 1 && (rowsLieAlongTerms || !1)) {
+      builder.steps(rows.front());
+      if (packsRows)
+        for (std::size_t operand : product_.rowOperands) {
+          builder.stage(operand, sourceAxisOf(form_.body.operands[operand], builder.schedule, form_));
+          if (Staging& staging = builder.schedule.stagings.back(); staging.fastAxis == reduced.front())
+            staging.pitch = number(limit);
+        }
+      builder.steps(lanes);
+    } else {
+      if (packsRows && !rowsLieAlongTerms && !product_.rowOperands.empty()) {
+        const Expr stepBytes = depth * builder.schedule.stepOf(rows.back()) * bytesOf(product_.rowOperands);
+        fillTiles(builder, rows, maxOf(cacheRoom() / number(8) / stepBytes, number(1)));
+        stageAll(builder, product_.rowOperands, rows.back());
       }
-    builder.steps(lanes);
-    reducedSteps(builder, reduced, 4);
-    builder.schedule.prefetches = true;
-    return builder.finish();
-  }
-
-  /// With few rows a packed panel would be read only once or twice.
-  Schedule direct(const OuterProduct& product) const {
-    ScheduleBuilder builder(form_, "direct");
-    const auto [batch, rows, columns, reduced] = layOut(builder, product, false);
-    const Axes outer = joined(batch, {columns.begin(), columns.end() - 1});
-    builder.schedule.when = hasFewRows(product);
-    for (std::size_t axis : outer)
-      builder.steps(axis);
-    if (form_.foldsInPlace)
-      builder.tiles(reduced.front(), evenTiles(builder.extent(reduced.front()), number(32)), Binding::Argument);
-    for (std::size_t axis : joined({columns.back()}, rows))
-      builder.steps(axis);
-    reducedSteps(builder, reduced, 1);
-    const Axes concatenated = joined(joined(batch, columns), rows);
-    const Expr parts = splitReduction(builder, concatenated, reduced, mostParts / 8);
-    builder.spreadGroups(concatenated, divideUp(threads(), parts));
-    return builder.finish();
-  }
-
-  Expr hasFewRows(const OuterProduct& product) const {
-    Expr rows = number(1);
-    for (std::size_t dimension : product.rows)
-      rows = rows * form_.dimensions[dimension].extent;
-    return lessEqual(rows, number(24));
-  }
-
-  std::vector<Schedule> outerProductVariants(const OuterProduct& product) const {
-    auto columnsAreContiguousAlong = [&](std::size_t dimension) {
-      return std::ranges::all_of(product.columnOperands, [&](std::size_t operand) {
-        return accessOf(loadsIn(form_.body.operands[operand].value).front(), form_.dimensions).isUnit(dimension);
-      });
-    };
-    std::vector<Schedule> variants;
-    if (profile_.reduced.size() == 1 && columnsAreContiguousAlong(product.columns.back())) {
-      variants.push_back(direct(product));
+      stepAlongOutput(builder, joined(rows, columns));
     }
-    if (!variants.empty() && isNumber(variants.back().when, 1))
-      return variants;
-    std::erase_if(variants, [](const Schedule& variant) { return isNumber(variant.when, 0); });
-    variants.push_back(packed(product));
-    return variants;
+    reducedSteps(builder, reduced, 4);
+    builder.schedule.prefetches = 1;
+    return builder.finish();
   }
+
+  /// A packed panel would be read only a few times, or the columns fit the cache as they lie.
+  Schedule direct() const {
+    ScheduleBuilder builder(form_, "direct");
+    const Layout layout = layOut(builder, false);
+    const auto& [batch, rows, columns, reduced] = layout;
+    const std::size_t lanes = columns.back();
+    const Expr terms = form_.pointsWhere(true), height = pointsOf(product_.rows), width = pointsOf(product_.columns);
+    const Expr bytes = terms * width * bytesOf(product_.columnOperands);
+    const Expr isCached = lessEqual(bytes, cacheRoom());
+    const Expr needsParts = both(lessEqual(height * width, number(1024)), less(number(1 << 13), terms));
+    if (!slides(product_.columnOperands))
+      builder.schedule.when =
+          both(either(lessEqual(height, number(24)),
+                      both(isCached, either(lessEqual(width, number(128)), lessEqual(bytes, number(32 << 10))))),
+               negation(needsParts));
+
+    const Expr needed =
+        shareEvenly(builder, joined(batch, without(columns, lanes)), crewAcrossColumns(builder, layout));
+    const Expr across =
+        builder.groups(lanes, select(less(number(1), needed),
+                                     select(prefersColumns(builder, layout, needed), needed, number(1)), needed));
+    shareRows(builder, layout, select(less(number(1), across), needed / across, needed));
+
+    stepAlongOutput(builder, joined(joined(batch, without(columns, lanes)), without(rows, rows.back())));
+    // Few rows all take their turn while a step's columns are in the first-level cache. Many go row by row.
+    builder.tiles(rows.back(), select(lessEqual(height, number(24)), builder.stepCount(rows.back()), number(1)),
+                  Binding::Argument);
+    if (form_.foldsInPlace && reduced.size() == 1) {
+      const Expr rowBytes = width * bytesOf(product_.columnOperands);
+      const Expr streamed = evenTiles(terms, maxOf(number(32), number(16 << 10) / rowBytes));
+      builder.tiles(reduced.front(), select(isCached, terms, streamed), Binding::Argument);
+    }
+    builder.steps(lanes);
+    builder.steps(rows.back());
+    reducedSteps(builder, reduced, 1);
+    return builder.finish();
+  }
+
+  bool takesDots() const {
+    return !form_.isOrdered() && reduced_.size() == 1 && product_.rows.size() == 1 && product_.columns.size() == 1 &&
+           profile_.operations <= lightFunction && !isShort(reduced_.front()) && form_.constraints.empty();
+  }
+
+  /// Lanes on the reduced axis, where one side is too short to fill them. Its operands are packed if they must be.
+  Schedule dots(std::string name, const Dimensions& many, const Dimensions& few,
+                const std::vector<std::size_t>& operands) const {
+    ScheduleBuilder builder(form_, std::move(name));
+    const Axes batch = axesFor(builder, product_.batch);
+    const std::size_t tall = builder.axis(many), flat = builder.axis(few), terms = builder.axis(reduced_);
+    const Expr length = builder.extent(terms), count = builder.extent(flat);
+    const bool isPacked = !allAreUnit(operands, reduced_.front());
+    // In half cycles for each of the many: a vector operation for each term, or one for each vector of terms and a
+    // dozen to combine the lanes.
+    const Expr packing = isPacked ? length * number(3) : number(0);
+    const Expr alongTerms = count * (builder.extent(tall) * (divideUp(length, lanes()) + number(12)) + packing);
+    builder.schedule.when =
+        both(less(count, lanes()), less(alongTerms * number(3), builder.extent(tall) * length * number(4)));
+
+    builder.registers(tall, number(fitted(4)));
+    builder.shrinkingRegisters(flat, byWidth(2, 2, 4));
+    builder.lanes(terms);
+    const Expr parts = splitReduction(builder, joined(batch, {tall, flat}), {terms}, 8);
+    const Expr crew = crewFor(builder, form_.pointsWhere(false), divideUp(length, lanes()) + number(8));
+    builder.groups(tall, shareEvenly(builder, batch, divideUp(crew, parts)));
+    for (std::size_t axis : batch)
+      builder.steps(axis);
+    if (isPacked) {
+      builder.tiles(flat, builder.stepCount(flat), Binding::Argument);
+      builder.tiles(terms, evenTiles(builder.stepCount(terms), number(4096) / lanes()), Binding::Argument);
+      stageAll(builder, operands, terms);
+    }
+    for (std::size_t axis : {tall, flat, terms})
+      builder.steps(axis);
+    return builder.finish();
+  }
+
+  OuterProduct product_;
+  Dimensions reduced_; ///< A contiguous one comes last.
 };
 
 } // namespace
 
-std::vector<Schedule> cpuProductSchedules(const Form& form, Role role) { return CpuProducts(form, role).variants(); }
+std::vector<Schedule> cpuProductSchedules(const Form& form, Role role, const OuterProduct& product) {
+  return CpuProducts(form, role, product).variants();
+}
 
 } // namespace mdh::codegen

@@ -125,6 +125,9 @@ Expr isFinished(const Hom& hom) {
 /// Partials lie like the output, so that lanes that suit one suit the other.
 void addPartials(Form& form) {
   form.partialOrder = form.dimensionsWhere(false);
+  if (!form.outputs.empty())
+    sortBy(form.partialOrder,
+           [&](std::size_t dimension) { return subscriptUsing(form.outputs.front(), form.dimensions[dimension]); });
   const std::vector<Access> outputs = accessesOf(form.finish.inlined(), form.dimensions);
   moveToBackIf(form.partialOrder, [&](std::size_t dimension) {
     return std::ranges::any_of(outputs, [&](const Access& each) { return each.isStore && each.isUnit(dimension); });

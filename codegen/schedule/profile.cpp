@@ -104,6 +104,30 @@ std::optional<OuterProduct> findOuterProduct(const Form& form, const Profile& pr
   return product;
 }
 
+std::optional<OuterProduct> findSharedWeights(const Form& form, const Profile& profile,
+                                              const std::vector<Access>& outputs) {
+  const std::size_t lanes = form.partialOrder.back();
+  if (std::ranges::none_of(outputs, [&](const Access& each) { return each.isStore && each.isUnit(lanes); }) ||
+      asInteger(form.dimensions[lanes].extent).value_or(unknownTrips) < 8)
+    return std::nullopt;
+  OuterProduct product{{}, without(profile.concatenated, lanes), {lanes}, {}, {}};
+  for (std::size_t at = 0; at < form.body.operands.size(); ++at) {
+    const Operand& operand = form.body.operands[at];
+    if (usedBy(operand, form, profile.reduced).empty())
+      continue;
+    if (usedBy(operand, form, {lanes}).empty())
+      return std::nullopt;
+    if (const Dimensions sharing = minus(product.rows, usedBy(operand, form, product.rows)); !sharing.empty()) {
+      product.rows = sharing;
+      product.columnOperands.push_back(at);
+    } else if (!accessOf(loadsIn(operand.value).front(), form.dimensions).isUnit(lanes)) {
+      return std::nullopt;
+    }
+  }
+  product.batch = minus(without(profile.concatenated, lanes), product.rows);
+  return product.columnOperands.empty() ? std::nullopt : std::optional(product);
+}
+
 } // namespace
 
 Profile::Profile(const Form& form)
@@ -117,8 +141,11 @@ Profile::Profile(const Form& form)
   for (std::size_t dimension = 0; dimension < form.dimensions.size(); ++dimension)
     if (!contiguous || scoreOf(form, *this, outputs, dimension) >= scoreOf(form, *this, outputs, *contiguous))
       contiguous = dimension;
-  if (form.mayRepeatPoints() && accumulators > 0 && (!form.isOrdered() || reduced.size() == 1))
+  if (form.mayRepeatPoints() && accumulators > 0 && (!form.isOrdered() || reduced.size() == 1)) {
     outerProduct = findOuterProduct(form, *this, outputs);
+    if (!concatenated.empty())
+      sharedWeights = findSharedWeights(form, *this, outputs);
+  }
 }
 
 std::int64_t operationsIn(const Block& block) {

@@ -34,6 +34,9 @@ struct Profile {
   /// The dimension along which neighbouring points cost least to run side by side; none if there are no dimensions.
   std::optional<std::size_t> contiguous;
   std::optional<OuterProduct> outerProduct;
+  /// Half of one, as in a depthwise convolution: the output is contiguous along the only column dimension, and the rows
+  /// share its operands. The other operands are contiguous along it too.
+  std::optional<OuterProduct> sharedWeights;
 };
 
 /// A rough count of scalar operations. A loop with unknown trips counts as 64.

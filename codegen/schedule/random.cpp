@@ -46,6 +46,10 @@ public:
     builder_.schedule.prefetches = !machine_.hasItems && oneIn(3);
     if (oneIn(4))
       builder_.addByFma(number(below(2)));
+    // By draws that were made already, so that recorded seeds keep their schedules otherwise.
+    for (ScheduledLoop& loop : builder_.schedule.loops)
+      if (loop.layer == Layer::Registers && !isReduced(loop.axis) && canShrink(form_, machine_))
+        loop.shrinks = builder_.schedule.doubleBuffered && (loop.axis % 2 == 0 || !builder_.schedule.prefetches);
     return builder_.finish();
   }
 

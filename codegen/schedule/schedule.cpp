@@ -26,7 +26,7 @@ void verifyAxes(const Schedule& schedule, const Form& form) {
   MDH_CHECK(std::ranges::all_of(seen, [](int count) { return count == 1; }), "the axes do not cover each dimension");
 }
 
-void verifyLoops(const Schedule& schedule, const Machine& machine) {
+void verifyLoops(const Schedule& schedule, const Form& form, const Machine& machine) {
   auto rank = [&](const ScheduledLoop& loop) {
     return loop.layer == Layer::Steps && !schedule.axes[loop.axis].reduced ? Layer::Tiles : loop.layer;
   };
@@ -38,6 +38,7 @@ void verifyLoops(const Schedule& schedule, const Machine& machine) {
     MDH_CHECK(!loop.isSpread ||
                   (!machine.hasItems && schedule.axes[loop.axis].reduced && !schedule.find(loop.axis, Layer::Tiles)),
               "these registers cannot be spread");
+    MDH_CHECK(!loop.shrinks || (!schedule.axes[loop.axis].reduced && canShrink(form, machine)), "no shrinking here");
     MDH_CHECK(loop.layer <= Layer::Tiles || schedule.isFixedAtCompileTime(loop.size), "a step's size is no macro");
   }
   MDH_CHECK(machine.hasShuffles || !schedule.shuffles, "no shuffles here");
@@ -146,6 +147,8 @@ bool Schedule::isFixedAtCompileTime(const Expr& expr) const {
 }
 
 Expr extentOf(const Axis& axis, const Form& form) {
+  if (axis.extent)
+    return axis.extent;
   Expr extent = number(1);
   for (std::size_t dimension : axis.dimensions)
     extent = extent * form.dimensions[dimension].extent;
@@ -172,7 +175,7 @@ std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const
 std::vector<std::size_t> axesSideBySide(const Schedule& schedule, const Form& form) {
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis) {
-    const auto& [name, dimensions, reduced] = schedule.axes[axis];
+    const auto& [name, dimensions, reduced, extent] = schedule.axes[axis];
     const bool mayCollide = !form.scatters.empty() && schedule.binning.method == Binning::Method::Plain &&
                             (dimensions.size() > 1 || conflictFreeDimensionOf(form) != dimensions.front());
     const bool isOuter = reduced && form.isOrdered() && dimensions.back() != form.dimensionsWhere(true).back();
@@ -180,6 +183,12 @@ std::vector<std::size_t> axesSideBySide(const Schedule& schedule, const Form& fo
       axes.push_back(axis);
   }
   return axes;
+}
+
+bool canShrink(const Form& form, const Machine& machine) {
+  // The copies of a tile come from the preprocessor, and would repeat a label.
+  return machine.hasLanes && form.mayRepeatPoints() && !form.reductions.empty() &&
+         !ir::anyStmt(form.allCode(), [](const ir::Stmt& stmt) { return stmt.as<ir::Scope>() != nullptr; });
 }
 
 std::vector<Binning::Method> binMethodsFor(const Form& form, const Machine& machine) {
@@ -194,7 +203,7 @@ std::vector<Binning::Method> binMethodsFor(const Form& form, const Machine& mach
 
 void verify(const Schedule& schedule, const Form& form, const Machine& machine) {
   verifyAxes(schedule, form);
-  verifyLoops(schedule, machine);
+  verifyLoops(schedule, form, machine);
   if (form.isOrdered())
     verifyOrder(schedule, form);
   if (!form.scatters.empty())
@@ -223,6 +232,8 @@ std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form
   for (const ScheduledLoop& loop : schedule.loops) {
     if (!isNumber(loop.run, 1))
       require(isMultiple(loop.size, loop.run), "a run must divide its registers");
+    if (loop.shrinks)
+      require(lessEqual(loop.size, number(16)), "a private tile that shrinks has at most 16 registers along an axis");
     if (loop.layer == Layer::Lanes)
       require(both(isPowerOfTwo(loop.size), both(less(number(1), loop.size), lessEqual(loop.size, number(16)))),
               "there must be 2, 4, 8 or 16 lanes");

@@ -16,6 +16,7 @@ struct Axis {
   std::string name;
   std::vector<std::size_t> dimensions;
   bool reduced = false;
+  Expr extent = {}; ///< If given, it replaces that of the only dimension: see coalescing.h.
 };
 
 /// The layers, outermost first. An axis is dealt out to groups; a group walks its share in local tiles, and a tile in
@@ -35,6 +36,9 @@ struct ScheduledLoop {
   /// `Registers`, on a reduced axis without items: each walks a part of the range of its own. One thread gets more
   /// from memory through several streams. Such registers do not count for the grain of the groups.
   bool isSpread = false;
+  /// `Registers`, on a concatenated axis, where `canShrink` holds: the last step has only as many as it needs. The
+  /// register tile is then compiled once for each size.
+  bool shrinks = false;
 };
 
 /// A copy of the part of an operand that the enclosing tile needs, in local memory.
@@ -115,9 +119,12 @@ struct Schedule {
   bool doubleBuffered = false; ///< The next tile's copies are loaded while this one is computed.
   bool shuffles = false;       ///< Reduced `Items` combine by shuffles, and only `Warps` in local memory.
   bool prefetches = false;     ///< Outputs and the next small panel are prefetched before the reduced steps.
+  bool chainsProducts = false; ///< A term `a * b + c * d` joins its sum as two terms, which takes two operations.
   /// If given, the last reduced axis prefetches its operands by this many positions. Random accesses, and stores that
   /// bypass the caches, keep the hardware's prefetcher from running far enough ahead.
   Expr readAhead = {};
+  /// If given and set, each reduced step prefetches a share of what the next step of the lanes will read.
+  Expr fetchesNextStep = {};
   Expr streams = {}; ///< If given and set, whole vectors are stored past the caches.
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
@@ -146,6 +153,7 @@ std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const
 
 /// The axes that may have items or lanes, given the schedule's binning. Reduced axes must be in their order.
 std::vector<std::size_t> axesSideBySide(const Schedule& schedule, const Form& form);
+bool canShrink(const Form& form, const Machine& machine);
 std::vector<Binning::Method> binMethodsFor(const Form& form, const Machine& machine);
 
 /// Stops if the schedule breaks a structural rule.
