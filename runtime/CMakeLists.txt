@@ -34,6 +34,7 @@ add_library(mdhrt_core STATIC
   runtime.cpp
   settings.cpp
   support.cpp
+  threads.cpp
   trace.cpp
   transfer_plan.cpp
   verify/functions.cpp

@@ -151,7 +151,8 @@ void CpuDevice::runInTurns(const Course& course, void* local) {
                   .buffers = course.buffers,
                   .groups = count,
                   .localBytes = launch.localBytes,
-                  .firstGroup = first};
+                  .firstGroup = first,
+                  .work = course.shape.work};
     if (course.shape.workers > 1 && count > 1)
       team().pool.run(job, local);
     else

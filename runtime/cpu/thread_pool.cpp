@@ -4,6 +4,7 @@
 #include "runtime/cpu/thread_pool.h"
 
 #include "runtime/floating_point.h"
+#include "runtime/threads.h"
 
 #include <algorithm>
 #include <linux/futex.h>
@@ -14,8 +15,14 @@
 namespace mdh::runtime {
 namespace {
 
-// Long enough to bridge the host code between two nests; a wake-up costs about 20 microseconds.
-constexpr int64_t usualSpinNanoseconds = 200'000;
+// Long enough to bridge the host code between two nests. A worker that was busy for longer spins as long again.
+constexpr int64_t usualSpinNanoseconds = 200'000, longestSpinNanoseconds = 2'000'000;
+/// What it costs the caller to wake a worker, which then takes still longer to start.
+constexpr int64_t wakeNanoseconds = 20'000;
+/// A wait this long shows that a worker has lost its processor. Such a finding holds for about two time slices.
+constexpr int64_t stallNanoseconds = 1'000'000, crowdNanoseconds = 8'000'000;
+/// Estimates below these stand for microseconds, and for less than a time slice.
+constexpr double briefWork = 1e6, shortWork = 3e7;
 
 struct Range {
   uint32_t begin, end;
@@ -27,14 +34,16 @@ struct Range {
   [[nodiscard]] uint32_t size() const { return end - begin; }
 };
 
-/// Takes a sixteenth of what is left: few claims where groups are many, and single groups near the end.
+/// A sixteenth: few claims where groups are many, and single groups near the end.
+uint32_t portionOf(uint32_t groups) { return std::max(1U, groups / 16); }
+
 Range claim(std::atomic<uint64_t>& share, bool fromFront) {
   uint64_t bits = share.load(std::memory_order_relaxed);
   for (;;) {
     const Range left = Range::unpack(bits);
     if (left.size() == 0)
       return left;
-    const uint32_t count = std::max(1U, left.size() / 16);
+    const uint32_t count = portionOf(left.size());
     const uint32_t cut = fromFront ? left.begin + count : left.end - count;
     const Range front{.begin = left.begin, .end = cut};
     const Range back{.begin = cut, .end = left.end};
@@ -52,20 +61,14 @@ void relax() {
 #endif
 }
 
-/// Returns whether the condition came true in time. A short wait reads no clock.
-template <class Condition> bool spinUntil(int64_t nanoseconds, Condition condition) {
-  for (int64_t deadline = 0;;) {
-    for (int i = 0; i < 128; ++i) {
-      if (condition())
-        return true;
-      relax();
-    }
-    const int64_t now = nowInNanoseconds();
-    if (deadline == 0)
-      deadline = now + nanoseconds;
-    if (now >= deadline)
-      return false;
+/// Returns whether the condition came true within a few microseconds.
+bool spinBriefly(const auto& condition, int rounds = 128) {
+  for (int i = 0; i < rounds; ++i) {
+    if (condition())
+      return true;
+    relax();
   }
+  return false;
 }
 
 /// May return early.
@@ -80,17 +83,9 @@ void rouse(std::atomic<uint32_t>& asleep) {
     wakeSleeper(asleep);
 }
 
-/// A worker would otherwise inherit the mask of whichever thread started it, which may be bound to one core.
-void adoptProcessAffinity() {
-  std::array<cpu_set_t, 8> mask{};
-  if (sched_getaffinity(getpid(), sizeof mask, mask.data()) == 0)
-    sched_setaffinity(0, sizeof mask, mask.data());
-}
-
 } // namespace
 
-ThreadPool::ThreadPool(unsigned threads, unsigned processors)
-    : seats_(threads), spinNanoseconds_(threads <= processors ? usualSpinNanoseconds : 0) {}
+ThreadPool::ThreadPool(unsigned threads, unsigned processors) : seats_(threads), spins_(threads <= processors) {}
 
 ThreadPool::~ThreadPool() {
   stopping_.store(true);
@@ -101,111 +96,189 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::run(const Job& job, void* local) {
-  // While the workers serve another caller, this one goes ahead alone and asks again after each group.
-  for (uint32_t next = 0; next < job.groups; ++next) {
-    if (job.groups - next > 1 && !taken_.load(std::memory_order_relaxed) &&
-        !taken_.exchange(true, std::memory_order_acquire)) {
-      runWithWorkers(job, next, local);
+  callers_.fetch_add(1, std::memory_order_relaxed);
+  // A caller that gets no workers goes ahead alone, and asks again after each portion.
+  for (uint32_t next = 0; next < job.groups;) {
+    const unsigned wanted = std::min(job.groups - next, freeSeats(job));
+    if (wanted > 1 && !(job.work < briefWork && isTooSoonToWake(next == 0)) &&
+        !taken_.load(std::memory_order_relaxed) && !taken_.exchange(true, std::memory_order_acquire)) {
+      runWithWorkers(job, next, wanted, local);
       taken_.store(false, std::memory_order_release);
-      return;
+      break;
     }
-    job.run(next, next + 1, local);
+    const uint32_t end = next + portionOf(job.groups - next);
+    job.run(std::exchange(next, end), end, local);
   }
+  callers_.fetch_sub(1, std::memory_order_relaxed);
+}
+
+/// A worker without a processor of its own only delays a short job. Other callers are seldom inside the pool at the
+/// very same moment, so a crowd is remembered for a while.
+unsigned ThreadPool::freeSeats(const Job& job) {
+  unsigned others = callers_.load(std::memory_order_relaxed) - 1;
+  if (const unsigned crowd = crowd_.load(std::memory_order_relaxed); others != 0 || crowd != 0) [[unlikely]] {
+    const int64_t now = nowInNanoseconds();
+    const int64_t until = crowdedUntil_.load(std::memory_order_relaxed);
+    if (others > crowd || now > until || (others == crowd && until - now < crowdNanoseconds / 2))
+      noteCrowd(others, now);
+    else if (job.work < shortWork)
+      others = crowd;
+  }
+  const auto seats = static_cast<unsigned>(seats_.size());
+  return seats - std::min(others, seats - 1);
+}
+
+void ThreadPool::noteCrowd(unsigned threads, int64_t now) {
+  crowdedUntil_.store(now + crowdNanoseconds, std::memory_order_relaxed);
+  crowd_.store(threads, std::memory_order_relaxed);
+}
+
+/// Sleeping workers are left alone until brief jobs have kept coming for as long as it takes to wake them.
+bool ThreadPool::isTooSoonToWake(bool jobBegins) {
+  if (seats_[1].asleep.load(std::memory_order_relaxed) == 0)
+    return false;
+  const int64_t now = nowInNanoseconds();
+  if (now - lastUnaided_.exchange(now, std::memory_order_relaxed) > usualSpinNanoseconds && jobBegins)
+    firstUnaided_.store(now, std::memory_order_relaxed);
+  return now <= firstUnaided_.load(std::memory_order_relaxed) + wakeNanoseconds;
 }
 
 /// Returns how many seats are ready. Where threads or memory run out, fewer threads do the work.
 unsigned ThreadPool::prepareSeats(unsigned wanted, size_t localBytes) {
-  while (started_ < wanted && startWorker(seats_[started_]))
-    ++started_;
+  for (; started_ < wanted; ++started_) {
+    Seat& seat = seats_[started_];
+    seat.pool = this;
+    if (!startThread<[](Seat& own) { own.pool->serve(own); }>(seat.thread, seat))
+      break;
+    reservedBytes_ = 0;
+  }
   // Every worker needs the memory, not only the wanted ones: one that is late from the last job may claim from this.
-  for (unsigned i = 1; i < started_; ++i)
-    if (!seats_[i].local.reserve(std::max(localBytes, kernelAlignment)))
-      return 1;
+  if (const size_t bytes = std::max(localBytes, kernelAlignment); bytes > reservedBytes_) {
+    reservedBytes_ = 0;
+    for (unsigned i = 1; i < started_; ++i)
+      if (!seats_[i].local.reserve(bytes))
+        return 1;
+    reservedBytes_ = bytes;
+  }
   return std::min(wanted, started_);
 }
 
-bool ThreadPool::startWorker(Seat& seat) {
-  const SignalsBlocked blocked;
-  seat.pool = this;
-  const auto start = [](void* argument) -> void* {
-    Seat& own = *static_cast<Seat*>(argument);
-    own.pool->serve(own);
-    return nullptr;
-  };
-  return pthread_create(&seat.thread, nullptr, start, &seat) == 0;
+/// `localMemory` may be asked only once groups are claimed.
+void ThreadPool::drain(Share& share, bool fromFront, const auto& localMemory) {
+  uint32_t done = 0;
+  for (;;) {
+    const Range range = claim(share.unclaimed, fromFront);
+    if (range.size() == 0)
+      break;
+    Job{.kernel = share.kernel, .values = share.values, .buffers = share.buffers}.run(range.begin, range.end,
+                                                                                      localMemory());
+    done += range.size();
+  }
+  if (done != 0 && share.unfinished.fetch_sub(done) == done && callerAsleep_.load())
+    wakeSleeper(share.unfinished);
 }
 
-void ThreadPool::runWithWorkers(const Job& job, uint32_t first, void* local) {
-  const uint32_t count = job.groups - first;
-  const unsigned participants = prepareSeats(std::min(count, static_cast<uint32_t>(seats_.size())), job.localBytes);
+void ThreadPool::runWithWorkers(const Job& job, uint32_t first, unsigned wanted, void* local) {
+  const unsigned participants = prepareSeats(wanted, job.localBytes);
   if (participants == 1) {
     job.run(first, job.groups, local);
     return;
   }
-  job_ = job;
-  callersLocal_ = local;
-  participants_.store(participants, std::memory_order_relaxed);
-  unfinished_.store(count, std::memory_order_relaxed);
-  const auto boundary = [&](uint64_t seat) { return first + static_cast<uint32_t>(seat * count / participants); };
+  deal(job, first, participants);
+  const int64_t start = nowInNanoseconds(); // This costs nothing: the workers start later still.
   for (unsigned i = 0; i < participants; ++i)
-    seats_[i].share.store(Range{.begin = boundary(i), .end = boundary(i + 1)}.pack());
-  for (unsigned i = 1; i < participants; ++i) {
-    seats_[i].invited.store(true);
+    drain(seats_[i].share, i == 0, [&] { return local; });
+  awaitWorkers(participants, start);
+}
+
+void ThreadPool::deal(const Job& job, uint32_t first, unsigned participants) {
+  const uint32_t least = (job.groups - first) / participants;
+  const uint32_t larger = (job.groups - first) % participants;
+  const int processor = sched_getcpu();
+  Range range{.begin = 0, .end = job.firstGroup + first};
+  for (unsigned i = 0; i < participants; ++i) {
+    range = {.begin = range.end, .end = range.end + least + (i < larger ? 1 : 0)};
+    Share& share = seats_[i].share;
+    share.kernel = job.kernel;
+    share.values = job.values;
+    share.buffers = job.buffers;
+    share.callersProcessor.store(processor, std::memory_order_relaxed);
+    share.unfinished.store(range.size(), std::memory_order_relaxed);
+    share.unclaimed.store(range.pack(), std::memory_order_release);
+  }
+  // Only the last store waits for the lines, so they all travel at once.
+  for (unsigned i = participants - 1; i > 1; --i)
+    seats_[i].share.invitation.store(participants, std::memory_order_release);
+  seats_[1].share.invitation.store(participants);
+  for (unsigned i = 1; i < participants; ++i)
     rouse(seats_[i].asleep);
-  }
-  work(0);
-  awaitWorkers();
 }
 
-void ThreadPool::work(unsigned seat) {
-  drain(seat, seat);
-  const unsigned participants = participants_.load(std::memory_order_relaxed);
-  for (unsigned i = 1; i < participants && unfinished_.load(std::memory_order_relaxed) != 0; ++i)
-    drain(seat, (seat + i) % participants);
-}
-
-void ThreadPool::drain(unsigned seat, unsigned victim) {
-  uint32_t done = 0;
-  for (;;) {
-    const Range range = claim(seats_[victim].share, seat == victim);
-    if (range.size() == 0)
-      break;
-    const Job job = job_;
-    job.run(range.begin, range.end, seat == 0 ? callersLocal_ : seats_[seat].local.data());
-    done += range.size();
-  }
-  if (done != 0 && unfinished_.fetch_sub(done) == done && callerAsleep_.load())
-    wakeSleeper(unfinished_);
-}
-
-void ThreadPool::awaitWorkers() {
-  if (spinUntil(spinNanoseconds_, [&] { return unfinished_.load(std::memory_order_acquire) == 0; }))
+void ThreadPool::awaitWorkers(unsigned participants, int64_t start) {
+  unsigned seat = 0;
+  const auto finished = [&] {
+    while (seat < participants && seats_[seat].share.unfinished.load() == 0)
+      ++seat;
+    return seat == participants;
+  };
+  if (spinBriefly(finished))
     return;
+  const int64_t idleSince = nowInNanoseconds();
+  while (spins_ && nowInNanoseconds() - idleSince < usualSpinNanoseconds)
+    if (spinBriefly(finished))
+      return;
+
   callerAsleep_.store(true);
-  while (const uint32_t left = unfinished_.load())
-    sleepWhileEqual(unfinished_, left);
+  while (!finished())
+    if (const uint32_t left = seats_[seat].share.unfinished.load())
+      sleepWhileEqual(seats_[seat].share.unfinished, left);
   callerAsleep_.store(false);
+  if (const int64_t now = nowInNanoseconds(); now - idleSince > std::max(stallNanoseconds, 4 * (idleSince - start)))
+    noteCrowd(static_cast<unsigned>(seats_.size()) - participants + 1, now);
 }
 
 void ThreadPool::serve(Seat& seat) {
   const DefaultFloatingPoint modes;
-  pthread_setname_np(pthread_self(), "mdh-worker");
-  adoptProcessAffinity();
-  while (awaitShare(seat))
-    work(static_cast<unsigned>(&seat - seats_.data()));
+  settleThread("mdh-worker");
+  seat.asleep.store(0);
+  const auto own = static_cast<unsigned>(&seat - seats_.data());
+  const auto local = [&] { return seat.local.data(); };
+  int64_t lastIdle = nowInNanoseconds();
+  while (const unsigned participants = awaitInvitation(seat, lastIdle)) {
+    drain(seat.share, true, local);
+    // Most often the others are done too, and a look at their lines would only slow the next job's start.
+    if (spinBriefly([&] { return seat.share.invitation.load(std::memory_order_relaxed) != 0; }, 32))
+      continue;
+    for (unsigned i = 1; i < participants; ++i)
+      drain(seats_[(own + i) % participants].share, false, local);
+  }
 }
 
-/// Returns false when the pool stops.
-bool ThreadPool::awaitShare(Seat& seat) {
-  const auto called = [&] { return seat.invited.load() || stopping_.load(); };
-  while (!spinUntil(spinNanoseconds_, called)) {
+/// Returns the job's participants, or zero when the pool stops. `lastIdle` is when the worker last had to wait.
+unsigned ThreadPool::awaitInvitation(Seat& seat, int64_t& lastIdle) {
+  Share& share = seat.share;
+  const auto called = [&] { return share.invitation.load() != 0 || stopping_.load(); };
+  // The system often wakes a thread on its waker's processor, where the two could only take turns.
+  const auto hasOwnProcessor = [&] {
+    const int callers = share.callersProcessor.load(std::memory_order_relaxed);
+    return spins_ && (callers < 0 || sched_getcpu() != callers || leaveProcessor(callers));
+  };
+  for (int64_t deadline = 0; !spinBriefly(called);) {
+    const int64_t now = nowInNanoseconds();
+    if (deadline == 0)
+      deadline = now + std::clamp(now - lastIdle, usualSpinNanoseconds, longestSpinNanoseconds);
+    lastIdle = now;
+    if (now < deadline && hasOwnProcessor())
+      continue;
     seat.asleep.store(1);
     if (!called())
       sleepWhileEqual(seat.asleep, 1);
     seat.asleep.store(0);
+    lastIdle = nowInNanoseconds();
+    deadline = 0;
   }
-  seat.invited.store(false);
-  return !stopping_.load();
+  hasOwnProcessor();
+  return stopping_.load() ? 0 : share.invitation.exchange(0);
 }
 
 } // namespace mdh::runtime

@@ -1,9 +1,11 @@
 #include "runtime/cpu/machine.h"
+#include "runtime/threads.h"
 #include "tests/runtime/fixture.h"
 
 #include <algorithm>
 #include <cfenv>
 #include <cstring>
+#include <filesystem>
 #include <thread>
 
 namespace mdh::runtime {
@@ -12,13 +14,14 @@ namespace {
 using Cpu = TestWithFolder;
 using Group = std::function<void(long long group, void* local)>;
 
-void runGroups(ThreadPool& pool, uint32_t groups, size_t localBytes, Group group) {
+void runGroups(ThreadPool& pool, uint32_t groups, size_t localBytes, Group group, double work = Job().work) {
   const mdh_value value{.pointer = &group};
   const auto kernel = [](const mdh_value* values, void* const*, long long index, void* local) {
     (*static_cast<Group*>(values->pointer))(index, local);
   };
   const CallMemory memory(localBytes);
-  pool.run({.kernel = kernel, .values = &value, .groups = groups, .localBytes = localBytes}, memory.data());
+  pool.run({.kernel = kernel, .values = &value, .groups = groups, .localBytes = localBytes, .work = work},
+           memory.data());
 }
 
 /// Plain ints, so that the thread sanitizer checks the pool's ordering.
@@ -40,6 +43,19 @@ void onEveryThread(ThreadPool& pool, unsigned threads, const std::function<void(
       std::this_thread::yield();
   });
 }
+
+/// The scheduler's state of each worker: 'R' if it runs or could, 'S' if it sleeps.
+std::string workerStates() {
+  std::string states;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    const std::string status = readFile(task.path() / "stat");
+    if (const size_t name = status.find("(mdh-worker) "); name != std::string::npos)
+      states += status[status.find(' ', name) + 1];
+  }
+  return states;
+}
+
+size_t threadCount() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }
 
 TEST(ThreadPool, RunsEachGroupOnce) {
   for (const unsigned processors : {1U, 8U}) {
@@ -87,6 +103,74 @@ TEST(ThreadPool, AWorkerWhoseShareWasTakenTakesAnother) {
     });
     ASSERT_EQ(started, 4);
   }
+}
+
+TEST(ThreadPool, WorkersFallAsleep) {
+  ThreadPool pool(3, 3);
+  onEveryThread(pool, 3, [] {});
+  for (int tries = 0; workerStates() != "SS" && tries < 10'000; ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  EXPECT_EQ(workerStates(), "SS");
+}
+
+TEST(ThreadPool, StartsNoWorkerForBriefJobsUntilTheyKeepComing) {
+  ThreadPool pool(2, 2);
+  const size_t before = threadCount();
+  const auto runBriefJob = [&] { runGroups(pool, 2, 0, [](long long, void*) {}, 1000); };
+  for (int round = 0; round < 10; ++round) {
+    runBriefJob();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  EXPECT_LE(threadCount(), before);
+  for (int round = 0; round < 10'000; ++round)
+    runBriefJob();
+  EXPECT_GT(threadCount(), before);
+}
+
+TEST(ThreadPool, GetsHelpWithAJobThatOnlySeemedBrief) {
+  ThreadPool pool(2, 2);
+  std::atomic<int> waiting{0};
+  const Group group = [&](long long index, void*) {
+    if (index == 0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    else
+      for (++waiting; waiting < 2;)
+        std::this_thread::yield();
+  };
+  runGroups(pool, 3, 0, group, 1000);
+  EXPECT_EQ(waiting, 2);
+}
+
+TEST(ThreadPool, LeavesAProcessorToEachOtherCaller) {
+  ThreadPool pool(2, 2);
+  std::atomic<int> step{0};
+  const std::jthread other([&] {
+    runGroups(pool, 1, 0, [&](long long, void*) {
+      for (step = 1; step != 2;)
+        std::this_thread::yield();
+    });
+  });
+  while (step != 1)
+    std::this_thread::yield();
+  const size_t before = threadCount();
+  EXPECT_TRUE(runsEachGroupOnce(pool, 100, 0));
+  EXPECT_LE(threadCount(), before);
+  step = 2;
+}
+
+TEST(Threads, LeaveAProcessorAndKeepTheirAffinity) {
+  std::thread([] {
+    cpu_set_t before, after;
+    ASSERT_EQ(sched_getaffinity(0, sizeof before, &before), 0);
+    const int processor = sched_getcpu();
+    EXPECT_EQ(leaveProcessor(processor), CPU_COUNT(&before) > 1);
+    ASSERT_EQ(sched_getaffinity(0, sizeof after, &after), 0);
+    EXPECT_TRUE(CPU_EQUAL(&before, &after));
+    CPU_ZERO(&after);
+    CPU_SET(processor, &after);
+    ASSERT_EQ(sched_setaffinity(0, sizeof after, &after), 0);
+    EXPECT_FALSE(leaveProcessor(processor));
+  }).join();
 }
 
 TEST(ThreadPool, WorkersBlockSignalsAndRoundToNearest) {
