@@ -1,10 +1,10 @@
-// What one call of a tiny affine nest costs beyond its plain loop: the guards, the choice of a schedule and the launch.
+// What one call of a tiny nest costs beyond its plain loop: the guards, the choice of a schedule and the launch.
 //
-//     build/bin/mdhcc -O2 tests/benchmarks/call_cost.c -o call_cost && ./call_cost
-#include <stdio.h>
-#include <time.h>
+//   program [SECONDS]    checks each nest, and prints the seconds of its best call with and without the directive
+#include "driver.h"
+#include "timing.h"
 
-enum { CALLS = 5000, ROUNDS = 400 };
+#include <string.h>
 
 // Each nest is defined twice: with its directive, and without.
 #define TWICE(name, parameters, ...)                                                                                   \
@@ -29,43 +29,58 @@ typedef void Nest(int, int, float*, const float*, const float*);
 static const struct Row {
   const char* name;
   Nest *ours, *plain;
-  int size, stride, distance; // The three arrays start `distance` elements apart.
+  int size, stride;
+  int distance; // From the start of one array to that of the next.
+  int shift;    // Of all arrays, from one call to the next.
 } rows[] = {
-    {"4 sums, separate arrays", add, addPlain, 4, 1, 300},
-    {"4 sums, in place", add, addPlain, 4, 1, 0},
-    {"4 sums, interleaved arrays", add, addPlain, 4, 3, 1},
-    {"2x2 sums, separate arrays", addBlocks, addBlocksPlain, 2, 16, 300},
-    {"2x2 sums, column blocks of one matrix", addBlocks, addBlocksPlain, 2, 16, 4},
-    {"2x2 stencil, separate arrays", smooth, smoothPlain, 2, 16, 300},
-    {"2x2 stencil, column blocks of one matrix", smooth, smoothPlain, 2, 16, 4},
-    {"2x2x2 product, separate arrays", multiply, multiplyPlain, 2, 16, 300},
-    {"2x2x2 product, column blocks of one matrix", multiply, multiplyPlain, 2, 16, 4},
+    {"16 sums", add, addPlain, 16, 1, 300},
+    {"16 sums, at other addresses in each call", add, addPlain, 16, 1, 300, 16},
+    {"16 sums, in place", add, addPlain, 16, 1, 0},
+    {"16 sums, interleaved arrays", add, addPlain, 16, 3, 1},
+    {"4x4 sums", addBlocks, addBlocksPlain, 4, 24, 300},
+    {"4x4 sums, column blocks of one matrix", addBlocks, addBlocksPlain, 4, 24, 8},
+    {"4x4 stencil", smooth, smoothPlain, 4, 24, 300},
+    {"4x4 stencil, column blocks of one matrix", smooth, smoothPlain, 4, 24, 8},
+    {"4x4 product", multiply, multiplyPlain, 4, 24, 300},
+    {"4x4 product, column blocks of one matrix", multiply, multiplyPlain, 4, 24, 8},
 };
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
+enum { LENGTH = 1024, PLACES = 16 };
+static _Alignas(64) float data[LENGTH];
+static unsigned calls;
+
+static inline void call(Nest* nest, const struct Row* row) {
+  float* c = data + calls++ % PLACES * row->shift;
+  nest(row->size, row->stride, c, c + row->distance, c + 2 * row->distance);
 }
 
-/// Of the best round, since other work on the machine only ever adds time.
-static double nanosecondsOf(Nest* nest, const struct Row* row) {
-  static float data[1024];
-  double best = 1e30;
-  for (int round = 0; round < ROUNDS; ++round) {
-    const double start = now();
-    for (int call = 0; call < CALLS; ++call)
-      nest(row->size, row->stride, data, data + row->distance, data + row->distance + row->distance);
-    const double each = (now() - start) / CALLS;
-    best = each < best ? each : best;
-  }
-  return best;
+static void callOurs(const void* row) { call(((const struct Row*)row)->ours, row); }
+static void callPlain(const void* row) { call(((const struct Row*)row)->plain, row); }
+
+// Whole numbers, so that no order of summation rounds.
+static void callOnFreshData(Nest* nest, const struct Row* row) {
+  for (int i = 0; i < LENGTH; ++i)
+    data[i] = (float)(i % 13 - 6);
+  for (calls = 0; calls < PLACES;)
+    call(nest, row);
 }
 
-int main(void) {
-  puts("| Nest | Call ns | Plain loop ns | Difference |\n|---|--:|--:|--:|");
+static void check(const struct Row* row) {
+  float expected[LENGTH];
+  callOnFreshData(row->plain, row);
+  memcpy(expected, data, sizeof data);
+  callOnFreshData(row->ours, row);
+  for (int i = 0; i < LENGTH; ++i)
+    if (data[i] != expected[i])
+      fail("wrong result: element %d of '%s' is %g, but should be %g", i, row->name, data[i], expected[i]);
+}
+
+int main(int argc, char** argv) {
+  const double seconds = argc > 1 ? atof(argv[1]) : 0.05;
   for (const struct Row* row = rows; row < rows + sizeof rows / sizeof *rows; ++row) {
-    const double ours = nanosecondsOf(row->ours, row), plain = nanosecondsOf(row->plain, row);
-    printf("| %s | %.0f | %.0f | %.0f |\n", row->name, ours, plain, ours - plain);
+    check(row);
+    const double ours = seconds > 0 ? bestCall(callOurs, row, seconds) : 0;
+    const double plain = seconds > 0 ? bestCall(callPlain, row, seconds) : 0;
+    printf("{\"ours\": %.3e, \"plain\": %.3e, \"nest\": \"%s\"}\n", ours, plain, row->name);
   }
 }

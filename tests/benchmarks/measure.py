@@ -2,11 +2,13 @@
 
 import json
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from model import BenchmarkError, Entry, Group, Row, Toolchain
 from programs import Sample, Workshop
+from roofline import Roofs, measure_roofs
 
 # One run cannot rank peers closer than this, because a machine drifts by up to 25%.
 CLOSE = 1.3
@@ -21,6 +23,35 @@ class Effort:
 
 FULL = Effort(rounds=5, seconds=0.2, finalists=2)
 QUICK = Effort(rounds=3, seconds=0.1, finalists=1)
+UNTIMED = Effort(rounds=1, seconds=0, finalists=1)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What every row is measured with."""
+
+    workshop: Workshop
+    mdhcc: Toolchain
+    effort: Effort
+    size_count: int | None = None  # The most sizes of "Any size".
+
+    @property
+    def only_checks(self) -> bool:
+        return self.effort == UNTIMED
+
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Part(Generic[Record]):
+    """Rows with a method and tables of their own, on `cpu`. A record is a dataclass whose fields suit JSON."""
+
+    name: str
+    rows: tuple[str, ...]
+    record: type[Record]
+    measure: Callable[[Bench, str], list[Record]]
+    lines: Callable[[dict[str, list[Record]]], list[str]]
 
 
 @dataclass(frozen=True)
@@ -55,6 +86,10 @@ class Measurement:
     survey: dict[Entry, float]
     peers: dict[Entry, Series]
     devices: dict[str, Series]
+    roofs: Roofs
+
+    def ratio(self, device: str) -> float:
+        return self.devices[device].ratio_to(self.fastest_peer())
 
     def fastest_peer(self, against: Sequence[str] = ()) -> Series:
         series = [series for entry, series in self.peers.items() if is_among(entry, against)]
@@ -82,11 +117,16 @@ def check_trace(trace: str, device: str) -> list[str]:
     return [kernel for call in calls for kernel in call["kernels"]]
 
 
-def verify(workshop: Workshop, row: Row, mdhcc: Toolchain, device: str) -> list[str]:
+def traced(workshop: Workshop, device: str, run: Callable[[dict[str, str]], object]) -> list[str]:
+    """Calls `run` with the variables for a traced process, and checks the trace. "auto" must choose `cpu`."""
     trace = workshop.scratch / "trace.jsonl"
     trace.write_text("")
-    workshop.run(row, row.operation.entry(mdhcc), 0, {"MDH_DEVICE": device, "MDH_TRACE": str(trace)})
-    return check_trace(trace.read_text(), device)
+    run({"MDH_DEVICE": device, "MDH_TRACE": str(trace)})
+    return check_trace(trace.read_text(), "cpu" if device == "auto" else device)
+
+
+def verify(workshop: Workshop, row: Row, mdhcc: Toolchain, device: str) -> list[str]:
+    return traced(workshop, device, lambda variables: workshop.run(row, row.operation.entry(mdhcc), 0, variables))
 
 
 def survey_peers(workshop: Workshop, row: Row, seconds: float) -> dict[Entry, float]:
@@ -97,29 +137,40 @@ def survey_peers(workshop: Workshop, row: Row, seconds: float) -> dict[Entry, fl
     return survey
 
 
+def closest(survey: dict[Entry, float], most: int) -> list[Entry]:
+    ranked = sorted(survey, key=lambda entry: survey[entry])
+    return [entry for entry in ranked[:most] if survey[entry] <= CLOSE * survey[ranked[0]]]
+
+
 def pick_finalists(row: Row, survey: dict[Entry, float], most: int) -> list[Entry]:
     finalists: list[Entry] = []
     for against in [(), *(goal.against for goal in row.goals)]:
-        ranked = sorted((entry for entry in survey if is_among(entry, against)), key=lambda entry: survey[entry])
-        finalists += [entry for entry in ranked[:most] if survey[entry] <= CLOSE * survey[ranked[0]]]
+        finalists += closest({entry: time for entry, time in survey.items() if is_among(entry, against)}, most)
     return list(dict.fromkeys(finalists))
 
 
-def measure(
-    workshop: Workshop, group: Group, row: Row, mdhcc: Toolchain, devices: Sequence[str], effort: Effort
-) -> Measurement:
-    for device in devices:
-        verify(workshop, row, mdhcc, device)
-    survey = survey_peers(workshop, row, effort.seconds / 2)
-    peers = {entry: Series(entry.name, []) for entry in pick_finalists(row, survey, effort.finalists)}
-    ours = {device: Series(f"our {device}", []) for device in devices}
-
-    turns: list[tuple[Series, Entry, dict[str, str]]] = [(series, entry, {}) for entry, series in peers.items()]
-    turns += [(series, row.operation.entry(mdhcc), {"MDH_DEVICE": device}) for device, series in ours.items()]
-    for _ in range(effort.rounds):
-        for series, entry, variables in turns:
-            sample = workshop.run(row, entry, effort.seconds, variables)
+def alternate(bench: Bench, turns: Sequence[tuple[str, Row, Entry, dict[str, str]]]) -> list[Series]:
+    """A turn is the name of its series, what to run, and its variables."""
+    all_series = [Series(name, []) for name, *_ in turns]
+    for _ in range(bench.effort.rounds):
+        for series, (_name, row, entry, variables) in zip(all_series, turns, strict=True):
+            sample = bench.workshop.run(row, entry, bench.effort.seconds, variables)
             if sample is None:
                 raise BenchmarkError(f"{series.name} declined sizes that it had served before")
             series.samples.append(sample)
-    return Measurement(group, row, survey, peers, ours)
+    return all_series
+
+
+def measure(bench: Bench, group: Group, row: Row, devices: Sequence[str]) -> Measurement:
+    for device in devices:
+        verify(bench.workshop, row, bench.mdhcc, device)
+    survey = survey_peers(bench.workshop, row, 0.75 * bench.effort.seconds)
+    finalists = pick_finalists(row, survey, bench.effort.finalists)
+    roofs = measure_roofs(bench.workshop, row, bench.effort.seconds / 2)
+
+    turns = [(entry.name, row, entry, dict[str, str]()) for entry in finalists]
+    turns += [(f"our {device}", row, row.operation.entry(bench.mdhcc), {"MDH_DEVICE": device}) for device in devices]
+    series = alternate(bench, turns)
+    peers = dict(zip(finalists, series[: len(finalists)], strict=True))
+    ours = dict(zip(devices, series[len(finalists) :], strict=True))
+    return Measurement(group, row, survey, peers, ours, roofs)

@@ -1,7 +1,7 @@
 """What a benchmark is made of. rows*.py hold the instances."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 ELEMENT_BYTES = {"float": 4, "double": 8, "half": 2, "int": 4, "byte": 1}
 
@@ -100,6 +100,9 @@ class Row:
     sizes: tuple[int, ...]
     goals: tuple[Goal, ...] = ()
     reference: Entry | None = None  # Gives the expected results where the plain loop would take minutes.
+
+    def shrunk(self) -> "Row":
+        return replace(self, sizes=self.operation.check_sizes[: len(self.sizes)])
 
     def points(self) -> int:
         return self.count(self.operation.loops or self.operation.sizes)

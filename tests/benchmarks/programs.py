@@ -19,7 +19,7 @@ LONGEST_SECONDS = 600
 
 # These would hold a peer back, or make our side do more than the call.
 HIDDEN_VARIABLES = (
-    *("OPENBLAS_", "GOTO_", "OMP_", "GOMP_", "DNNL_", "ONEDNN_", "LIBXSMM_", "MKL_"),
+    *("OPENBLAS_", "GOTO_", "OMP_", "GOMP_", "KMP_", "DNNL_", "ONEDNN_", "LIBXSMM_", "MKL_"),
     *("MDH_DEVICE", "MDH_THREADS", "MDH_TRACE", "MDH_VERIFY"),
 )
 
@@ -29,7 +29,7 @@ def environment() -> dict[str, str]:
 
 
 def execute(
-    command: Sequence[object], variables: dict[str, str] | None = None, timeout: float = LONGEST_SECONDS
+    command: Sequence[object], variables: dict[str, str] | None = None, timeout: float | None = LONGEST_SECONDS
 ) -> str | None:
     """The command's output, or None if it declined."""
     words = [str(word) for word in command]
@@ -78,6 +78,7 @@ class Workshop:
         self.scratch = scratch
         self.cache = cache
         self.objects: dict[tuple[Toolchain, Path], Path] = {}
+        self.standalones: dict[tuple[str, Toolchain], Path] = {}
         self.programs: dict[tuple[str, Toolchain, str, str], Path] = {}
 
     def compile(self, source: Path, toolchain: Toolchain = HARNESS) -> Path:
@@ -101,6 +102,12 @@ class Workshop:
         output = Path(tempfile.mkdtemp(dir=self.scratch)) / Path(source).stem
         execute([toolchain.compiler, *toolchain.flags, *objects, *toolchain.libraries, "-lm", "-o", output])
         return output
+
+    def standalone(self, source: str, toolchain: Toolchain) -> Path:
+        """A program with a main function of its own."""
+        if (source, toolchain) not in self.standalones:
+            self.standalones[source, toolchain] = self.link(toolchain, source)
+        return self.standalones[source, toolchain]
 
     def program(self, operation: Operation, entry: Entry, main: str = "driver.c") -> tuple[Path, int]:
         """The program that holds the entry, and the entry's number in it."""

@@ -18,3 +18,7 @@ OPENCL_SHARE_FROM_SECONDS = 1e-3
 # Where a group limits memory, a call on `cpu` may take this share of its arrays besides them, or else these bytes.
 EXTRA_SHARE = 0.1
 EXTRA_BYTES = 16 << 20
+
+
+def most_extra_bytes(array_bytes: int) -> float:
+    return max(EXTRA_SHARE * array_bytes, EXTRA_BYTES)

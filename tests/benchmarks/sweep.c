@@ -31,8 +31,11 @@ static jmp_buf declined;
 void decline(void) { longjmp(declined, 1); }
 
 static void fill(float* array) {
-  for (long i = 0; i < CAPACITY; ++i)
+  enum { PERIOD = 65521 }; // A prime, so that no two rows are alike.
+  for (long i = 0; i < PERIOD; ++i)
     array[i] = (float)(lrand48() % (2 * LARGEST_ELEMENT + 1) - LARGEST_ELEMENT);
+  for (long i = PERIOD; i < CAPACITY; ++i)
+    array[i] = array[i - PERIOD];
 }
 
 static Problem parse(int entry, const char* text) {
@@ -101,7 +104,8 @@ int main(int argc, char** argv) {
   fill(arrays.before);
   for (int i = 0; i < LONGEST; ++i)
     r[i] = 1 + lrand48() % 65536;
+  // The first size gets longer, because OpenBLAS's threads spin for a while after its library is loaded.
   for (int i = 3; i < argc; ++i)
-    measure(atoi(argv[1]), argv[i], atof(argv[2]));
+    measure(atoi(argv[1]), argv[i], atof(argv[2]) * (i == 3 ? 16 : 1));
   return 0;
 }

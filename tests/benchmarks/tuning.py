@@ -11,7 +11,7 @@ from pathlib import Path
 from measure import Series, verify
 from model import BenchmarkError, Entry, Row, Toolchain
 from programs import LONGEST_SECONDS, Workshop, execute
-from report import format_time, table_line
+from tables import format_time, table_line
 
 DEFAULT_SECONDS = 60
 DEFAULT_ROWS = ("gemm-16x1000x2048", "conv-1x58x64-64x3", "ccsdt-gdab-efgc")
