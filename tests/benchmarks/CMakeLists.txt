@@ -6,8 +6,9 @@ find_library(MDH_OPENBLAS_LIBRARY openblas)
 find_library(MDH_ONEDNN_LIBRARY dnnl)
 find_library(MDH_LIBXSMM_LIBRARY xsmm)
 if(TARGET mdhcc AND MDH_OPENBLAS_LIBRARY AND MDH_ONEDNN_LIBRARY AND MDH_LIBXSMM_LIBRARY)
-  # Not the convolutions and contractions: their deep nests are slow to compile.
+  # Not every row: deep nests and further products are slow to compile.
   add_test(NAME benchmarks.results
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run --check --build ${PROJECT_BINARY_DIR}
-                   "Large products" "Small and skinny" "Memory-bound" "min-plus*" "Operators")
+                   "Large products" "Small and skinny" "Memory-bound" "min-plus*" "Operators"
+                   "Stencils and maps" "Any size" "Tiny" huge-array)
 endif()
