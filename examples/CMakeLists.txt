@@ -3,7 +3,8 @@ if(NOT TARGET mdhcc)
   return()
 endif()
 
-set(names matmul record_linkage bottom_box welford integral_image k_means)
+set(names matmul record_linkage bottom_box welford integral_image k_means
+    hotspot srad mri_q n_body spmv mandelbrot neural_network)
 set(programs)
 foreach(name IN LISTS names)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c)
