@@ -3,6 +3,7 @@
 #include "codegen/print/host.h"
 #include "codegen/print/schedules.h"
 #include "codegen/schedule/defaults.h"
+#include "codegen/tuning/tunable.h"
 
 #include <algorithm>
 
@@ -131,8 +132,7 @@ std::string summarizeSchedules(const ir::Nest& nest, std::span<const Tuning> tun
     if (tuning->configuration)
       tuned.push_back(std::string(nameOf(tuning->device.api)) + " near " + textOf(tuning->sizes));
   std::vector<std::string> onCpu, onGpu;
-  for (const ir::Hom& hom : nest.homs) {
-    const Form form = formOf(hom);
+  for (const Form& form : formsOf(nest)) {
     onCpu.push_back(variantNames(cpuSchedules(form, Role::Main)));
     onGpu.push_back(variantNames(gpuSchedules(form, gpuMachine, Role::Main)));
   }

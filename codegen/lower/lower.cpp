@@ -1,7 +1,9 @@
 // The way down: one lowering for every machine. It walks the schedule's sequential loops, narrows the range of an axis
 // in each, and places the copies, the accumulators and their delivery between them.
 #include "codegen/lower/dead_code.h"
+#include "codegen/lower/loop_lanes.h"
 #include "codegen/lower/recombine.h"
+#include "codegen/lower/row_walk.h"
 #include "codegen/lower/shrinking.h"
 
 #include <algorithm>
@@ -132,6 +134,8 @@ private:
 
   /// Everything inside the first `depth` sequential loops.
   Block inside(std::size_t depth, const Ranges& ranges, const Expr& half = {}) {
+    if (schedule_.walksRows && depth + 1 == accumulatorDepth_)
+      return walkRows(tiling_, ranges);
     Block block = half ? Block() : copies(depth, ranges);
     for (Panel& panel : panels_)
       if (panel.staging().depth == depth)
@@ -276,7 +280,7 @@ private:
 
 Kernel lower(const Form& form, const Schedule& schedule, const Machine& machine) {
   verify(schedule, form, machine);
-  return Lowering(form, schedule, machine).run();
+  return Lowering(withLoopsInLanes(form, schedule), schedule, machine).run();
 }
 
 Expr bytesOf(const Buffer& buffer) { return productOf(buffer->shape) * number(sizeOf(buffer->element.scalar)); }

@@ -37,6 +37,10 @@ public:
       if (loop.layer == Layer::Tiles || loop.layer == Layer::Steps)
         describeCopies(++depth);
     }
+    if (schedule_.loopLanes)
+      out_.line("lanes along the function's loops x " + textOf(schedule_.loopLanes));
+    if (schedule_.walksRows)
+      out_.line("whole steps of the interior test no border");
     for (const PrivateCache& cache : schedule_.privateCaches)
       out_.line("cache " + textOf(form_.body.operands[cache.operand].value) + " in private memory if " +
                 textOf(cache.enabled));

@@ -1,14 +1,14 @@
 // Default schedules for CPUs: which family a hom belongs to, and those of the homs that are no outer products.
 #include "codegen/lower/vectorize.h"
 #include "codegen/schedule/cpu_family.h"
+#include "codegen/schedule/cpu_maps.h"
 
 #include <algorithm>
 
 namespace mdh::codegen {
 namespace {
 
-constexpr std::int64_t streamedBytes = 32 << 20; ///< An output this large leaves the caches before anyone reads it.
-constexpr std::int64_t streamedRows = 16;        ///< About as many streams as hardware prefetchers follow.
+constexpr std::int64_t streamedRows = 16; ///< About as many streams as hardware prefetchers follow.
 constexpr std::int64_t orderedRun = 72; ///< No power of two, so that the lanes' streams fall into different cache sets.
 
 class CpuDefaults : CpuFamily {
@@ -16,6 +16,8 @@ public:
   using CpuFamily::CpuFamily;
 
   std::vector<Schedule> variants() const {
+    if (const auto schedule = role_ == Role::Main ? cpuLoopSchedule(form_, role_) : std::nullopt)
+      return {*schedule};
     ir::VarSet indices;
     if (profile_.contiguous)
       indices.insert(form_.dimensions[*profile_.contiguous].index);
@@ -27,6 +29,9 @@ public:
       return cpuProductSchedules(form_, role_, *product);
     if (form_.dimensions[*profile_.contiguous].reduced)
       return {alongRows(form_.isOrdered() ? profile_.reduced.back() : *profile_.contiguous)};
+    if (role_ == Role::Main && !(profile_.reduced.empty() && transposedWith(*profile_.contiguous)))
+      if (const std::optional<Schedule> schedule = cpuStencilSchedule(form_, *profile_.contiguous))
+        return {*schedule};
     return {acrossRows(*profile_.contiguous)};
   }
 

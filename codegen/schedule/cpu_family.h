@@ -18,8 +18,9 @@ protected:
 
   static constexpr std::int64_t operationsPerPart = 1 << 16;
   static constexpr std::int64_t mostParts = 128;
-  static constexpr std::int64_t mostScannedParts = 1024; ///< More, so that a part is still cached for its second pass.
-  static constexpr std::int64_t panelDepth = 256;        ///< Long enough to hide a register tile's loads and stores.
+  static constexpr std::int64_t mostScannedParts = 1024;  ///< More, so that a part is still cached for its second pass.
+  static constexpr std::int64_t streamedBytes = 32 << 20; ///< Such an output leaves the caches before anyone reads it.
+  static constexpr std::int64_t panelDepth = 256;         ///< Long enough to hide a register tile's loads and stores.
 
   Expr operations() const { return form_.pointsWhere(false) * form_.pointsWhere(true) * number(profile_.operations); }
   Expr threads() const { return threadsFor(operations(), deviceFacts().workers); }

@@ -24,6 +24,7 @@ struct Form {
   std::vector<std::size_t> partialOrder; ///< The concatenated dimensions as they subscript `partials`.
   /// How many parts the schedule cuts the reduced dimensions into; for scatters, how many copies of the bins it keeps.
   Var parts;
+  std::vector<ir::OverlapCheck> overlapChecks; ///< The nest's, where the form comes from `formsOf`.
 
   int scanLevels() const; ///< The highest among the reductions.
   bool hasOrderedReductions() const;

@@ -1,5 +1,7 @@
 #include "codegen/schedule/builder.h"
 #include "codegen/schedule/defaults.h"
+#include "codegen/schedule/interior.h"
+#include "codegen/schedule/parallel_loops.h"
 #include "codegen/schedule/scatters.h"
 
 #include <algorithm>
@@ -18,13 +20,20 @@ public:
       : form_(form), machine_(machine), role_(role), random_(random), builder_(form, "random") {}
 
   Schedule draw() {
+    if (machine_.hasLanes && role_ == Role::Main && form_.scatters.empty() && !form_.isOrdered() &&
+        form_.constraints.empty() && !form_.dimensionsWhere(false).empty() && interiorOf(form_).hasBorders && !oneIn(4))
+      return drawRowWalk();
+    const bool hasLoopLanes = machine_.hasLanes && form_.scatters.empty() && !form_.isOrdered() &&
+                              !parallelLoopsIn(form_.body.block, form_).empty() && !oneIn(4);
     drawAxes();
     if (!form_.scatters.empty())
       drawBinning();
     drawRegisters();
     if (machine_.hasItems)
       drawItems();
-    if (const Axes wide = axesSideBySide(); machine_.hasLanes && !wide.empty() && !oneIn(5))
+    if (hasLoopLanes)
+      builder_.schedule.loopLanes = builder_.parameter(Binding::Macro, "LANES", "", number(2 << below(4)), "lanes");
+    else if (const Axes wide = axesSideBySide(); machine_.hasLanes && !wide.empty() && !oneIn(5))
       builder_.lanes(wide[below(std::ssize(wide))]);
     drawSequentialLoops();
     for (ScheduledLoop& loop : builder_.schedule.loops)
@@ -33,12 +42,8 @@ public:
         loop.isSpread = oneIn(2);
     for (std::size_t axis : shuffled(axes_))
       drawGroups(axis);
-    if (machine_.hasLanes && oneIn(3)) {
-      builder_.schedule.streams =
-          builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
-      builder_.schedule.readAhead =
-          builder_.parameter(Binding::Macro, "AHEAD", "", number(100), "positions prefetched");
-    }
+    if (machine_.hasLanes && oneIn(3))
+      stream();
     for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
       if (oneIn(2))
         builder_.cacheInRegisters(operand, !oneIn(4));
@@ -77,6 +82,33 @@ private:
   }
 
   Axes axesSideBySide() const { return codegen::axesSideBySide(builder_.schedule, form_); }
+
+  void stream() {
+    builder_.schedule.streams =
+        builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
+    builder_.schedule.readAhead = builder_.parameter(Binding::Macro, "AHEAD", "", number(100), "positions prefetched");
+  }
+
+  Schedule drawRowWalk() {
+    for (std::size_t dimension : shuffled(form_.dimensionsWhere(false))) {
+      axes_.push_back(builder_.axis({dimension}));
+      builder_.registers(axes_.back(), number(1 + below(2)));
+    }
+    builder_.lanes(axes_.back());
+    for (std::size_t axis : shuffled(axes_))
+      if (oneIn(2))
+        builder_.tiles(axis, number(1 + below(4)), Binding::Argument);
+    for (std::size_t axis : axes_)
+      builder_.steps(axis);
+    for (std::size_t dimension : shuffled(form_.dimensionsWhere(true)))
+      builder_.steps(builder_.axis({dimension}), 1 + below(2));
+    for (std::size_t axis : shuffled(axes_))
+      builder_.groups(axis, number(1 + below(4)));
+    if (oneIn(2))
+      stream();
+    builder_.schedule.walksRows = true;
+    return builder_.finish();
+  }
 
   void drawBinning() {
     using enum Binning::Method;

@@ -93,6 +93,19 @@ void verifyStaging(const Staging& staging, const Schedule& schedule, const Form&
     MDH_CHECK(loop.layer == Layer::Tiles || !schedule.axes[loop.axis].reduced, "a copy stands inside reduced steps");
 }
 
+void verifyRowWalk(const Schedule& schedule, const Form& form) {
+  MDH_CHECK(schedule.stagings.empty() && form.scatters.empty() && !form.isOrdered() && form.constraints.empty() &&
+                schedule.axes.size() == form.dimensions.size(),
+            "these rows cannot be walked");
+  std::optional<std::size_t> last;
+  for (const ScheduledLoop& loop : schedule.loops) {
+    const bool isReduced = schedule.axes[loop.axis].reduced;
+    MDH_CHECK(isNumber(loop.walks, 1) && (!isReduced || loop.layer == Layer::Steps), "a row or its window is cut");
+    last = isSequential(loop) && !isReduced ? loop.axis : last;
+  }
+  MDH_CHECK(last && last == schedule.laneAxis(), "the lanes do not lie along the rows");
+}
+
 } // namespace
 
 const ScheduledLoop* Schedule::find(std::size_t axis, Layer layer) const {
@@ -208,6 +221,9 @@ void verify(const Schedule& schedule, const Form& form, const Machine& machine) 
     verifyOrder(schedule, form);
   if (!form.scatters.empty())
     verifyBinning(schedule, form, machine);
+  if (schedule.walksRows)
+    verifyRowWalk(schedule, form);
+  MDH_CHECK(!schedule.loopLanes || (machine.hasLanes && !schedule.laneAxis()), "too many lanes");
   for (const Staging& staging : schedule.stagings)
     verifyStaging(staging, schedule, form, machine);
   for (const Constraint& constraint : constraintsOf(schedule, form))
@@ -234,10 +250,10 @@ std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form
       require(isMultiple(loop.size, loop.run), "a run must divide its registers");
     if (loop.shrinks)
       require(lessEqual(loop.size, number(16)), "a private tile that shrinks has at most 16 registers along an axis");
-    if (loop.layer == Layer::Lanes)
-      require(both(isPowerOfTwo(loop.size), both(less(number(1), loop.size), lessEqual(loop.size, number(16)))),
-              "there must be 2, 4, 8 or 16 lanes");
   }
+  if (const Expr lanes = schedule.laneAxis() ? schedule.totalOf(Layer::Lanes) : schedule.loopLanes)
+    require(both(isPowerOfTwo(lanes), both(less(number(1), lanes), lessEqual(lanes, number(16)))),
+            "there must be 2, 4, 8 or 16 lanes");
   if (schedule.shuffles)
     require(equal(schedule.totalOf(Layer::Items), number(warpSize)), "the items must make one warp of 32");
   for (const Staging& staging : schedule.stagings) {

@@ -129,6 +129,12 @@ struct Schedule {
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.
   Expr addsByFma = {}, unit = {};
+  /// If given, the parallel loops of the scalar function run in this many lanes, and no axis has any. `readAhead` then
+  /// counts positions of the last axis.
+  Expr loopLanes = {};
+  /// The last concatenated steps, which have the lanes, run without border tests in the form's interior. Each axis is
+  /// one dimension, reduced ones have only steps, and nothing is staged, scanned or scattered.
+  bool walksRows = false;
   int laneBytes = 4; ///< The element size for which the lanes fill a vector.
 
   const ScheduledLoop* find(std::size_t axis, Layer layer) const;

@@ -16,7 +16,7 @@ const Machine& machineOf(const TunedDevice& device) {
 std::vector<Form> formsOf(const ir::Nest& nest) {
   std::vector<Form> forms;
   for (const ir::Hom& hom : nest.homs)
-    forms.push_back(formOf(hom));
+    forms.emplace_back(formOf(hom)).overlapChecks = nest.overlapChecks;
   return forms;
 }
 

@@ -1,5 +1,5 @@
 add_library(mdh_drawn_nests STATIC accesses.cpp call.cpp hom_drawer.cpp nest_builder.cpp operators.cpp ordered_results.cpp
-  problem.cpp scatters.cpp values.cpp)
+  problem.cpp rows.cpp scatters.cpp values.cpp)
 target_link_libraries(mdh_drawn_nests PUBLIC mdh_ir)
 
 add_executable(property-tests compile.cpp main.cpp process.cpp)
@@ -64,6 +64,10 @@ mdh_property_test(operators-oclgrind "${gpu}" --seed 400 --count 2 ${operators} 
 mdh_property_test(operators-oclgrind-random "${gpu}" --seed 610 --count 4 --schedules 4 ${operators} ${oclgrind})
 mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 3 ${operators})
 mdh_property_test(operators-cuda-random "${cuda}" --seed 203 --count 4 --schedules 2 ${operators} --wide-index)
+
+set(rows --rows --points 20000)
+mdh_property_test(rows "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 1 --count 10 ${rows})
+mdh_property_test(rows-random "${cpu};MDH_THREADS=3" --seed 100 --count 8 --schedules 1 ${rows})
 
 set(tuned --configurations --calls 4)
 mdh_property_test(tuned-avx2 "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 30000 --count 8 --schedules 1 ${tuned})

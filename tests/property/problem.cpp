@@ -2,6 +2,7 @@
 
 #include "ir/views.h"
 #include "tests/property/hom_drawer.h"
+#include "tests/property/rows.h"
 
 namespace mdh::property {
 
@@ -30,6 +31,10 @@ void drawHostParts(NestBuilder& builder) {
 
 Problem drawProblem(std::uint64_t seed, Family family) {
   NestBuilder builder(seed);
+  if (family == Family::Rows) {
+    drawRowHom(builder);
+    return builder.take();
+  }
   Buffer carried;
   for (int left = builder.random().percent(85) ? 1 : builder.random().between(2, 3); left > 0; --left)
     if (left > 1 || family == Family::Basic)

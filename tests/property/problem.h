@@ -35,6 +35,7 @@ struct Problem {
 enum class Family : std::uint8_t {
   Basic,     ///< Maps, and reductions with built-in operators.
   Operators, ///< Users' operators, scans and scatters.
+  Rows,      ///< Stencils with borders, and loops along a row within the scalar function.
 };
 
 Problem drawProblem(std::uint64_t seed, Family family = Family::Basic);

@@ -8,6 +8,7 @@
 #define MDH_UNROLL _Pragma("GCC unroll 64")
 #endif
 #define mdh_prefetch(element) __builtin_prefetch(&(element), 1)
+#define mdh_is_aligned(element, run) ((ulong)&(element) % ((run) * sizeof(element)) == 0)
 
 // Vectors have LANES elements. A mask has all bits set in the lanes that are true.
 #define MDH_VECTOR(T, name) typedef T name __attribute__((vector_size(sizeof(T) * LANES), aligned(1)))

@@ -1,0 +1,27 @@
+// Loops within a scalar function whose iterations may run side by side, such as the three along a row of a softmax.
+#pragma once
+
+#include "codegen/schedule/form.h"
+
+#include <optional>
+
+namespace mdh::codegen {
+
+/// A loop whose iterations share nothing but variables that they update with one built-in operator each.
+struct ParallelLoop {
+  struct Total {
+    Var variable;
+    ir::Combine op = ir::Combine::Add;
+  };
+  Block body; ///< Those variables occur only in `Update` statements.
+  std::vector<Total> totals;
+  std::vector<Expr> contiguous; ///< The elements that lie side by side in neighbouring iterations.
+};
+
+/// None unless the loop is parallel, and gains from lanes.
+std::optional<ParallelLoop> parallelLoopOf(const ir::For& loop, const Form& form);
+
+/// The outermost such loops of a block.
+std::vector<const ir::For*> parallelLoopsIn(const Block& block, const Form& form);
+
+} // namespace mdh::codegen
