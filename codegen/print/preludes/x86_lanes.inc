@@ -62,7 +62,7 @@ MDH_ALL_BITS(char) MDH_ALL_BITS(short) MDH_ALL_BITS(int) MDH_ALL_BITS(long)
 #define MDH_X86_LOAD_SOME(V, element, count) MDH_SAME_BITS(V, MDH_FOR(mdh_read_, V)( \
     MDH_ADDRESS(element), MDH_FIRST_LANES(V, count), MDH_TO_BITS(V, mdh_splat(V, (&(element))[(count) - 1]))))
 #define MDH_X86_LOAD_WHERE(V, element, mask) \
-  MDH_SAME_BITS(V, MDH_FOR(mdh_read_, V)(MDH_ADDRESS(element), MDH_MASK_FOR(V, mask), (MDH_FOR(mdh_, V)){0}))
+  MDH_SAME_BITS(V, MDH_FOR(mdh_read_, V)(MDH_ADDRESS(element), MDH_MASK_FOR(V, mask), MDH_TO_BITS(V, mdh_splat(V, 0))))
 #define MDH_X86_WRITE(V, element, x, mask) MDH_FOR(mdh_write_, V)(MDH_ADDRESS(element), mask, MDH_TO_BITS(V, x))
 
 #if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
