@@ -1,6 +1,7 @@
 #include "codegen/print/expressions.h"
 
 #include "codegen/print/text.h"
+#include "codegen/print/vector_math.h"
 #include "ir/half.h"
 #include "ir/support.h"
 #include "ir/typing.h"
@@ -128,6 +129,12 @@ ExpressionPrinter::Spelling ExpressionPrinter::halfConversion(const Expr& expr) 
 ExpressionPrinter::Spelling ExpressionPrinter::mathCall(const Expr& expr) {
   if (isHalfValue(expr) || isHalfBits(expr))
     return halfConversion(expr);
+  if (const std::optional<int> exponent = smallExponentOf(expr))
+    return {call("mdh_small_power", {typeName(expr.type()), print(expr.operand(0)), std::to_string(*exponent)}, {})};
+  if (isVectorMath(expr))
+    return {call("mdh_math" + std::to_string(expr.operands().size()),
+                 {typeName(expr.type()), laneName(expr.type().scalar), std::string(expr.as<Call>()->function->name)},
+                 expr.operands())};
   const bool needsSuffix = !dialect_.overloadsMath && expr.type().scalar == Scalar::F32;
   const std::string name =
       std::string(dialect_.mathPrefix).append(expr.as<Call>()->function->name) + (needsSuffix ? "f" : "");

@@ -251,6 +251,7 @@ std::vector<Signature> KernelFile::add(const Program& program, const Plan& plan)
         const TunedDevice* device = dialect_.language == Language::GnuC ? variant.device : nullptr;
         if (device && device->api != Api::Cpu)
           continue;
+        math_.defineFor(variant.kernel.body, out_);
         if (device)
           out_.line("#if MDH_VECTOR_BYTES == " + std::to_string(device->vectorBytes));
         signatures.push_back(

@@ -4,6 +4,7 @@
 #include "codegen/print/dialect.h"
 #include "codegen/print/program.h"
 #include "codegen/print/text.h"
+#include "codegen/print/vector_math.h"
 
 namespace mdh::codegen {
 
@@ -28,6 +29,7 @@ private:
   const Dialect& dialect_;
   bool printsAtfDirectives_;
   Text out_;
+  VectorMath math_;
   int kernels_ = 0;
 };
 
