@@ -166,11 +166,13 @@ def measure(bench: Bench, group: Group, row: Row, devices: Sequence[str]) -> Mea
         verify(bench.workshop, row, bench.mdhcc, device)
     survey = survey_peers(bench.workshop, row, 0.75 * bench.effort.seconds)
     finalists = pick_finalists(row, survey, bench.effort.finalists)
-    roofs = measure_roofs(bench.workshop, row, bench.effort.seconds / 2)
 
     turns = [(entry.name, row, entry, dict[str, str]()) for entry in finalists]
     turns += [(f"our {device}", row, row.operation.entry(bench.mdhcc), {"MDH_DEVICE": device}) for device in devices]
+    # Twice, since a disturbance would lower the roofs and flatter us.
+    roofs = measure_roofs(bench.workshop, row, bench.effort.seconds / 3)
     series = alternate(bench, turns)
+    roofs = roofs.raised_to(measure_roofs(bench.workshop, row, bench.effort.seconds / 3))
     peers = dict(zip(finalists, series[: len(finalists)], strict=True))
     ours = dict(zip(devices, series[len(finalists) :], strict=True))
     return Measurement(group, row, survey, peers, ours, roofs)

@@ -16,6 +16,9 @@ class Roofs:
     flops: float
     bandwidth: float
 
+    def raised_to(self, other: "Roofs") -> "Roofs":
+        return Roofs(max(self.flops, other.flops), max(self.bandwidth, other.bandwidth))
+
     def bound(self, row: Row) -> tuple[float, str]:
         """The seconds, and the roof that sets them."""
         operation = row.operation

@@ -19,7 +19,7 @@ PAIRWISE_L1 = Operation(
     "pairwise_l1",
     "M N K",
     (Array("X", "M K"), Array("Y", "N K"), Array("D", "M N", is_result=True)),
-    compilers("pairwise_l1", "M, N, K, X, Y, D", "pairs", "parallel simd", "tiled", tiles="16,16,256"),
+    compilers("pairwise_l1", "M, N, K, X, Y, D", "pairs", "parallel simd", "tiled", "transposed", tiles="16,16,256"),
     flops=3,
     instructions=3,
 )

@@ -16,7 +16,7 @@ void bottomBoxParallelSimd(int M, int N, const float* A, float* boxes, float* re
 
 // pairs_openmp.c
 __typeof__(min_plus) minPlusParallel;
-__typeof__(pairwise_l1) pairwiseL1ParallelSimd, pairwiseL1Tiled;
+__typeof__(pairwise_l1) pairwiseL1ParallelSimd, pairwiseL1Tiled, pairwiseL1Transposed;
 __typeof__(capsule) capsuleParallel, capsuleParallelSimd;
 __typeof__(n_body) nBodyParallelSimd;
 __typeof__(gemm_gelu) gemmGeluParallelSimd;

@@ -76,6 +76,27 @@ void pairwiseL1Tiled(int M, int N, int K, const float X[M][K], const float Y[N][
         D[i][j] = distance(K, X[i], Y[j]);
 }
 
+// A strip of Y is transposed first, so that j can be the innermost loop.
+void pairwiseL1Transposed(int M, int N, int K, const float X[M][K], const float Y[N][K], float D[restrict M][N]) {
+  enum { STRIP = 64 };
+#pragma omp parallel for
+  for (int first = 0; first < N; first += STRIP) {
+    const int width = N - first < STRIP ? N - first : STRIP;
+    _Alignas(64) float strip[K][STRIP];
+    for (int j = 0; j < STRIP; ++j)
+      for (int k = 0; k < K; ++k)
+        strip[k][j] = j < width ? Y[first + j][k] : 0;
+    for (int i = 0; i < M; ++i) {
+      float sums[STRIP] = {0};
+      for (int k = 0; k < K; ++k)
+        for (int j = 0; j < STRIP; ++j)
+          sums[j] += fabsf(X[i][k] - strip[k][j]);
+      for (int j = 0; j < width; ++j)
+        D[i][first + j] = sums[j];
+    }
+  }
+}
+
 typedef float Pose[4][4];
 
 static inline void addProduct(Pose sum, const Pose left, const Pose right) {
