@@ -1,6 +1,7 @@
 # The runtime needs only a C++ compiler and the C library: it loads drivers itself, when they are asked for.
 add_library(mdhrt_core STATIC
   auto_device.cpp
+  background.cpp
   call.cpp
   capture/capture.cpp
   capture/snapshot.cpp

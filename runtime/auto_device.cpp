@@ -1,14 +1,16 @@
 // Loading a driver and building a kernel cost far more than most calls, and no one knows how many calls will follow.
 // So `auto` rents before it buys: it adds up what a GPU would have saved, and pays each cost once the sum covers it.
+// It pays in the background, while the CPU goes on answering.
 #include "runtime/auto_device.h"
 
+#include "runtime/background.h"
 #include "runtime/region.h"
 
 namespace mdh::runtime {
 namespace {
 
-/// Below this a call takes a few microseconds, and waking a worker gains nothing.
-constexpr double tinyWork = 32768;
+/// No schedule shares so little work, and a process with only such calls need not count its processors.
+constexpr double tinyWork = 8192;
 
 constexpr double driverSeconds = 0.3;
 constexpr double buildSeconds = 0.1;
@@ -52,69 +54,105 @@ bool covers(std::atomic<double>& sum, double saving, double cost) {
   return saving > 0 && sum.fetch_add(saving, std::memory_order_relaxed) + saving >= cost;
 }
 
+/// How long a call should wait for the background: not at all, unless it would gain much more than the wait costs.
+double patienceFor(double saving, double cost) { return saving / 4 >= cost ? saving / 4 : 0; }
+
+void keepOnCpu(NestState& nest, const std::string& location, const std::exception& error) {
+  warn(location + ": " + error.what() + "\nThe CPU takes over this nest.");
+  nest.keptOnCpu.store(true);
+}
+
 } // namespace
+
+AutoDevice::~AutoDevice() { awaitBackground(std::numeric_limits<double>::infinity()); }
 
 const char* AutoDevice::run(Call& call, Report& report) {
   if (call.work() < tinyWork)
     return cpu_.runOnCaller(call, report);
-  if (call.work() < launchSeconds * cpu_.operationsPerSecond(call.nest()))
+  if (call.work() < launchSeconds * cpu_.operationsPerSecond(call.nest()) || (searched_.load() && !gpu_))
     return cpu_.run(call, report);
-  if (Device* gpu = gpuFor(call); gpu != nullptr && tryToRun(*gpu, call, report))
+  if (const std::optional<double> saving = savingOnGpu(call); saving && tryOnGpu(call, report, *saving))
     return nullptr;
   const char* reason = cpu_.run(call, report);
   report.isRepeatable = false;
   return reason;
 }
 
-Device* AutoDevice::gpuFor(const Call& call) {
-  const auto searched = [&] { return search_.load(std::memory_order_acquire) == Search::Done; };
-  const double computeSeconds = call.work() / cpu_.operationsPerSecond(call.nest());
-  if (searched() && !gpu_)
-    return nullptr;
-
+std::optional<double> AutoDevice::savingOnGpu(const Call& call) {
   const double traffic = trafficOf(call);
-  const double cpuSeconds = std::max(computeSeconds, traffic / hostBytesPerSecond);
+  const double cpuSeconds = std::max(call.work() / cpu_.operationsPerSecond(call.nest()), traffic / hostBytesPerSecond);
   const auto savingAt = [&](double operationsPerSecond) {
     return cpuSeconds - (launchSeconds + (traffic / copyBytesPerSecond) + (call.work() / operationsPerSecond));
   };
-  if (!searched() && covers(missedSeconds_, savingAt(plausibleGpuOperationsPerSecond), driverSeconds))
-    searchOnce();
-  if (!searched() || !gpu_)
-    return nullptr;
+  if (const double hope = savingAt(plausibleGpuOperationsPerSecond);
+      !searched_.load() && covers(missedSeconds_, hope, driverSeconds)) {
+    startInBackground([this] { search(); });
+    awaitBackground(patienceFor(hope, driverSeconds + buildSeconds));
+  }
+  if (!searched_.load() || !gpu_)
+    return std::nullopt;
 
   NestState& state = call.state();
   const double saving = savingAt(gpu_->operationsPerSecond(call.nest()));
-  return !state.keptOnCpu.load() && covers(state.missedSeconds, saving, buildSeconds) ? gpu_.get() : nullptr;
+  return !state.keptOnCpu.load() && covers(state.missedSeconds, saving, buildSeconds) ? std::optional(saving)
+                                                                                      : std::nullopt;
 }
 
-/// Other threads, and a child forked meanwhile, go on with the CPU instead of waiting.
-void AutoDevice::searchOnce() {
-  Search expected = Search::NotBegun;
-  if (!search_.compare_exchange_strong(expected, Search::Running))
+void AutoDevice::search() {
+  if (searched_.load()) // Another caller's task has ended since this one's caller looked.
     return;
   try {
-    gpu_ = openGpu_();
-  } catch (const Error& error) {
+    std::unique_ptr<Device> gpu = openGpu_();
+    if (gpu && !isExiting())
+      gpu->open();
+    gpu_ = std::move(gpu);
+  } catch (const std::exception& error) {
     warn(std::string(error.what()) + "\nThe CPU takes over.");
   }
-  search_.store(Search::Done, std::memory_order_release);
+  searched_.store(true);
 }
 
-bool AutoDevice::tryToRun(Device& gpu, Call& call, Report& report) {
-  if (call.forbidRoughness())
-    call.prepare(); // The guards hold, since they did for larger footprints.
+/// Starts the builds that the call lacks. The GPU is locked during any build, even for a nest that needs none.
+bool AutoDevice::isBuilt(Call& call, double saving) {
+  NestState& state = call.state();
+  constexpr int mostRounds = 4; // A built kernel's limits may lead to another schedule.
+  for (int round = 0; round < mostRounds; ++round) {
+    if (!awaitBackground(patienceFor(saving, buildSeconds)) || state.keptOnCpu.load())
+      break;
+    if (call.forbidRoughness())
+      call.prepare(); // The guards hold, since they did for larger footprints.
+    std::function<void()> build = gpu_->buildFor(call);
+    if (!build)
+      return true;
+    const bool started =
+        startInBackground([build = std::move(build), &state, location = std::string(call.nest().location)] {
+          try {
+            build();
+          } catch (const std::exception& error) {
+            keepOnCpu(state, location, error);
+          }
+        });
+    if (!started || patienceFor(saving, buildSeconds) == 0)
+      break;
+  }
+  return false;
+}
+
+bool AutoDevice::tryOnGpu(Call& call, Report& report, double saving) {
   try {
+    if (!isBuilt(call, saving))
+      return false;
     Report attempt = report;
-    if (gpu.run(call, attempt) == nullptr) {
+    if (gpu_->run(call, attempt) == nullptr) {
       report = attempt;
       return true;
     }
+    call.state().keptOnCpu.store(true);
   } catch (const LostResults&) {
     throw;
   } catch (const Error& error) {
-    warn(std::string(call.nest().location) + ": " + error.what() + "\nThe CPU takes over this nest.");
+    keepOnCpu(call.state(), call.nest().location, error);
   }
-  call.state().keptOnCpu.store(true);
   return false;
 }
 

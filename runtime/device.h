@@ -2,6 +2,7 @@
 
 #include "runtime/call.h"
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,13 @@ public:
   /// Or it returns the reason why this call cannot run here, or throws an Error. Nothing has then been written, unless
   /// the error is LostResults.
   virtual const char* run(Call& call, Report& report) = 0;
+
+  /// Does now what the first call would do for all nests. Throws an Error.
+  virtual void open() {}
+
+  /// Builds the kernels that `run` would have to build for this call; empty if there are none. It may throw an Error,
+  /// and may run on any thread, even when the nest's descriptor is gone.
+  virtual std::function<void()> buildFor(Call& /*call*/) { return nullptr; }
 
   /// For the cost model of `auto`: the scalar operations a second that this nest can expect.
   [[nodiscard]] virtual double operationsPerSecond(const mdh_nest& nest) = 0;

@@ -1,8 +1,17 @@
 #include "runtime/driver_device.h"
 
+#include "runtime/background.h"
+
 #include <algorithm>
 
 namespace mdh::runtime {
+
+KernelText::KernelText(const Call& call, unsigned kernel, const char* nestSource)
+    : nest(&call.state()), index(kernel), needs(call.nest().needs), name(call.kernels()[kernel].name),
+      source(nestSource) {
+  if (const char* own = call.kernels()[kernel].options)
+    options = own;
+}
 
 bool DriverOwner::claim() {
   const int64_t self = forkCount();
@@ -11,15 +20,42 @@ bool DriverOwner::claim() {
 }
 
 const char* DriverDevice::run(Call& call, Report& report) {
+  report.device = name_;
+  return withSession([&](Session& session) { return session.run(call, report); });
+}
+
+void DriverDevice::open() {
+  withSession([](Session&) { return nullptr; });
+}
+
+std::function<void()> DriverDevice::buildFor(Call& call) {
+  std::vector<KernelText> kernels;
+  withSession([&](Session& session) {
+    kernels = session.missingKernels(call);
+    return nullptr;
+  });
+  if (kernels.empty())
+    return nullptr;
+  return [this, kernels = std::move(kernels)] {
+    for (const KernelText& kernel : kernels)
+      withSession([&](Session& session) {
+        if (!isExiting())
+          session.build(kernel);
+        return nullptr;
+      });
+  };
+}
+
+/// Returns the action's result, or the reason why the driver cannot be used.
+const char* DriverDevice::withSession(const std::function<const char*(Session&)>& action) {
   if (!owner_.claim())
     return "the process was forked after the driver had started, and cannot use it";
   const CancellationDeferred deferred;
   const std::scoped_lock lock(mutex_);
-  report.device = name_;
   try {
     if (!session_)
       session_ = open_();
-    return session_->run(call, report);
+    return action(*session_);
   } catch (const LostResults& error) {
     throw LostResults(name_ + ": " + error.what());
   } catch (const DriverGone&) {
@@ -63,6 +99,18 @@ bool chooseAndBuild(Call& call, const mdh_device_facts& device, const std::funct
       return fits;
   }
   return false;
+}
+
+std::vector<KernelText> chooseAndList(Call& call, const mdh_device_facts& device, const char* source,
+                                      const std::function<const KernelLimits*(unsigned)>& find) {
+  std::vector<KernelText> missing;
+  chooseAndBuild(call, device, [&](unsigned kernel) {
+    const KernelLimits* limits = find(kernel);
+    if (limits == nullptr && std::ranges::count(missing, kernel, &KernelText::index) == 0)
+      missing.emplace_back(call, kernel, source);
+    return limits != nullptr ? *limits : KernelLimits{.mostItems = device.group_items};
+  });
+  return missing;
 }
 
 } // namespace mdh::runtime

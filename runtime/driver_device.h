@@ -5,8 +5,19 @@
 
 #include <functional>
 #include <mutex>
+#include <vector>
 
 namespace mdh::runtime {
+
+/// A copy of all that it takes to build one kernel.
+struct KernelText {
+  KernelText(const Call& call, unsigned kernel, const char* nestSource);
+
+  const NestState* nest;
+  unsigned index;
+  unsigned needs;
+  std::string name, options, source;
+};
 
 /// An open device. One thread at a time.
 class Session : Pinned {
@@ -14,6 +25,9 @@ public:
   virtual ~Session() = default;
   /// As Device::run.
   virtual const char* run(Call& call, Report& report) = 0;
+  /// Those that `run` would have to build first.
+  virtual std::vector<KernelText> missingKernels(Call& call) = 0;
+  virtual void build(const KernelText& kernel) = 0;
 };
 
 /// A forked child inherits a driver's state but not its threads, so any call could hang. The driver belongs to the
@@ -34,9 +48,13 @@ public:
       : name_(std::move(name)), owner_(owner), operationsPerSecond_(operationsPerSecond), open_(std::move(open)) {}
 
   const char* run(Call& call, Report& report) override;
+  void open() override;
+  std::function<void()> buildFor(Call& call) override;
   double operationsPerSecond(const mdh_nest& nest) override;
 
 private:
+  const char* withSession(const std::function<const char*(Session&)>& action);
+
   std::string name_;
   DriverOwner& owner_;
   double operationsPerSecond_;
@@ -56,5 +74,9 @@ struct KernelLimits {
 /// Only a built kernel tells its real limits. Where a launch exceeds them, this chooses again within them.
 /// Returns false if no schedule fits.
 bool chooseAndBuild(Call& call, const mdh_device_facts& device, const std::function<KernelLimits(unsigned)>& build);
+
+/// The kernels that `chooseAndBuild` would build first. `find` gives null for one that is not built.
+std::vector<KernelText> chooseAndList(Call& call, const mdh_device_facts& device, const char* source,
+                                      const std::function<const KernelLimits*(unsigned)>& find);
 
 } // namespace mdh::runtime

@@ -18,12 +18,10 @@ public:
         compiler_(device_, settings_.cudaToolkits, load) {}
 
   const char* run(Call& call, Report& report) override {
-    if (const char* reason = unmetNeed(call.nest().needs, supported))
+    if (const char* reason = whyUnfit(call.nest()))
       return reason;
-    if (call.nest().cuda_source == nullptr)
-      return "the nest has no CUDA kernels";
     const ExitGuard guard;
-    if (!context_ || context_->wasReset())
+    if (!hasContext())
       openContext();
     const CudaContext::Scope scope(*context_);
     if (!chooseAndBuild(call, device_.facts, [&](unsigned kernel) { return modules_->kernel(call, kernel).limits; }))
@@ -38,7 +36,32 @@ public:
     return nullptr;
   }
 
+  std::vector<KernelText> missingKernels(Call& call) override {
+    if (whyUnfit(call.nest()) != nullptr)
+      return {};
+    const ExitGuard guard;
+    const bool hasModules = hasContext();
+    return chooseAndList(call, device_.facts, call.nest().cuda_source, [&](unsigned index) {
+      const CudaKernel* kernel = hasModules ? modules_->find(call.state(), index) : nullptr;
+      return kernel != nullptr ? &kernel->limits : nullptr;
+    });
+  }
+
+  void build(const KernelText& kernel) override {
+    const ExitGuard guard;
+    if (!hasContext())
+      openContext();
+    const CudaContext::Scope scope(*context_);
+    modules_->build(kernel);
+  }
+
 private:
+  static const char* whyUnfit(const mdh_nest& nest) {
+    return nest.cuda_source == nullptr ? "the nest has no CUDA kernels" : unmetNeed(nest.needs, supported);
+  }
+
+  [[nodiscard]] bool hasContext() const { return context_ && !context_->wasReset(); }
+
   void openContext() {
     idle_.clear();
     modules_ = std::make_unique<CudaModules>(driver_, device_, compiler_,

@@ -6,9 +6,9 @@ namespace mdh::runtime {
 namespace {
 
 /// By default NVRTC keeps subnormals, and rounds division and square roots correctly.
-std::string optionsFor(const mdh_kernel& kernel) {
+std::string optionsFor(const KernelText& kernel) {
   std::string options = "--std=c++17 -w -DMDH_VECTOR_BYTES=16";
-  if (kernel.options != nullptr && *kernel.options != '\0')
+  if (!kernel.options.empty())
     options.append(" ").append(kernel.options);
   return options;
 }
@@ -22,18 +22,24 @@ CudaModules::CudaModules(const cu::Driver& driver, const CudaDescription& device
       cache_(std::move(cache)) {}
 
 const CudaKernel& CudaModules::kernel(const Call& call, unsigned index) {
-  const std::pair<const NestState*, unsigned> key{&call.state(), index};
-  if (const auto known = kernels_.find(key); known != kernels_.end())
-    return known->second;
-  const mdh_kernel& described = call.kernels()[index];
-  const std::string options = optionsFor(described);
-  cu::Module& module = modules_[{&call.state(), options}];
-  if (module == nullptr)
-    module = build(call.nest().cuda_source, options);
+  const CudaKernel* known = find(call.state(), index);
+  return known != nullptr ? *known : build({call, index, call.nest().cuda_source});
+}
 
-  const std::string action = std::string("load kernel '") + described.name + "'";
+const CudaKernel* CudaModules::find(const NestState& nest, unsigned index) const {
+  const auto known = kernels_.find({&nest, index});
+  return known != kernels_.end() ? &known->second : nullptr;
+}
+
+const CudaKernel& CudaModules::build(const KernelText& text) {
+  const std::string options = optionsFor(text);
+  cu::Module& module = modules_[{text.nest, options}];
+  if (module == nullptr)
+    module = buildModule(text.source.c_str(), options);
+
+  const std::string action = "load kernel '" + text.name + "'";
   cu::Function function = nullptr;
-  driver_.check(driver_.moduleGetFunction(&function, module, described.name), action);
+  driver_.check(driver_.moduleGetFunction(&function, module, text.name.c_str()), action);
   const auto attribute = [&](cu::Enumerator which) {
     int value = 0;
     driver_.check(driver_.funcGetAttribute(&value, which, function), action);
@@ -41,10 +47,10 @@ const CudaKernel& CudaModules::kernel(const Call& call, unsigned index) {
   };
   const KernelLimits limits{.mostItems = attribute(cu::functionMaxThreadsPerBlock),
                             .ownLocalBytes = attribute(cu::functionSharedSizeBytes)};
-  return kernels_[key] = {.function = function, .limits = limits};
+  return kernels_[{text.nest, text.index}] = {.function = function, .limits = limits};
 }
 
-cu::Module CudaModules::build(const char* source, const std::string& options) const {
+cu::Module CudaModules::buildModule(const char* source, const std::string& options) const {
   const ProgramKey key{.device = identity_, .options = options, .source = source};
   cu::Module module = nullptr;
   if (const std::optional<std::string> cached = cache_.load(key))

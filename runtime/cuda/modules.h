@@ -19,9 +19,12 @@ public:
   CudaModules(const cu::Driver& driver, const CudaDescription& device, const CudaCompiler& compiler, KernelCache cache);
 
   const CudaKernel& kernel(const Call& call, unsigned index);
+  /// Null unless it is built.
+  [[nodiscard]] const CudaKernel* find(const NestState& nest, unsigned index) const;
+  const CudaKernel& build(const KernelText& text);
 
 private:
-  [[nodiscard]] cu::Module build(const char* source, const std::string& options) const;
+  [[nodiscard]] cu::Module buildModule(const char* source, const std::string& options) const;
 
   const cu::Driver& driver_;
   const CudaCompiler& compiler_;

@@ -16,10 +16,8 @@ public:
         mode_(chooseMemoryMode(settings)) {}
 
   const char* run(Call& call, Report& report) override {
-    if (const char* reason = unmetNeed(call.nest().needs, device_.supports))
+    if (const char* reason = whyUnfit(call.nest()))
       return reason;
-    if (call.nest().opencl_source == nullptr)
-      return "the nest has no OpenCL kernels";
     if (!chooseAndBuild(call, device_.facts, [&](unsigned kernel) { return programs_.kernel(call, kernel).limits; }))
       return noScheduleFits;
     if (call.launches().size() == 0)
@@ -31,7 +29,22 @@ public:
     return nullptr;
   }
 
+  std::vector<KernelText> missingKernels(Call& call) override {
+    if (whyUnfit(call.nest()) != nullptr)
+      return {};
+    return chooseAndList(call, device_.facts, call.nest().opencl_source, [&](unsigned index) {
+      const OpenClKernel* kernel = programs_.find(call.state(), index);
+      return kernel != nullptr ? &kernel->limits : nullptr;
+    });
+  }
+
+  void build(const KernelText& kernel) override { programs_.build(kernel); }
+
 private:
+  [[nodiscard]] const char* whyUnfit(const mdh_nest& nest) const {
+    return nest.opencl_source == nullptr ? "the nest has no OpenCL kernels" : unmetNeed(nest.needs, device_.supports);
+  }
+
   MemoryMode chooseMemoryMode(const Settings& settings) {
     if (settings.asGpu)
       return MemoryMode::Poisoned;

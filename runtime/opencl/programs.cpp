@@ -3,12 +3,12 @@
 namespace mdh::runtime {
 namespace {
 
-std::string optionsFor(const mdh_nest& nest, const mdh_kernel& kernel, const OpenClDescription& device) {
+std::string optionsFor(const KernelText& kernel, const OpenClDescription& device) {
   // Some drivers print warnings on the program's standard error.
   std::string options = "-w -DMDH_VECTOR_BYTES=" + std::to_string(device.facts.vector_bytes);
-  if ((nest.needs & MDH_NEEDS_EXACT_FLOAT_DIVISION) != 0)
+  if ((kernel.needs & MDH_NEEDS_EXACT_FLOAT_DIVISION) != 0)
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
-  if (kernel.options != nullptr && *kernel.options != '\0')
+  if (!kernel.options.empty())
     options.append(" ").append(kernel.options);
   return options;
 }
@@ -16,30 +16,36 @@ std::string optionsFor(const mdh_nest& nest, const mdh_kernel& kernel, const Ope
 } // namespace
 
 const OpenClKernel& OpenClPrograms::kernel(const Call& call, unsigned index) {
-  const std::pair<const NestState*, unsigned> key{&call.state(), index};
-  if (const auto known = kernels_.find(key); known != kernels_.end())
-    return known->second;
-  const mdh_kernel& described = call.kernels()[index];
+  const OpenClKernel* known = find(call.state(), index);
+  return known != nullptr ? *known : build({call, index, call.nest().opencl_source});
+}
+
+const OpenClKernel* OpenClPrograms::find(const NestState& nest, unsigned index) const {
+  const auto known = kernels_.find({&nest, index});
+  return known != kernels_.end() ? &known->second : nullptr;
+}
+
+const OpenClKernel& OpenClPrograms::build(const KernelText& text) {
   OpenClKernel built;
-  built.handle = cl::create(std::string("create kernel '") + described.name + "'", api_.releaseKernel,
-                            api_.createKernel, program(call, described), described.name);
+  built.handle = cl::create("create kernel '" + text.name + "'", api_.releaseKernel, api_.createKernel, program(text),
+                            text.name.c_str());
   built.limits.mostItems = static_cast<int64_t>(
       cl::query<size_t>(api_.getKernelWorkGroupInfo, built.handle.get(), device_.id, cl::kernelWorkGroupSize));
   built.limits.ownLocalBytes = static_cast<int64_t>(
       cl::query<uint64_t>(api_.getKernelWorkGroupInfo, built.handle.get(), device_.id, cl::kernelLocalMemSize));
-  return kernels_.emplace(key, std::move(built)).first->second;
+  return kernels_.emplace(std::pair(text.nest, text.index), std::move(built)).first->second;
 }
 
-cl::Program OpenClPrograms::program(const Call& call, const mdh_kernel& kernel) {
-  const std::string options = optionsFor(call.nest(), kernel, device_);
-  cl::Owned<cl::Program>& program = programs_[{&call.state(), options}];
+cl::Program OpenClPrograms::program(const KernelText& text) {
+  const std::string options = optionsFor(text, device_);
+  cl::Owned<cl::Program>& program = programs_[{text.nest, options}];
   if (program)
     return program.get();
-  const ProgramKey key{.device = device_.identity, .options = options, .source = call.nest().opencl_source};
+  const ProgramKey key{.device = device_.identity, .options = options, .source = text.source};
   program = buildFromCache(key, options);
   if (program)
     return program.get();
-  program = buildFromSource(call.nest().opencl_source, options);
+  program = buildFromSource(text.source.c_str(), options);
   if (cache_.canStore())
     if (const std::string binary = binaryOf(program.get()); !binary.empty())
       cache_.store(key, binary);

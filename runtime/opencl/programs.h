@@ -20,9 +20,12 @@ public:
       : api_(api), device_(device), context_(context), cache_(std::move(cache)) {}
 
   const OpenClKernel& kernel(const Call& call, unsigned index);
+  /// Null unless it is built.
+  [[nodiscard]] const OpenClKernel* find(const NestState& nest, unsigned index) const;
+  const OpenClKernel& build(const KernelText& text);
 
 private:
-  cl::Program program(const Call& call, const mdh_kernel& kernel);
+  cl::Program program(const KernelText& text);
   [[nodiscard]] cl::Owned<cl::Program> buildFromCache(const ProgramKey& key, const std::string& options) const;
   [[nodiscard]] cl::Owned<cl::Program> buildFromSource(const char* source, const std::string& options) const;
   [[nodiscard]] std::string binaryOf(cl::Program program) const;

@@ -2,6 +2,7 @@ add_library(runtime_test_support STATIC device_checks.cpp fixture.cpp test_nest.
 target_link_libraries(runtime_test_support PUBLIC mdhrt_core GTest::gtest_main)
 
 add_executable(runtime-tests
+  auto_test.cpp
   cpu_test.cpp
   cuda_compiler_test.cpp
   footprints_test.cpp

@@ -319,6 +319,8 @@ TEST_F(Cuda, ForgetsItsMemoryAndKernelsAfterAReset) {
   EXPECT_EQ((std::array{allocations.calls, frees.calls, loads.calls}), (std::array{2, 0, 1}));
 }
 
+TEST_F(Cuda, BuildsAheadWithoutTheDescriptor) { checkBuildWithoutTheDescriptor(reopen()); }
+
 TEST_F(Cuda, AForkedChildFallsBack) {
   expectRelayToRun();
   EXPECT_TRUE(holdsInChild([&] { return run(relay).find("forked") != std::string::npos; }));

@@ -2,6 +2,7 @@
 
 #include "tests/runtime/fixture.h"
 
+#include <algorithm>
 #include <sys/mman.h>
 #include <thread>
 #include <unistd.h>
@@ -66,6 +67,23 @@ void checkPlanes(Device& device, bool isCopied) {
   const Report report = runOn(device, relay);
   EXPECT_EQ(data, before);
   EXPECT_EQ(report.bytesToDevice, isCopied ? 480 : 0);
+}
+
+void checkBuildWithoutTheDescriptor(Device& device) {
+  int out = 0;
+  RelayNest relay(&out);
+  std::array<std::string, 3> texts{relay.source, relay.cudaSource, relay.kernel(0).name};
+  relay.source = texts[0].c_str();
+  relay.cudaSource = texts[1].c_str();
+  relay.kernel(0).name = texts[2].c_str();
+  const std::function<void()> build = device.buildFor(*relay.preparedCall());
+  ASSERT_TRUE(build);
+  for (std::string& text : texts)
+    std::ranges::fill(text, '?');
+  std::thread(build).join();
+  EXPECT_FALSE(device.buildFor(*relay.preparedCall()));
+  runOn(device, relay);
+  EXPECT_EQ(out, 42);
 }
 
 void checkSeveralThreads(Device& device) {

@@ -10,5 +10,6 @@ void checkPagesBetweenRows(Device& device);
 /// Two blocks, each of three planes of four rows, go in and come back.
 void checkPlanes(Device& device, bool isCopied);
 void checkSeveralThreads(Device& device);
+void checkBuildWithoutTheDescriptor(Device& device);
 
 } // namespace mdh::runtime

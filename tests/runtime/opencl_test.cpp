@@ -183,6 +183,8 @@ TEST_F(OpenCl, TellsWhetherAFailureCameAfterAWrite) {
   EXPECT_EQ(out, 0);
 }
 
+TEST_F(OpenCl, BuildsAheadWithoutTheDescriptor) { checkBuildWithoutTheDescriptor(reopen()); }
+
 TEST_F(OpenCl, AForkedChildFallsBack) {
   run(relay);
   EXPECT_TRUE(holdsInChild([&] { return run(relay).find("forked") != std::string::npos; }));

@@ -1,5 +1,4 @@
-// Settings, the course of a call, the trace, and the choices of `auto`.
-#include "runtime/auto_device.h"
+// Settings, the course of a call, and the trace.
 #include "tests/runtime/fixture.h"
 
 #include <fcntl.h>
@@ -176,90 +175,6 @@ TEST_F(Tracing, LeavesAReusedDescriptorAlone) {
 
 TEST_F(Tracing, SaysWhyItCannotOpenTheFile) {
   EXPECT_CONTAINS(errorOf([&] { const Trace file(folder + "/no/trace"); }), "No such file or directory; set MDH_TRACE");
-}
-
-class FakeGpu final : public Device {
-public:
-  explicit FakeGpu(const std::function<const char*()>& behave) : behave_(behave) {}
-  const char* run(Call&, Report& report) override {
-    report.device = "gpu";
-    return behave_();
-  }
-  double operationsPerSecond(const mdh_nest&) override { return 5e12; }
-
-private:
-  const std::function<const char*()>& behave_;
-};
-
-class Auto : public testing::Test {
-protected:
-  Auto() {
-    nest.choose = [&](const mdh_device_facts& facts) {
-      workers = facts.workers;
-      return Launches();
-    };
-  }
-
-  /// Runs a call that takes the CPU that long to compute.
-  std::string_view deviceFor(double seconds) {
-    nest.work = seconds * cpu.operationsPerSecond(nest.descriptor());
-    Report report;
-    EXPECT_EQ(device.run(*nest.preparedCall(), report), nullptr);
-    return report.device;
-  }
-
-  TestNest nest;
-  long long workers = 0;
-  int searches = 0;
-  std::function<const char*()> gpuBehaviour = [] { return nullptr; };
-  CpuDevice cpu{settingsOf({{"MDH_THREADS", "2"}})};
-  AutoDevice device{cpu, [&] {
-                      ++searches;
-                      return std::make_unique<FakeGpu>(gpuBehaviour);
-                    }};
-};
-
-TEST_F(Auto, KeepsATinyCallOnTheCaller) {
-  EXPECT_EQ(deviceFor(1e-8), "cpu");
-  EXPECT_EQ(workers, 1);
-  EXPECT_EQ(deviceFor(1e-4), "cpu");
-  EXPECT_EQ(workers, 2);
-}
-
-TEST_F(Auto, NeverLoadsADriverWhereCopiesWouldCostMore) {
-  nest.touch(nest.addBuffer("large", &workers, 8), MDH_WRITE, 0, {{1LL << 32, 8}});
-  for (int i = 0; i < 100; ++i)
-    EXPECT_EQ(deviceFor(2), "cpu");
-  EXPECT_EQ(searches, 0);
-}
-
-TEST_F(Auto, LoadsTheDriverOnceTheSavingsPayForIt) {
-  for (int i = 0; i < 20; ++i)
-    EXPECT_EQ(deviceFor(0.01), "cpu");
-  EXPECT_EQ(searches, 0);
-  EXPECT_EQ(deviceFor(1), "gpu");
-  EXPECT_EQ(deviceFor(0.01), "gpu");
-  EXPECT_EQ(deviceFor(1e-5), "cpu");
-  EXPECT_EQ(searches, 1);
-}
-
-TEST_F(Auto, TakesOverForGoodFromAGpuThatFails) {
-  gpuBehaviour = []() -> const char* { throw Error("out of memory"); };
-  testing::internal::CaptureStderr();
-  EXPECT_EQ(deviceFor(1), "cpu");
-  EXPECT_EQ(deviceFor(1), "cpu");
-  EXPECT_EQ(testing::internal::GetCapturedStderr(),
-            "mdh: warning: test.c:7: out of memory\nThe CPU takes over this nest.\n");
-}
-
-TEST_F(Auto, TakesOverFromAGpuThatLacksAType) {
-  gpuBehaviour = [] { return "the device lacks double"; };
-  EXPECT_EQ(deviceFor(1), "cpu");
-}
-
-TEST_F(Auto, DoesNotRepeatACallThatHasWritten) {
-  gpuBehaviour = []() -> const char* { throw LostResults("copy failed"); };
-  EXPECT_EQ(errorOf([&] { deviceFor(1); }), "copy failed");
 }
 
 } // namespace
