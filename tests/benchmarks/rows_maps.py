@@ -52,7 +52,7 @@ MANDELBROT = Operation(
     "M N limit",
     (Array("steps", "M N", is_result=True, element="int"),),
     compilers("mandelbrot", "M, N, limit, steps", "maps", "dynamic"),
-    flops=1000,
+    flops=1000,  # So that the speed comes in millions.
     instructions=7 * 57,  # With a limit of 256, a pixel takes 57 steps on average.
     unit="M pixels/s",
     loops="M N",
