@@ -187,9 +187,7 @@ Block Spill::deliverOrTake(const Ranges& fitted, const Accumulators& totals) {
         const std::optional<std::size_t> lanes = tiling_.schedule.laneAxis();
         return !lanes || !tiling_.hasLanesOn(spilled_.axes) || isContiguousOrFixed(each, tiling_.schedule.axes[*lanes]);
       });
-  Expr isDirect = both(boolConstant(isCheap), delivery.isCommon(fitted));
-  if (!tiling_.shrunk.empty() && !isNumber(isDirect, 1))
-    isDirect = boolConstant(false);
+  const Expr isDirect = both(boolConstant(isCheap), delivery.isCommon(fitted));
   mayTake_ |= !isNumber(isDirect, 1);
   return branch(isDirect, delivery.unrolled(fitted, totals),
                 joined(copyAccumulators(tiling_, spilled_, totals), {Assign{isTaken_, boolConstant(true)}}));
@@ -225,20 +223,6 @@ Block startScans(Tiling& tiling, const Ranges& ranges, const Accumulators& accum
     return branch(progress.isFirstTile, std::move(opening), std::move(resuming));
   }));
   return joined(block, copyAccumulators(tiling, accumulators, seeds));
-}
-
-Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges) {
-  const Form& form = tiling.form;
-  const Axes axes = tiling.axesWhere(false);
-  return tiling.forEachRegister(axes, [&](const Point& point) {
-    Block block;
-    for (std::size_t axis : axes)
-      tiling.bindDimensions(
-          axis, ranges[axis].begin + point.registers[axis] * tiling.schedule.sizeOf(axis, Layer::Lanes), block);
-    for (const Expr& element : form.outputs)
-      block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
-    return block;
-  });
 }
 
 } // namespace mdh::codegen

@@ -80,7 +80,7 @@ Expr Panel::read(const Ranges& ranges, const Point& point) const {
     if (tiling_->schedule.axes[axis].reduced)
       places[axis].offset = distance + point.offsets[axis];
     else
-      places[axis] = {distance / rowOf(axis), point.offsets[axis]};
+      places[axis] = {stepped_[axis] ? number(0) : distance / rowOf(axis), point.offsets[axis]};
   }
   return element(places, half_);
 }

@@ -39,6 +39,4 @@ private:
 /// Gives each scan the value that comes before the current tile, and each other reduction its identity.
 Block startScans(Tiling& tiling, const Ranges& ranges, const Accumulators& accumulators, const Progress& progress);
 
-Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges);
-
 } // namespace mdh::codegen

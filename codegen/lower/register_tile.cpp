@@ -2,6 +2,8 @@
 
 #include "codegen/lower/dead_code.h"
 #include "codegen/lower/ordered_steps.h"
+#include "codegen/lower/prefetches.h"
+#include "codegen/lower/shrinking.h"
 
 #include <algorithm>
 
@@ -34,7 +36,12 @@ public:
       const Expr isWhole = tiling_.isWhole(concatenated, ranges);
       return branch(isWhole, steps(0, ranges), steps(0, withEdge(ranges, concatenated, Edge::Skip)));
     }
-    const Ranges clamped = withEdge(ranges, concatenated, Edge::Clamp);
+    // Fitted rows need no clamp. But with it each keeps an address register, where LLVM would add up their strides in
+    // every step.
+    Ranges clamped = withEdge(ranges, concatenated, Edge::Clamp);
+    for (std::size_t axis : concatenated)
+      if (axis != schedule_.laneAxis())
+        clamped[axis].edge = Edge::Clamp;
     if (!tiling_.hasLanesOn(concatenated))
       return steps(0, clamped);
     const std::size_t lanes = schedule_.laneAxis().value_or(0);
@@ -62,7 +69,7 @@ private:
   /// n = q * (unroll * step) + r: whole steps test nothing, and the rest goes one register at a time.
   Block steps(std::size_t depth, const Ranges& ranges) {
     if (depth == reducedSteps_.size())
-      return joined(fetchNextStep(tiling_, ranges), bins_.aroundStep(tile(ranges, form_.body.block, accumulators_)));
+      return joined(prefetchNextStep(tiling_, ranges), bins_.aroundStep(tile(ranges, form_.body.block, accumulators_)));
     ScheduledLoop loop = reducedSteps_[depth];
     if (!tiling_.shrunk.empty() && !form_.isOrdered())
       loop.size = number(1);
@@ -79,6 +86,10 @@ private:
     const Var first = indexVar(name + "_step");
     Ranges inner = ranges;
     inner[loop.axis] = {.begin = first, .end = range.end, .isStep = true};
+    if (isNumber(stride, 1) && shrinks(schedule_) && !isNumber(range.begin, 0)) { // From zero, it needs one counter.
+      inner[loop.axis].begin = range.begin + first;
+      return joined(block, {countTo(first, range.end - range.begin, steps(depth + 1, inner), false)});
+    }
     if (isNumber(stride, 1))
       return joined(block, {For{first, range.begin, range.end, stride, steps(depth + 1, inner)}});
 

@@ -19,6 +19,31 @@ Expr mayOccur(const Tiling& tiling, std::size_t axis, const Expr& registers) {
   return either(equal(registers, all % most), both(equal(registers, most), lessEqual(most, all)));
 }
 
+/// Lanes beyond an edge store nothing, but they must not trap, follow a subscript, or keep a loop running.
+bool toleratesZeros(const Form& form) {
+  const Block code = form.allCode();
+  bool tolerates = !anyStmt(code, [](const Stmt& stmt) { return stmt.as<Loop>() || stmt.as<For>(); });
+  VarSet loaded = declaredIn(code);
+  const auto dependsOnData = [&](const Expr& expr) { return readsMemory(expr) || usesAny(expr, loaded); };
+  for (const Reduction& reduction : form.reductions)
+    loaded.insert(reduction.components.begin(), reduction.components.end());
+  forEachNode(code, [&](const Expr& node) {
+    const bool divides = (node.is(Op::Div) || node.is(Op::Rem)) && isInteger(node.type().scalar);
+    tolerates &= !((divides || node.as<Load>()) && std::ranges::any_of(node.operands(), dependsOnData));
+  });
+  return tolerates;
+}
+
+/// Repeating the last real lane costs a second load in each step.
+Block withZerosBeyondEdge(const Block& block) {
+  return rewrite(block, [](const Expr& node) {
+    const bool isCounted = node.as<Primitive>() && *node.as<Primitive>() == Primitive::VectorLoad &&
+                           node.operands().size() == 2 && !node.operand(1).type().isVector;
+    return isCounted ? Expr(node.kind(), node.type(), {node.operand(0), node.operand(1), zeroOf(node.type().scalar)})
+                     : Expr();
+  });
+}
+
 } // namespace
 
 bool shrinks(const Schedule& schedule) { return std::ranges::any_of(schedule.loops, &ScheduledLoop::shrinks); }
@@ -29,17 +54,25 @@ Block withFittedTile(Tiling& tiling, const Ranges& ranges, const std::function<B
   for (const ScheduledLoop& loop : schedule.loops)
     if (loop.shrinks)
       axes.push_back(loop.axis);
+  // LLVM would move the addresses of all sizes out of the enclosing loops and update them there, on the stack. That
+  // takes longer than a short tile does.
   Ranges fitted = ranges;
-  for (std::size_t axis : axes)
-    fitted[axis].isFitted = true;
-  Block whole = tile(fitted);
+  Block hiding;
+  for (std::size_t axis : tiling.axesWhere(false)) {
+    fitted[axis].isFitted = contains(axes, axis);
+    fitted[axis].begin =
+        named(hiding, tiling.nameOf(axis) + "_first", {Primitive::Lane, Scalar::Index, {ranges[axis].begin}});
+  }
+  Block whole = joined(hiding, tile(fitted));
 
   for (std::size_t axis : axes) {
     tiling.shrunk[axis] = indexVar(tiling.nameOf(axis) + "_registers");
     if (schedule.laneAxis() == axis)
       fitted[axis].edge = Edge::Last;
   }
-  Block edge, cases = tile(fitted);
+  Block edge, cases = joined(hiding, tile(fitted));
+  if (tiling.hasLanesOn(axes) && toleratesZeros(tiling.form))
+    cases = withZerosBeyondEdge(cases);
   for (std::size_t axis : std::views::reverse(axes)) {
     const Expr most = schedule.sizeOf(axis, Layer::Registers), counter = tiling.shrunk.at(axis);
     const Expr left = divideUp(ranges[axis].end - ranges[axis].begin, schedule.sizeOf(axis, Layer::Lanes));

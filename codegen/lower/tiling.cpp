@@ -201,15 +201,6 @@ Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Ex
   return block;
 }
 
-Block fetchNextStep(const Tiling& tiling, const Ranges&) {
-  const Schedule& schedule = tiling.schedule;
-  const std::optional<std::size_t> lanes = schedule.laneAxis();
-  if (!schedule.fetchesNextStep || !lanes)
-    return {};
-  Block block;
-  return branch(isSet(schedule.fetchesNextStep), std::move(block));
-}
-
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge) {
   for (std::size_t axis : axes)
     if (!ranges[axis].isFitted)

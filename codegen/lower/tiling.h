@@ -44,6 +44,7 @@ struct Tiling {
   const Machine& machine;
   Kernel kernel = {};
   std::vector<Expr> warps = {}, items = {}; ///< For each axis: this item's warp, and its place in it.
+  Ranges share = {};                        ///< The group's.
   WideBuffers wide = {};
   std::map<std::size_t, Expr> shrunk = {};      ///< In a tile at an edge: the registers that some axes are left with.
   std::unordered_set<Buffer> accumulating = {}; ///< Arrays that a repeated lane of a reduced axis must not update.
@@ -83,9 +84,6 @@ Range narrowed(const Tiling& tiling, const Ranges& ranges, std::size_t axis, con
 
 /// Prefetches the operands for the step of an axis that starts at `first`, if the schedule asks for it.
 Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first);
-
-/// Prefetches, in one reduced step, a share of what the next step of the lanes will read, if the schedule asks for it.
-Block fetchNextStep(const Tiling& tiling, const Ranges& ranges);
 
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
 

@@ -18,13 +18,15 @@ constexpr std::string_view tuningText =
     ;
 constexpr std::string_view gnuCText =
 #include "embedded/gnu_c.inc"
-#include "embedded/tiles.inc"
 #include "embedded/x86_lanes.inc"
+
+#include "embedded/tiles.inc"
     ;
 constexpr std::string_view openClText =
 #include "embedded/opencl.inc"
-#include "embedded/tiles.inc"
 #include "embedded/x86_lanes.inc"
+
+#include "embedded/tiles.inc"
     ;
 constexpr std::string_view cudaText =
 #include "embedded/cuda.inc"

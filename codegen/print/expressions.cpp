@@ -153,10 +153,14 @@ ExpressionPrinter::Spelling ExpressionPrinter::primitive(const Expr& expr) {
     return {call("mdh_splat", {typeName(expr.type()), value}, {})};
   }
   case Primitive::Lane:
+    if (expr.operands().size() == 1)
+      return {call("mdh_opaque", {}, expr.operands())};
     if (scalar == Scalar::Bool)
       return {lane(expr.operand(0), expr.operand(1)) + " != 0", Level::Comparison};
     return {lane(expr.operand(0), expr.operand(1))};
   case Primitive::VectorLoad: {
+    if (expr.operands().size() == 3) // The third says that the other lanes may be zero.
+      return {call("mdh_load_first", {typeName(expr.type())}, {expr.operand(0), expr.operand(1)})};
     const char* part = expr.operands().size() == 1 ? "" : expr.operand(1).type().isVector ? "_where" : "_some";
     return {call(std::string("mdh_load") + part, {typeName(expr.type())}, expr.operands())};
   }

@@ -9,6 +9,8 @@
 namespace mdh::codegen {
 namespace {
 
+constexpr std::int64_t termsPerPart = 4096;
+
 class CpuProducts : CpuFamily {
 public:
   CpuProducts(const Form& form, Role role, OuterProduct product) : CpuFamily(form, role), product_(std::move(product)) {
@@ -25,15 +27,22 @@ public:
 
   std::vector<Schedule> variants() const {
     std::vector<Schedule> variants;
-    const bool rowsLieAlongTerms = allAreUnit(product_.rowOperands, reduced_.back());
     if (takesDots() && allAreUnit(product_.columnOperands, reduced_.back()))
       variants.push_back(dots("few_rows", product_.columns, product_.rows, product_.rowOperands));
-    if (takesDots() && rowsLieAlongTerms)
+    if (takesDots() && allAreUnit(product_.rowOperands, reduced_.back()))
       variants.push_back(dots("few_columns", product_.rows, product_.columns, product_.columnOperands));
     if (allAreUnit(product_.columnOperands, product_.columns.back()) &&
         (product_.columns.size() == 1 || !isShort(product_.columns.back())))
       variants.push_back(direct());
-    variants.push_back(packed());
+    if (swapsSides()) {
+      const OuterProduct swapped{product_.batch, product_.columns, product_.rows, product_.columnOperands,
+                                 product_.rowOperands};
+      variants.push_back(CpuProducts(form_, role_, swapped).packed(Tile::Packed));
+    } else {
+      if (product_.columns.size() > 1 && !isShort(product_.columns.back()))
+        variants.push_back(packed(Tile::Stacked));
+      variants.push_back(packed(Tile::Packed));
+    }
     std::erase_if(variants, [](const Schedule& variant) { return isNumber(variant.when, 0); });
     const auto always = std::ranges::find_if(variants, [](const Schedule& each) { return isNumber(each.when, 1); });
     variants.erase(always + 1, variants.end());
@@ -45,6 +54,20 @@ private:
   struct Layout {
     Axes batch, rows, columns, reduced;
   };
+
+  enum class Tile : std::uint8_t {
+    Direct,
+    Packed,
+    Stacked, ///< The vectors of a row lie along the column axis before the last, which is too short for several.
+  };
+
+  /// Only the side that does not slide is worth packing, so it takes the lanes, though the output is strided along it.
+  bool swapsSides() const {
+    return slides(product_.columnOperands) && !slides(product_.rowOperands) && !product_.rowOperands.empty();
+  }
+  bool isMatrixProduct() const {
+    return product_.rows.size() == 1 && product_.columns.size() == 1 && reduced_.size() == 1;
+  }
 
   std::ptrdiff_t placeInOutput(std::size_t dimension) const {
     return std::ranges::find(form_.partialOrder, dimension) - form_.partialOrder.begin();
@@ -85,7 +108,7 @@ private:
   }
 
   static Expr cacheRoom() { return minOf(deviceFacts().cacheBytes, deviceFacts().localBytes) / number(2); }
-  Expr lanes() const { return deviceFacts().vectorBytes / number(laneBytesOf(form_)); }
+  Expr laneCount() const { return deviceFacts().vectorBytes / number(laneBytesOf(form_)); }
 
   /// A dimension known to be short is fused with its neighbours, or most of the register tile would be edge.
   Axes tiledAxes(ScheduleBuilder& builder, Dimensions dimensions, bool mayFuse) const {
@@ -102,21 +125,24 @@ private:
     return axes;
   }
 
-  Layout layOut(ScheduleBuilder& builder, bool isPacked) const {
+  Expr tileWidth() const { return profile_.operations > heavyFunction ? number(1) : byWidth(2, 2, 4); }
+
+  Layout layOut(ScheduleBuilder& builder, Tile tile) const {
     Layout layout{axesFor(builder, product_.batch), tiledAxes(builder, product_.rows, true),
-                  tiledAxes(builder, product_.columns, isPacked), axesFor(builder, reduced_)};
+                  tiledAxes(builder, product_.columns, tile == Tile::Packed), axesFor(builder, reduced_)};
     coalesce(builder, form_, layout.reduced);
     // Twelve accumulators of sixteen registers, or 24 of 32; without FMA, the products need registers too.
     const bool onlyAdds = profile_.onlyAdds && profile_.operations <= lightFunction;
     const Expr height = byWidth(fitted(4), fitted(onlyAdds ? 5 : 6), fitted(6));
-    if (isPacked)
+    if (tile == Tile::Packed && isMatrixProduct()) // Its rows are many, and each size takes time to compile.
       builder.registers(layout.rows.back(), height);
     else
       builder.shrinkingRegisters(layout.rows.back(), height);
     if (onlyAdds)
       builder.addByFma(byWidth(0, 1, 1));
-    builder.shrinkingRegisters(layout.columns.back(),
-                               profile_.operations > heavyFunction ? number(1) : byWidth(2, 2, 4));
+    if (tile == Tile::Stacked)
+      builder.registers(layout.columns.end()[-2], tileWidth());
+    builder.shrinkingRegisters(layout.columns.back(), tile == Tile::Stacked ? number(1) : tileWidth());
     builder.lanes(layout.columns.back());
     for (std::size_t operand : product_.columnOperands)
       builder.cacheInRegisters(operand);
@@ -126,7 +152,7 @@ private:
 
   void reducedSteps(ScheduleBuilder& builder, const Axes& reduced, std::int64_t unroll) const {
     for (std::size_t axis : reduced)
-      builder.steps(axis, reduced.size() == 1 && profile_.operations <= lightFunction ? unroll : 1);
+      builder.steps(axis, isMatrixProduct() && profile_.operations <= lightFunction ? unroll : 1);
   }
 
   /// Equal tiles of at most `limit` steps.
@@ -146,6 +172,15 @@ private:
     for (std::size_t axis : joined(joined(layout.batch, layout.rows), without(layout.columns, layout.columns.back())))
       vectors = vectors * builder.extent(axis);
     return crewFor(builder, vectors, form_.pointsWhere(true));
+  }
+
+  /// Cuts a very long sum where there are too few register tiles to keep a large machine busy.
+  Expr splitTerms(ScheduleBuilder& builder, const Axes& concatenated, std::size_t terms) const {
+    Expr tiles = number(1);
+    for (std::size_t axis : concatenated)
+      tiles = tiles * builder.stepCount(axis);
+    const Expr parts = minOf(form_.pointsWhere(true) / number(termsPerPart), number(mostParts) / tiles);
+    return builder.groups(terms, select(less(tiles, number(16)), parts, number(1)));
   }
 
   /// Gives `wanted` groups to the first of the axes that can share them out evenly. Returns how many are still wanted.
@@ -203,9 +238,14 @@ private:
         builder.stage(operand, fastAxis);
   }
 
-  Schedule packed() const {
-    ScheduleBuilder builder(form_, "packed");
-    const Layout layout = layOut(builder, true);
+  Schedule packed(Tile tile) const {
+    ScheduleBuilder builder(form_, tile == Tile::Stacked ? "stacked" : "packed");
+    if (tile == Tile::Stacked) {
+      const std::vector<Expr> extents = coalescedExtents(form_, product_.columns);
+      builder.schedule.when = both(lessEqual(extents.back() * number(2), tileWidth() * laneCount()),
+                                   lessEqual(tileWidth(), extents.end()[-2]));
+    }
+    const Layout layout = layOut(builder, tile);
     const auto& [batch, rows, columns, reduced] = layout;
     const std::size_t lanes = columns.back();
     const Axes outerColumns = without(columns, lanes);
@@ -220,10 +260,10 @@ private:
     }
     const Expr widest = builder.parameter(
         Binding::Argument, "ROOM", "",
-        maxOf(cacheRoom() / (depth * builder.schedule.stepOf(lanes) * bytesOf(product_.columnOperands)), number(1)),
+        maxOf(cacheRoom() / (depth * tileWidth() * laneCount() * bytesOf(product_.columnOperands)), number(1)),
         "steps of columns that the cache holds");
 
-    const Expr parts = splitReduction(builder, joined(joined(batch, rows), columns), reduced, 8);
+    const Expr parts = splitTerms(builder, joined(joined(batch, rows), columns), reduced.front());
     const Expr crew = shareEvenly(builder, batch, divideUp(crewAcrossColumns(builder, layout), parts));
     // Each block of columns packs its own panels anyway, so blocks are the cheapest thing to share out.
     const Expr needed = shareEvenly(builder, outerColumns, crew);
@@ -243,7 +283,7 @@ private:
     stageAll(builder, product_.columnOperands, lanes);
     const bool packsRows = !slides(product_.rowOperands) && 1;
     const bool rowsLieAlongTerms = allAreUnit(product_.rowOperands, reduced_.back());
-    if (rows.size() == 1 && columns.size() == 1 && reduced.size() == 1 && (rowsLieAlongTerms || !1)) {
+    if (isMatrixProduct() && (rowsLieAlongTerms || !1)) {
       builder.steps(rows.front());
       if (packsRows)
         for (std::size_t operand : product_.rowOperands) {
@@ -268,14 +308,18 @@ private:
   /// A packed panel would be read only a few times, or the columns fit the cache as they lie.
   Schedule direct() const {
     ScheduleBuilder builder(form_, "direct");
-    const Layout layout = layOut(builder, false);
+    const Layout layout = layOut(builder, Tile::Direct);
     const auto& [batch, rows, columns, reduced] = layout;
     const std::size_t lanes = columns.back();
     const Expr terms = form_.pointsWhere(true), height = pointsOf(product_.rows), width = pointsOf(product_.columns);
     const Expr bytes = terms * width * bytesOf(product_.columnOperands);
     const Expr isCached = lessEqual(bytes, cacheRoom());
-    const Expr needsParts = both(lessEqual(height * width, number(1024)), less(number(1 << 13), terms));
-    if (!slides(product_.columnOperands))
+    const Expr needsParts = both(lessEqual(height * width, number(1024)), lessEqual(number(2 * termsPerPart), terms));
+    if (swapsSides()) { // Either some lanes idle, or the results are stored one by one.
+      const Expr extent = form_.dimensions[product_.columns.back()].extent;
+      const Expr padded = maxOf(roundUp(extent, laneCount()), laneCount() * number(3) / number(2));
+      builder.schedule.when = lessEqual(padded * terms, extent * (terms + laneCount() * number(6)));
+    } else if (!slides(product_.columnOperands))
       builder.schedule.when =
           both(either(lessEqual(height, number(24)),
                       both(isCached, either(lessEqual(width, number(128)), lessEqual(bytes, number(32 << 10))))),
@@ -294,18 +338,23 @@ private:
                   Binding::Argument);
     if (form_.foldsInPlace && reduced.size() == 1) {
       const Expr rowBytes = width * bytesOf(product_.columnOperands);
-      const Expr streamed = evenTiles(terms, maxOf(number(32), number(16 << 10) / rowBytes));
+      const Expr streamed = evenTiles(terms, maxOf(number(64), number(16 << 10) / rowBytes));
       builder.tiles(reduced.front(), select(isCached, terms, streamed), Binding::Argument);
     }
     builder.steps(lanes);
     builder.steps(rows.back());
+    if (reduced.size() == 1)
+      builder.schedule.lanesAhead = builder.parameter(
+          Binding::Argument, "AHEAD", "",
+          select(lessEqual(bytes * pointsOf(product_.batch), cacheRoom()), number(0), number(256 / laneBytesOf(form_))),
+          "columns by which operands are prefetched");
     reducedSteps(builder, reduced, 1);
     return builder.finish();
   }
 
   bool takesDots() const {
-    return !form_.isOrdered() && reduced_.size() == 1 && product_.rows.size() == 1 && product_.columns.size() == 1 &&
-           profile_.operations <= lightFunction && !isShort(reduced_.front()) && form_.constraints.empty();
+    return !form_.isOrdered() && isMatrixProduct() && profile_.operations <= lightFunction &&
+           !isShort(reduced_.front()) && form_.constraints.empty();
   }
 
   /// Lanes on the reduced axis, where one side is too short to fill them. Its operands are packed if they must be.
@@ -319,21 +368,21 @@ private:
     // In half cycles for each of the many: a vector operation for each term, or one for each vector of terms and a
     // dozen to combine the lanes.
     const Expr packing = isPacked ? length * number(3) : number(0);
-    const Expr alongTerms = count * (builder.extent(tall) * (divideUp(length, lanes()) + number(12)) + packing);
+    const Expr alongTerms = count * (builder.extent(tall) * (divideUp(length, laneCount()) + number(12)) + packing);
     builder.schedule.when =
-        both(less(count, lanes()), less(alongTerms * number(3), builder.extent(tall) * length * number(4)));
+        both(less(count, laneCount()), less(alongTerms * number(3), builder.extent(tall) * length * number(4)));
 
     builder.registers(tall, number(fitted(4)));
     builder.shrinkingRegisters(flat, byWidth(2, 2, 4));
     builder.lanes(terms);
-    const Expr parts = splitReduction(builder, joined(batch, {tall, flat}), {terms}, 8);
-    const Expr crew = crewFor(builder, form_.pointsWhere(false), divideUp(length, lanes()) + number(8));
+    const Expr parts = splitTerms(builder, joined(batch, {tall, flat}), terms);
+    const Expr crew = crewFor(builder, form_.pointsWhere(false), divideUp(length, laneCount()) + number(8));
     builder.groups(tall, shareEvenly(builder, batch, divideUp(crew, parts)));
     for (std::size_t axis : batch)
       builder.steps(axis);
     if (isPacked) {
       builder.tiles(flat, builder.stepCount(flat), Binding::Argument);
-      builder.tiles(terms, evenTiles(builder.stepCount(terms), number(4096) / lanes()), Binding::Argument);
+      builder.tiles(terms, evenTiles(builder.stepCount(terms), number(4096) / laneCount()), Binding::Argument);
       stageAll(builder, operands, terms);
     }
     for (std::size_t axis : {tall, flat, terms})

@@ -55,6 +55,8 @@ public:
     for (ScheduledLoop& loop : builder_.schedule.loops)
       if (loop.layer == Layer::Registers && !isReduced(loop.axis) && canShrink(form_, machine_))
         loop.shrinks = builder_.schedule.doubleBuffered && (loop.axis % 2 == 0 || !builder_.schedule.prefetches);
+    if (builder_.schedule.prefetches)
+      builder_.schedule.lanesAhead = number(64);
     return builder_.finish();
   }
 

@@ -123,8 +123,8 @@ struct Schedule {
   /// If given, the last reduced axis prefetches its operands by this many positions. Random accesses, and stores that
   /// bypass the caches, keep the hardware's prefetcher from running far enough ahead.
   Expr readAhead = {};
-  /// If given and set, each reduced step prefetches a share of what the next step of the lanes will read.
-  Expr fetchesNextStep = {};
+  /// If given, each reduced step prefetches a share of the operands that lie this far on along the lanes.
+  Expr lanesAhead = {};
   Expr streams = {}; ///< If given and set, whole vectors are stored past the caches.
   /// If given and set, `a + b` in a term becomes `fma(b, unit, a)`, where `unit` is a one that the compiler cannot see.
   /// On AMD's Zen, adding and comparing share two execution units, and this moves half the work to the other two.

@@ -29,3 +29,27 @@
 #define MDH_XOR8(d, l) MDH_XOR4(d, l), MDH_XOR4(d, l + 4)
 #define MDH_XOR16(d, l) MDH_XOR8(d, l), MDH_XOR8(d, l + 8)
 #define mdh_swap_lanes(x, distance) __builtin_shufflevector(x, x, MDH_PASTE(MDH_XOR, LANES)(distance, 0))
+
+// Like mdh_load_some, but lanes from `count` on may be zero. Clang computes a comparison's mask anew inside a loop, and
+// keeps that of an integer.
+#if defined(MDH_X86_LANES) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define mdh_load_first(V, element, count) ({ \
+    union { V lanes; mdh_int16 words; } mdh_u; \
+    if (sizeof(V) == 64 && sizeof(element) >= 4) \
+      mdh_u.words = __builtin_ia32_loaddqusi512_mask( \
+          MDH_ADDRESS(element), (mdh_int16){0}, (1u << (count) * (sizeof(element) / 4)) - 1); \
+    else \
+      mdh_u.lanes = MDH_X86_LOAD_FIRST(V, element, count); \
+    mdh_u.lanes; })
+#else
+#define mdh_load_first(V, element, count) MDH_IF_MASKABLE(V, MDH_X86_LOAD_FIRST, MDH_LOAD_SOME)(V, element, count)
+#endif
+#define MDH_X86_LOAD_FIRST(V, element, count) MDH_SAME_BITS(V, MDH_FOR(mdh_read_, V)( \
+    MDH_ADDRESS(element), MDH_FIRST_LANES(V, count), (MDH_FOR(mdh_, V)){0}))
+
+// The same index, but the compiler must start from it anew each time.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define mdh_opaque(x) ({ index_t mdh_o = x; __asm__ __volatile__("" : "+r"(mdh_o)); mdh_o; })
+#else
+#define mdh_opaque(x) (x)
+#endif
