@@ -2,329 +2,326 @@
 // in each, and places the copies, the accumulators and their delivery between them.
 #include "codegen/lower/dead_code.h"
 #include "codegen/lower/loop_lanes.h"
-    =======
 #include "codegen/lower/prefetches.h"
-    >>>>>>> e16c756 (Cut a product's cost for each tile, and prefetch unpacked columns)
 #include "codegen/lower/recombine.h"
 #include "codegen/lower/row_walk.h"
 #include "codegen/lower/shrinking.h"
 
 #include <algorithm>
 
-    namespace mdh::codegen {
-  namespace {
+namespace mdh::codegen {
+namespace {
 
-  using namespace ir;
+using namespace ir;
 
-  /// How many sequential loops stand outside the accumulators.
-  std::size_t accumulatorDepth(const Schedule& schedule) {
-    const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
-    std::size_t depth = loops.size();
-    while (depth > 0 && schedule.axes[loops[depth - 1].axis].reduced)
-      --depth;
-    return depth;
+/// How many sequential loops stand outside the accumulators.
+std::size_t accumulatorDepth(const Schedule& schedule) {
+  const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
+  std::size_t depth = loops.size();
+  while (depth > 0 && schedule.axes[loops[depth - 1].axis].reduced)
+    --depth;
+  return depth;
+}
+
+class Lowering {
+public:
+  Lowering(const Form& form, const Schedule& schedule, const Machine& machine)
+      : tiling_{form, schedule, machine}, schedule_(schedule), loops_(schedule.sequentialLoops()),
+        accumulatorDepth_(accumulatorDepth(schedule)) {
+    for (const Staging& staging : schedule.stagings)
+      panels_.emplace_back(tiling_, staging, isPipelined(staging.depth));
   }
 
-  class Lowering {
-  public:
-    Lowering(const Form& form, const Schedule& schedule, const Machine& machine)
-        : tiling_{form, schedule, machine}, schedule_(schedule), loops_(schedule.sequentialLoops()),
-          accumulatorDepth_(accumulatorDepth(schedule)) {
-      for (const Staging& staging : schedule.stagings)
-        panels_.emplace_back(tiling_, staging, isPipelined(staging.depth));
-    }
+  Kernel run() {
+    Block body;
+    placeItem(body);
+    const Ranges ranges = tiling_.share = placeGroup(body);
+    append(body, bins_.open(progress_.part, tiling_.kernel.group % schedule_.binning.ranges));
+    append(body, inside(0, ranges));
+    append(body, bins_.close());
+    if (schedule_.streams)
+      append(body, branch(isSet(schedule_.streams), {Effect{Effect::Kind::StreamFence}}));
+    tiling_.kernel.body = removeDeadCode(body);
+    return std::move(tiling_.kernel);
+  }
 
-    Kernel run() {
-      Block body;
-      placeItem(body);
-      const Ranges ranges = tiling_.share = placeGroup(body);
-      append(body, bins_.open(progress_.part, tiling_.kernel.group % schedule_.binning.ranges));
-      append(body, inside(0, ranges));
-      append(body, bins_.close());
-      if (schedule_.streams)
-        append(body, branch(isSet(schedule_.streams), {Effect{Effect::Kind::StreamFence}}));
-      tiling_.kernel.body = removeDeadCode(body);
-      return std::move(tiling_.kernel);
-    }
+private:
+  std::vector<ScheduledLoop> loopsOn(std::initializer_list<Layer> layers) const {
+    std::vector<ScheduledLoop> loops = schedule_.loops;
+    std::erase_if(loops, [&](const ScheduledLoop& loop) { return std::ranges::count(layers, loop.layer) == 0; });
+    return loops;
+  }
 
-  private:
-    std::vector<ScheduledLoop> loopsOn(std::initializer_list<Layer> layers) const {
-      std::vector<ScheduledLoop> loops = schedule_.loops;
-      std::erase_if(loops, [&](const ScheduledLoop& loop) { return std::ranges::count(layers, loop.layer) == 0; });
-      return loops;
-    }
+  static std::vector<Expr> coordinatesOf(const Expr& index, const std::vector<ScheduledLoop>& loops) {
+    std::vector<Expr> sizes(loops.size());
+    std::ranges::transform(loops, sizes.begin(), &ScheduledLoop::size);
+    return digitsOf(index, sizes);
+  }
 
-    static std::vector<Expr> coordinatesOf(const Expr& index, const std::vector<ScheduledLoop>& loops) {
-      std::vector<Expr> sizes(loops.size());
-      std::ranges::transform(loops, sizes.begin(), &ScheduledLoop::size);
-      return digitsOf(index, sizes);
+  void placeItem(Block& block) {
+    tiling_.warps = tiling_.items = std::vector(schedule_.axes.size(), number(0));
+    const std::vector<ScheduledLoop> loops = loopsOn({Layer::Warps, Layer::Items});
+    const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.item, loops);
+    for (std::size_t at = 0; at < loops.size(); ++at) {
+      const bool isWarp = loops[at].layer == Layer::Warps;
+      (isWarp ? tiling_.warps : tiling_.items)[loops[at].axis] =
+          named(block, tiling_.nameOf(loops[at].axis) + (isWarp ? "_warp" : "_item"), coordinates[at]);
     }
+  }
 
-    void placeItem(Block& block) {
-      tiling_.warps = tiling_.items = std::vector(schedule_.axes.size(), number(0));
-      const std::vector<ScheduledLoop> loops = loopsOn({Layer::Warps, Layer::Items});
-      const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.item, loops);
-      for (std::size_t at = 0; at < loops.size(); ++at) {
-        const bool isWarp = loops[at].layer == Layer::Warps;
-        (isWarp ? tiling_.warps : tiling_.items)[loops[at].axis] =
-            named(block, tiling_.nameOf(loops[at].axis) + (isWarp ? "_warp" : "_item"), coordinates[at]);
-      }
+  /// Shares differ by at most one grain. Grains count from zero whatever the number of groups, so a position is in
+  /// the same place of the same register tile for any number of threads, and gets the same bits.
+  Ranges placeGroup(Block& block) {
+    Ranges ranges;
+    for (const Axis& axis : schedule_.axes)
+      ranges.push_back({number(0), named(block, axis.name + "_extent", extentOf(axis, tiling_.form))});
+    const std::vector<ScheduledLoop> loops = loopsOn({Layer::Groups});
+    const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.group / schedule_.binning.ranges, loops);
+    for (std::size_t at = 0; at < loops.size(); ++at) {
+      const std::size_t axis = loops[at].axis;
+      const std::string& name = tiling_.nameOf(axis);
+      const Expr grain = schedule_.grainOf(axis);
+      const Expr group = named(block, name + "_group", coordinates[at]);
+      const Expr grains = named(block, name + "_grains", divideUp(ranges[axis].end, grain));
+      const Expr share = named(block, name + "_share", grains / loops[at].size);
+      const Expr spare = named(block, name + "_spare", grains - share * loops[at].size);
+      auto startOf = [&](const Expr& which) { return (which * share + minOf(which, spare)) * grain; };
+      const Expr walks = isSet(loops[at].walks), extent = ranges[axis].end;
+      ranges[axis] = {named(block, name + "_begin", select(walks, startOf(group), group * grain)),
+                      named(block, name + "_end", select(walks, minOf(startOf(group + number(1)), extent), extent))};
+      if (schedule_.axes[axis].reduced)
+        progress_.part = progress_.part * loops[at].size + group;
     }
+    return ranges;
+  }
 
-    /// Shares differ by at most one grain. Grains count from zero whatever the number of groups, so a position is in
-    /// the same place of the same register tile for any number of threads, and gets the same bits.
-    Ranges placeGroup(Block& block) {
-      Ranges ranges;
-      for (const Axis& axis : schedule_.axes)
-        ranges.push_back({number(0), named(block, axis.name + "_extent", extentOf(axis, tiling_.form))});
-      const std::vector<ScheduledLoop> loops = loopsOn({Layer::Groups});
-      const std::vector<Expr> coordinates = coordinatesOf(tiling_.kernel.group / schedule_.binning.ranges, loops);
-      for (std::size_t at = 0; at < loops.size(); ++at) {
-        const std::size_t axis = loops[at].axis;
-        const std::string& name = tiling_.nameOf(axis);
-        const Expr grain = schedule_.grainOf(axis);
-        const Expr group = named(block, name + "_group", coordinates[at]);
-        const Expr grains = named(block, name + "_grains", divideUp(ranges[axis].end, grain));
-        const Expr share = named(block, name + "_share", grains / loops[at].size);
-        const Expr spare = named(block, name + "_spare", grains - share * loops[at].size);
-        auto startOf = [&](const Expr& which) { return (which * share + minOf(which, spare)) * grain; };
-        const Expr walks = isSet(loops[at].walks), extent = ranges[axis].end;
-        ranges[axis] = {named(block, name + "_begin", select(walks, startOf(group), group * grain)),
-                        named(block, name + "_end", select(walks, minOf(startOf(group + number(1)), extent), extent))};
-        if (schedule_.axes[axis].reduced)
-          progress_.part = progress_.part * loops[at].size + group;
-      }
-      return ranges;
-    }
+  bool isPipelined(std::size_t depth) const {
+    return schedule_.doubleBuffered && tiling_.machine.hasItems && depth > accumulatorDepth_ &&
+           loops_[depth - 1].layer == Layer::Tiles &&
+           std::ranges::count(schedule_.stagings, depth, &Staging::depth) > 0;
+  }
 
-    bool isPipelined(std::size_t depth) const {
-      return schedule_.doubleBuffered && tiling_.machine.hasItems && depth > accumulatorDepth_ &&
-             loops_[depth - 1].layer == Layer::Tiles &&
-             std::ranges::count(schedule_.stagings, depth, &Staging::depth) > 0;
-    }
+  Block forEachPanel(std::size_t depth, const std::function<Block(Panel&)>& action) {
+    Block block;
+    for (Panel& panel : panels_)
+      if (panel.staging().depth == depth)
+        append(block, branch(isSet(panel.staging().enabled), action(panel)));
+    return block;
+  }
 
-    Block forEachPanel(std::size_t depth, const std::function<Block(Panel&)>& action) {
-      Block block;
-      for (Panel& panel : panels_)
-        if (panel.staging().depth == depth)
-          append(block, branch(isSet(panel.staging().enabled), action(panel)));
+  Block allocateShares(std::size_t depth) {
+    Block block;
+    for (Panel& panel : panels_)
+      if (panel.staging().depth == depth)
+        append(block, panel.allocateShare());
+    return block;
+  }
+
+  /// The body may overwrite an element that another item has copied, so the barrier then orders global memory too.
+  Stmt barrierAfterCopies() const { return tiling_.form.bodyStores ? globalBarrier() : barrier(); }
+
+  Block copies(std::size_t depth, const Ranges& ranges) {
+    if (!tiling_.machine.hasItems)
+      return forEachPanel(depth, [&](Panel& panel) { return panel.copyAlone(ranges); });
+    Block block = allocateShares(depth);
+    if (block.empty())
       return block;
-    }
+    append(block, forEachPanel(depth, [&](Panel& panel) { return panel.fetch(ranges); }));
+    block.push_back(barrier()); // Others may still read the tile before this one.
+    append(block, forEachPanel(depth, [&](Panel& panel) { return panel.commit(ranges, {}); }));
+    block.push_back(barrierAfterCopies());
+    return block;
+  }
 
-    Block allocateShares(std::size_t depth) {
-      Block block;
-      for (Panel& panel : panels_)
-        if (panel.staging().depth == depth)
-          append(block, panel.allocateShare());
-      return block;
-    }
-
-    /// The body may overwrite an element that another item has copied, so the barrier then orders global memory too.
-    Stmt barrierAfterCopies() const { return tiling_.form.bodyStores ? globalBarrier() : barrier(); }
-
-    Block copies(std::size_t depth, const Ranges& ranges) {
-      if (!tiling_.machine.hasItems)
-        return forEachPanel(depth, [&](Panel& panel) { return panel.copyAlone(ranges); });
-      Block block = allocateShares(depth);
-      if (block.empty())
-        return block;
-      append(block, forEachPanel(depth, [&](Panel& panel) { return panel.fetch(ranges); }));
-      block.push_back(barrier()); // Others may still read the tile before this one.
-      append(block, forEachPanel(depth, [&](Panel& panel) { return panel.commit(ranges, {}); }));
-      block.push_back(barrierAfterCopies());
-      return block;
-    }
-
-    /// Everything inside the first `depth` sequential loops.
-    Block inside(std::size_t depth, const Ranges& ranges, const Expr& half = {}) {
-      if (schedule_.walksRows && depth + 1 == accumulatorDepth_)
-        return walkRows(tiling_, ranges);
-      Block block = half ? Block() : copies(depth, ranges);
-      for (Panel& panel : panels_)
-        if (panel.staging().depth == depth)
-          panel.holds(ranges, half);
-      if (depth != accumulatorDepth_) {
-        append(block, loop(depth, ranges));
-        return block;
-      }
-      if (!shrinks(schedule_))
-        return joined(block, registerTile(depth, ranges));
-      Spill spill(tiling_, progress_);
-      const Block tiles = withFittedTile(tiling_, ranges, [&](const Ranges& fitted) {
-        Block tile;
-        accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", tile);
-        append(tile, resetAccumulators(tiling_, accumulators_));
-        if (schedule_.prefetches)
-          append(tile, prefetches(depth, fitted));
-        append(tile, loop(depth, fitted));
-        const Accumulators totals = combineInGroup(tiling_, accumulators_, tile);
-        return joined(tile, spill.deliverOrTake(fitted, totals));
-      });
-      return joined(block, spill.around(tiles, ranges));
-    }
-
-    Block registerTile(std::size_t depth, const Ranges& ranges) {
-      Block block;
-      accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", block);
-      const bool scans = tiling_.form.scanLevels() > 0;
-      append(block,
-             scans ? startScans(tiling_, ranges, accumulators_, progress_) : resetAccumulators(tiling_, accumulators_));
-      if (schedule_.prefetches)
-        append(block, prefetches(depth, ranges));
+  /// Everything inside the first `depth` sequential loops.
+  Block inside(std::size_t depth, const Ranges& ranges, const Expr& half = {}) {
+    if (schedule_.walksRows && depth + 1 == accumulatorDepth_)
+      return walkRows(tiling_, ranges);
+    Block block = half ? Block() : copies(depth, ranges);
+    for (Panel& panel : panels_)
+      if (panel.staging().depth == depth)
+        panel.holds(ranges, half);
+    if (depth != accumulatorDepth_) {
       append(block, loop(depth, ranges));
-      if (!tiling_.form.scatters.empty())
-        return block;
-      const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
-      append(block, deliver(tiling_, ranges, totals, progress_));
-      // The next tile combines in the same local memory. Also, PoCL 3.1 sends all items the first one's way if a branch
-      // leads from the last barrier to the kernel's end.
-      if (scans && !isNumber(isLeader(tiling_), 1)) // All start the next tile from what the leader has kept.
-        block.push_back(globalBarrier());
-      else if (tiling_.machine.hasItems && !tiling_.kernel.locals.empty())
-        block.push_back(barrier());
       return block;
     }
+    if (!shrinks(schedule_))
+      return joined(block, registerTile(depth, ranges));
+    Spill spill(tiling_, progress_);
+    const Block tiles = withFittedTile(tiling_, ranges, [&](const Ranges& fitted) {
+      Block tile;
+      accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", tile);
+      append(tile, resetAccumulators(tiling_, accumulators_));
+      if (schedule_.prefetches)
+        append(tile, prefetches(depth, fitted));
+      append(tile, loop(depth, fitted));
+      const Accumulators totals = combineInGroup(tiling_, accumulators_, tile);
+      return joined(tile, spill.deliverOrTake(fitted, totals));
+    });
+    return joined(block, spill.around(tiles, ranges));
+  }
 
-    /// What this register tile will write, and a share of each panel that is copied anew for each row of tiles.
-    Block prefetches(std::size_t depth, const Ranges& ranges) {
-      Block block = prefetchOutputs(tiling_, ranges);
-      if (depth >= 2 && loops_[depth - 2].layer == Layer::Steps)
-        append(block, forEachPanel(depth - 1, [&](Panel& panel) {
-                 return panel.prefetchNext(ranges, loops_[depth - 2].axis, loops_[depth - 1].axis);
-               }));
+  Block registerTile(std::size_t depth, const Ranges& ranges) {
+    Block block;
+    accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", block);
+    const bool scans = tiling_.form.scanLevels() > 0;
+    append(block,
+           scans ? startScans(tiling_, ranges, accumulators_, progress_) : resetAccumulators(tiling_, accumulators_));
+    if (schedule_.prefetches)
+      append(block, prefetches(depth, ranges));
+    append(block, loop(depth, ranges));
+    if (!tiling_.form.scatters.empty())
       return block;
+    const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
+    append(block, deliver(tiling_, ranges, totals, progress_));
+    // The next tile combines in the same local memory. Also, PoCL 3.1 sends all items the first one's way if a branch
+    // leads from the last barrier to the kernel's end.
+    if (scans && !isNumber(isLeader(tiling_), 1)) // All start the next tile from what the leader has kept.
+      block.push_back(globalBarrier());
+    else if (tiling_.machine.hasItems && !tiling_.kernel.locals.empty())
+      block.push_back(barrier());
+    return block;
+  }
+
+  /// What this register tile will write, and a share of each panel that is copied anew for each row of tiles.
+  Block prefetches(std::size_t depth, const Ranges& ranges) {
+    Block block = prefetchOutputs(tiling_, ranges);
+    if (depth >= 2 && loops_[depth - 2].layer == Layer::Steps)
+      append(block, forEachPanel(depth - 1, [&](Panel& panel) {
+               return panel.prefetchNext(ranges, loops_[depth - 2].axis, loops_[depth - 1].axis);
+             }));
+    return block;
+  }
+
+  Block loop(std::size_t depth, Ranges ranges) {
+    if (depth == loops_.size() || (loops_[depth].layer == Layer::Steps && schedule_.axes[loops_[depth].axis].reduced))
+      return accumulate(tiling_, ranges, panels_, accumulators_, bins_);
+    const std::size_t axis = loops_[depth].axis;
+    const bool isTiles = loops_[depth].layer == Layer::Tiles;
+    const bool isOuterReduction = schedule_.axes[axis].reduced && depth < accumulatorDepth_;
+    const Expr stride = isTiles ? schedule_.tileOf(axis) : schedule_.stepOf(axis);
+    const Range range = ranges[axis];
+    Block block;
+    const Range trips = isOuterReduction ? range : narrowed(tiling_, ranges, axis, stride, block);
+    if (isPipelined(depth + 1)) {
+      ranges[axis] = trips;
+      return joined(block, pipelinedTiles(depth, ranges));
     }
-
-    Block loop(std::size_t depth, Ranges ranges) {
-      if (depth == loops_.size() || (loops_[depth].layer == Layer::Steps && schedule_.axes[loops_[depth].axis].reduced))
-        return accumulate(tiling_, ranges, panels_, accumulators_, bins_);
-      const std::size_t axis = loops_[depth].axis;
-      const bool isTiles = loops_[depth].layer == Layer::Tiles;
-      const bool isOuterReduction = schedule_.axes[axis].reduced && depth < accumulatorDepth_;
-      const Expr stride = isTiles ? schedule_.tileOf(axis) : schedule_.stepOf(axis);
-      const Range range = ranges[axis];
-      Block block;
-      const Range trips = isOuterReduction ? range : narrowed(tiling_, ranges, axis, stride, block);
-      if (isPipelined(depth + 1)) {
-        ranges[axis] = trips;
-        return joined(block, pipelinedTiles(depth, ranges));
-      }
-      const Var first = indexVar(tiling_.nameOf(axis) + (isTiles ? "_tile" : "_step"));
-      Block body;
-      const Expr end = isTiles ? named(body, first->name + "_end", minOf(first + stride, range.end)) : range.end;
-      ranges[axis] = {.begin = first, .end = end, .isStep = !isTiles};
-      if (isOuterReduction) {
-        progress_.isFirstTile = both(progress_.isFirstTile, equal(first, range.begin));
-        progress_.isLastTile = both(progress_.isLastTile, equal(end, range.end));
-      }
-      append(body, inside(depth + 1, ranges));
-      // A compiler must see that there is one trip, or it keeps in registers all that it could hoist.
-      const ScheduledLoop* groups = schedule_.find(axis, Layer::Groups);
-      const Expr once = trips.end == range.end && trips.begin == range.begin
-                            ? range.begin + number(1)
-                            : minOf(range.begin + number(1), trips.end);
-      block.emplace_back(For{first, trips.begin, groups ? select(isSet(groups->walks), trips.end, once) : trips.end,
-                             stride, std::move(body)});
-      return block;
+    const Var first = indexVar(tiling_.nameOf(axis) + (isTiles ? "_tile" : "_step"));
+    Block body;
+    const Expr end = isTiles ? named(body, first->name + "_end", minOf(first + stride, range.end)) : range.end;
+    ranges[axis] = {.begin = first, .end = end, .isStep = !isTiles};
+    if (isOuterReduction) {
+      progress_.isFirstTile = both(progress_.isFirstTile, equal(first, range.begin));
+      progress_.isLastTile = both(progress_.isLastTile, equal(end, range.end));
     }
-
-    /// While one half of each panel is computed on, the next tile travels through registers into the other half. One
-    /// barrier for each tile is then enough. A last, short tile goes by itself, so that the loop tests no bound.
-    Block pipelinedTiles(std::size_t depth, const Ranges& ranges) {
-      const std::size_t axis = loops_[depth].axis;
-      const Range& range = ranges[axis];
-      const Expr tile = schedule_.tileOf(axis);
-      const Var first = indexVar(tiling_.nameOf(axis) + "_tile"), half = indexVar("side");
-      auto wholeTileAt = [&](const Expr& position) {
-        Ranges narrowed = ranges;
-        narrowed[axis] = {.begin = position, .end = position + tile, .isWholeTile = true};
-        return narrowed;
-      };
-      auto fetch = [&](const Ranges& part) {
-        return forEachPanel(depth + 1, [&](Panel& panel) { return panel.fetch(part); });
-      };
-      auto commit = [&](const Ranges& part, const Expr& into) {
-        return forEachPanel(depth + 1, [&](Panel& panel) { return panel.commit(part, into); });
-      };
-      Block block = allocateShares(depth + 1);
-      const Expr end = named(block, tiling_.nameOf(axis) + "_short", range.end - (range.end - range.begin) % tile);
-      const Ranges opening = wholeTileAt(range.begin), following = wholeTileAt(first + tile);
-      append(block, branch(less(range.begin, end), fetch(opening)));
-      block.emplace_back(Declare{half, number(0)});
-
-      // The share crosses the loop's back edge: within one trip, a compiler would move the loads down to the stores.
-      Block body = commit(wholeTileAt(first), half);
-      body.push_back(barrierAfterCopies());
-      append(body, branch(less(first + tile, end), fetch(following)));
-      append(body, inside(depth + 1, wholeTileAt(first), half));
-      body.emplace_back(Assign{half, number(1) - half});
-      block.emplace_back(For{first, range.begin, end, tile, std::move(body)});
-
-      Ranges rest = ranges;
-      rest[axis] = {.begin = end, .end = range.end, .isShortTile = true};
-      Block last = joined(fetch(rest), commit(rest, half));
-      last.push_back(barrierAfterCopies());
-      append(last, inside(depth + 1, rest, half));
-      append(block, branch(less(end, range.end), std::move(last)));
-      block.push_back(barrier()); // An enclosing loop starts with the first half again.
-      return block;
-    }
-
-    Tiling tiling_;
-    const Schedule& schedule_;
-    std::vector<ScheduledLoop> loops_;
-    std::size_t accumulatorDepth_;
-    std::vector<Panel> panels_;
-    Accumulators accumulators_;
-    Bins bins_{tiling_};
-    Progress progress_;
-  };
-
-  } // namespace
-
-  Kernel lower(const Form& form, const Schedule& schedule, const Machine& machine) {
-    verify(schedule, form, machine);
-    return Lowering(withLoopsInLanes(form, schedule), schedule, machine).run();
+    append(body, inside(depth + 1, ranges));
+    // A compiler must see that there is one trip, or it keeps in registers all that it could hoist.
+    const ScheduledLoop* groups = schedule_.find(axis, Layer::Groups);
+    const Expr once = trips.end == range.end && trips.begin == range.begin ? range.begin + number(1)
+                                                                           : minOf(range.begin + number(1), trips.end);
+    block.emplace_back(For{first, trips.begin, groups ? select(isSet(groups->walks), trips.end, once) : trips.end,
+                           stride, std::move(body)});
+    return block;
   }
 
-  Expr bytesOf(const Buffer& buffer) { return productOf(buffer->shape) * number(sizeOf(buffer->element.scalar)); }
+  /// While one half of each panel is computed on, the next tile travels through registers into the other half. One
+  /// barrier for each tile is then enough. A last, short tile goes by itself, so that the loop tests no bound.
+  Block pipelinedTiles(std::size_t depth, const Ranges& ranges) {
+    const std::size_t axis = loops_[depth].axis;
+    const Range& range = ranges[axis];
+    const Expr tile = schedule_.tileOf(axis);
+    const Var first = indexVar(tiling_.nameOf(axis) + "_tile"), half = indexVar("side");
+    auto wholeTileAt = [&](const Expr& position) {
+      Ranges narrowed = ranges;
+      narrowed[axis] = {.begin = position, .end = position + tile, .isWholeTile = true};
+      return narrowed;
+    };
+    auto fetch = [&](const Ranges& part) {
+      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.fetch(part); });
+    };
+    auto commit = [&](const Ranges& part, const Expr& into) {
+      return forEachPanel(depth + 1, [&](Panel& panel) { return panel.commit(part, into); });
+    };
+    Block block = allocateShares(depth + 1);
+    const Expr end = named(block, tiling_.nameOf(axis) + "_short", range.end - (range.end - range.begin) % tile);
+    const Ranges opening = wholeTileAt(range.begin), following = wholeTileAt(first + tile);
+    append(block, branch(less(range.begin, end), fetch(opening)));
+    block.emplace_back(Declare{half, number(0)});
 
-  Expr partsOf(const Schedule& schedule) {
-    Expr parts = number(1);
-    for (const ScheduledLoop& loop : schedule.loops)
-      if (loop.layer == Layer::Groups && schedule.axes[loop.axis].reduced)
-        parts = parts * loop.size;
-    return parts;
+    // The share crosses the loop's back edge: within one trip, a compiler would move the loads down to the stores.
+    Block body = commit(wholeTileAt(first), half);
+    body.push_back(barrierAfterCopies());
+    append(body, branch(less(first + tile, end), fetch(following)));
+    append(body, inside(depth + 1, wholeTileAt(first), half));
+    body.emplace_back(Assign{half, number(1) - half});
+    block.emplace_back(For{first, range.begin, end, tile, std::move(body)});
+
+    Ranges rest = ranges;
+    rest[axis] = {.begin = end, .end = range.end, .isShortTile = true};
+    Block last = joined(fetch(rest), commit(rest, half));
+    last.push_back(barrierAfterCopies());
+    append(last, inside(depth + 1, rest, half));
+    append(block, branch(less(end, range.end), std::move(last)));
+    block.push_back(barrier()); // An enclosing loop starts with the first half again.
+    return block;
   }
 
-  Expr copiesPerPart(const Schedule& schedule) {
-    Expr copies = number(1);
-    for (const ScheduledLoop& loop : schedule.loops)
-      if (loop.layer == Layer::Registers && schedule.axes[loop.axis].reduced)
-        copies = copies * loop.size;
-    return schedule.binning.method == Binning::Method::Plain ? copies : number(1);
-  }
+  Tiling tiling_;
+  const Schedule& schedule_;
+  std::vector<ScheduledLoop> loops_;
+  std::size_t accumulatorDepth_;
+  std::vector<Panel> panels_;
+  Accumulators accumulators_;
+  Bins bins_{tiling_};
+  Progress progress_;
+};
 
-  Expr keptPartsOf(const Form& form, const Schedule& schedule) {
-    if (form.scatters.empty())
-      return partsOf(schedule);
-    return schedule.binning.home == Binning::Home::Scratch ? partsOf(schedule) * copiesPerPart(schedule) : number(0);
-  }
+} // namespace
 
-  bool combinesInMemory(const Schedule& schedule, std::size_t axis) {
-    const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
-    return schedule.axes[axis].reduced &&
-           std::ranges::count(std::span(loops).first(accumulatorDepth(schedule)), axis, &ScheduledLoop::axis) > 0;
-  }
+Kernel lower(const Form& form, const Schedule& schedule, const Machine& machine) {
+  verify(schedule, form, machine);
+  return Lowering(withLoopsInLanes(form, schedule), schedule, machine).run();
+}
 
-  Expr usesPartials(const Form& form, const Schedule& schedule) {
-    if (!form.scatters.empty())
-      return boolConstant(schedule.binning.home == Binning::Home::Scratch);
-    Expr used = less(number(1), partsOf(schedule));
-    for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
-      if (combinesInMemory(schedule, axis) && !form.foldsInPlace)
-        used = either(used, less(schedule.tileOf(axis), extentOf(schedule.axes[axis], form)));
-    return used;
-  }
+Expr bytesOf(const Buffer& buffer) { return productOf(buffer->shape) * number(sizeOf(buffer->element.scalar)); }
+
+Expr partsOf(const Schedule& schedule) {
+  Expr parts = number(1);
+  for (const ScheduledLoop& loop : schedule.loops)
+    if (loop.layer == Layer::Groups && schedule.axes[loop.axis].reduced)
+      parts = parts * loop.size;
+  return parts;
+}
+
+Expr copiesPerPart(const Schedule& schedule) {
+  Expr copies = number(1);
+  for (const ScheduledLoop& loop : schedule.loops)
+    if (loop.layer == Layer::Registers && schedule.axes[loop.axis].reduced)
+      copies = copies * loop.size;
+  return schedule.binning.method == Binning::Method::Plain ? copies : number(1);
+}
+
+Expr keptPartsOf(const Form& form, const Schedule& schedule) {
+  if (form.scatters.empty())
+    return partsOf(schedule);
+  return schedule.binning.home == Binning::Home::Scratch ? partsOf(schedule) * copiesPerPart(schedule) : number(0);
+}
+
+bool combinesInMemory(const Schedule& schedule, std::size_t axis) {
+  const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
+  return schedule.axes[axis].reduced &&
+         std::ranges::count(std::span(loops).first(accumulatorDepth(schedule)), axis, &ScheduledLoop::axis) > 0;
+}
+
+Expr usesPartials(const Form& form, const Schedule& schedule) {
+  if (!form.scatters.empty())
+    return boolConstant(schedule.binning.home == Binning::Home::Scratch);
+  Expr used = less(number(1), partsOf(schedule));
+  for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
+    if (combinesInMemory(schedule, axis) && !form.foldsInPlace)
+      used = either(used, less(schedule.tileOf(axis), extentOf(schedule.axes[axis], form)));
+  return used;
+}
 
 } // namespace mdh::codegen
