@@ -25,11 +25,13 @@ Scalar carriedTypeOf(const Total& total) {
 
 class LoopInLanes {
 public:
-  LoopInLanes(const For& loop, ParallelLoop parallel, const Schedule& schedule)
-      : loop_(loop), parallel_(std::move(parallel)), lanes_{.width = schedule.loopLanes} {
+  LoopInLanes(const For& loop, ParallelLoop parallel, const Form& form, const Schedule& schedule)
+      : loop_(loop), parallel_(std::move(parallel)), lanes_{.width = schedule.loopLanes, .aliases = form.aliases} {
     // Several vectors hide the latency of the operator, unless the function is long enough to do that.
     const std::int64_t operations = operationsIn(loop.body);
-    vectors_ = number(parallel_.totals.empty() || operations > heavyFunction ? 1 : operations > lightFunction ? 2 : 4);
+    vectors_ = number(parallel_.totals.empty() || parallel_.gathers || operations > heavyFunction ? 1
+                      : operations > lightFunction                                                ? 2
+                                                                                                  : 4);
     for (const Total& total : parallel_.totals) {
       const Buffer& array = arrays_[total.variable] = makeBuffer({.name = total.variable->name + "_acc",
                                                                   .element = carriedTypeOf(total),
@@ -55,7 +57,7 @@ public:
     }
     const Expr begin = named(block, loop_.var->name + "_begin", loop_.begin);
     const Expr end = named(block, loop_.var->name + "_end", maxOf(loop_.end, begin));
-    const Expr rest = named(block, loop_.var->name + "_rest", end - (end - begin) % stride);
+    const Expr rest = named(block, loop_.var->name + "_rest", end - both(end - begin, stride - number(1)));
 
     Lanes whole = lanes_, partial = lanes_;
     whole.streams = streams;
@@ -63,7 +65,9 @@ public:
     block.emplace_back(For{first, begin, rest, stride, {countTo(turn, vectors_, step, true)}});
     Block edge;
     partial.count = named(edge, "lanes", minOf(lanes_.width, end - loop_.var));
-    block.emplace_back(For{loop_.var, rest, end, lanes_.width, joined(edge, vector(partial, number(0)))});
+    append(edge, vector(partial, number(0)));
+    block.push_back(isNumber(vectors_, 1) ? Stmt(If{less(rest, end), joined({Let{loop_.var, rest}}, edge)})
+                                          : For{loop_.var, rest, end, lanes_.width, edge});
     for (const Total& total : parallel_.totals)
       append(block, fold(total));
     return branch(startsAsNumber, std::move(block), {loop_});
@@ -83,25 +87,14 @@ private:
     return vectorize(removeDeadCode(body), lanes);
   }
 
-  /// Halves the lanes again and again, which compilers turn into shuffles.
   Block fold(const Total& total) const {
     const Buffer& wide = lanes_.wide.at(arrays_.at(total.variable));
-    const Scalar scalar = carriedTypeOf(total);
-    const Buffer spread = makeBuffer({.name = total.variable->name + "_lanes",
-                                      .element = scalar,
-                                      .memory = Memory::Private,
-                                      .shape = {lanes_.width}});
-    const Var turn = indexVar("turn"), lane = indexVar("lane"), level = indexVar("level");
-    const Expr all = load(wide, {number(0)}), half = binary(Op::Shr, lanes_.width, level + number(1));
-    const auto merge = [&](const Expr& into, const Expr& other) {
-      return Block{storeTo(into, combine(total.op, into, other))};
-    };
-    const Stmt halve = countTo(lane, half, merge(load(spread, {lane}), load(spread, {lane + half})), true);
-    const Expr result = combine(total.op, cast(scalar, total.variable), load(spread, {number(0)}));
-    return {For{turn, number(1), vectors_, number(1), merge(all, load(wide, {turn})), true}, Allocate{spread},
-            countTo(lane, lanes_.width, {Store{spread, {lane}, laneOf(all, lane)}}, true),
-            countTo(level, number(4), {halve}, true),
-            Assign{total.variable, cast(total.variable->type.scalar, result)}};
+    const Var turn = indexVar("turn");
+    const Expr all = load(wide, {number(0)});
+    const auto join = [&](const Expr& sofar, const Expr& next) { return combine(total.op, sofar, next); };
+    Block block{For{turn, number(1), vectors_, number(1), {storeTo(all, join(all, load(wide, {turn})))}, true}};
+    const Expr result = join(cast(carriedTypeOf(total), total.variable), foldLanes(all, join, lanes_.width, block));
+    return joined(block, {Assign{total.variable, cast(total.variable->type.scalar, result)}});
   }
 
   const For& loop_;
@@ -128,7 +121,7 @@ public:
       const bool streams = !anyStmt(loop->body, [&](const Stmt& inner) {
         return inner.as<Store>() && !isOnlyWritten(inner.as<Store>()->buffer);
       });
-      return LoopInLanes(*loop, std::move(*parallel), schedule_)
+      return LoopInLanes(*loop, std::move(*parallel), form_, schedule_)
           .build(isBusiest ? prefetchNextRow(loop->var) : Block(), streams ? schedule_.streams : Expr());
     });
   }

@@ -1,6 +1,7 @@
 #include "codegen/lower/tiling.h"
 
 #include "codegen/lower/dead_code.h"
+#include "codegen/lower/jam.h"
 #include "codegen/schedule/accesses.h"
 
 #include <algorithm>
@@ -31,6 +32,9 @@ Block loopOverRegisters(const Tiling& tiling, const Axes& axes, bool unrolled,
   Block block = body(point);
   for (const ScheduledLoop& loop : std::views::reverse(loops))
     block = {countTo(*point.registers[loop.axis].as<Var>(), tiling.registersOf(loop.axis), std::move(block), unrolled)};
+  if (loops.size() == 1 && tiling.schedule.laneAxis() == loops.front().axis && tiling.form.scatters.empty() &&
+      !tiling.form.isOrdered())
+    return jam(*block.front().as<For>());
   return block;
 }
 
@@ -168,7 +172,8 @@ Block Tiling::forEachPoint(const Axes& axes, const Ranges& ranges, const std::fu
   return loopOverRegisters(*this, looped, unrolled, [&](Point& point) {
     Placement placement;
     if (hasLanesOn(axes))
-      placement.lanes = {.width = schedule.totalOf(Layer::Lanes), .wide = wide, .streams = schedule.streams};
+      placement.lanes = {
+          .width = schedule.totalOf(Layer::Lanes), .wide = wide, .streams = schedule.streams, .aliases = form.aliases};
     if (!ranges.empty())
       for (std::size_t axis : axes)
         place(*this, axis, ranges[axis], point, placement);

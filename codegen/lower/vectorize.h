@@ -1,7 +1,8 @@
 // Runs a scalar block on several neighbouring points at once.
 #pragma once
 
-#include "codegen/schedule/arithmetic.h"
+#include "codegen/lower/lane_operations.h"
+#include "codegen/schedule/aliases.h"
 #include "ir/walk.h"
 
 namespace mdh::codegen {
@@ -21,19 +22,17 @@ struct Lanes {
   std::unordered_set<Buffer> seldomChanged = {};   ///< A branch that stores to one of these is worth skipping.
   Expr streams = {};                               ///< See `Schedule::streams`.
   bool masksRest = false; ///< The `wide` buffers hold other values in those lanes, so they must compute nothing.
+  Aliases aliases = {};
+
+  std::unordered_set<Buffer> arrays() const; ///< The keys of `wide`.
 };
 
 /// Conditions that differ between lanes become masks, and what has no vector form runs lane by lane.
 /// Needs points that are independent of each other, and no `Update`.
 Block vectorize(const Block& block, const Lanes& lanes);
 
-/// Whether the block gains from `vectorize` where `varying` differ between lanes: its loops and its subscripts of
-/// private arrays must be the same in all lanes.
+/// Whether the block gains from `vectorize` where `varying` differ between lanes: its subscripts of private
+/// arrays must be the same in all lanes, and its loops must compute more than they gather.
 bool canVectorize(const Block& block, const ir::VarSet& varying);
-
-inline Expr splat(const Expr& value) { return {ir::Primitive::Splat, {value.type().scalar, true}, {value}}; }
-inline Expr laneOf(const Expr& vector, const Expr& lane) {
-  return {ir::Primitive::Lane, vector.type().scalar, {vector, lane}};
-}
 
 } // namespace mdh::codegen

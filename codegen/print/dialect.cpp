@@ -18,11 +18,13 @@ constexpr std::string_view tuningText =
     ;
 constexpr std::string_view gnuCText =
 #include "embedded/gnu_c.inc"
+#include "embedded/lanes.inc"
 #include "embedded/x86_lanes.inc"
 
 #include "embedded/tiles.inc"
     ;
 constexpr std::string_view openClText =
+#include "embedded/lanes.inc"
 #include "embedded/opencl.inc"
 #include "embedded/x86_lanes.inc"
 

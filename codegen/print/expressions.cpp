@@ -1,10 +1,12 @@
 #include "codegen/print/expressions.h"
 
+#include "codegen/lower/lane_operations.h"
 #include "codegen/print/text.h"
 #include "codegen/print/vector_math.h"
 #include "ir/half.h"
 #include "ir/support.h"
 #include "ir/typing.h"
+#include "ir/walk.h"
 
 #include <array>
 #include <charconv>
@@ -63,6 +65,15 @@ std::vector<std::string> ExpressionPrinter::vectorTypedefs() const {
 
 std::string ExpressionPrinter::lane(const Expr& vector, const Expr& position) {
   return call("mdh_lane", {laneName(vector.type().scalar)}, {vector, position});
+}
+
+std::string ExpressionPrinter::forLane(const Expr& value) {
+  const auto isData = [](const Expr& node) { return node.as<Load>() || node.as<Primitive>(); };
+  const auto* access = value.as<Load>();
+  if (access && !arrays_.contains(access->buffer.get()))
+    if (const Expr index = flatIndex(access->buffer, value.operands()); anyNode(index, isData))
+      return names_.use(access->buffer.get(), access->buffer->name) + '[' + call("mdh_single", {}, {index}) + ']';
+  return value.type().scalar == Scalar::Bool ? "-(int)(" + print(value) + ')' : print(value);
 }
 
 std::string ExpressionPrinter::atLeast(Level level, const Expr& expr) {
@@ -145,6 +156,10 @@ ExpressionPrinter::Spelling ExpressionPrinter::mathCall(const Expr& expr) {
 
 ExpressionPrinter::Spelling ExpressionPrinter::primitive(const Expr& expr) {
   const Scalar scalar = expr.type().scalar;
+  if (*expr.as<Primitive>() == laneNumbersPrimitive)
+    return {call("mdh_lane_numbers", {typeName(expr.type())}, {})};
+  if (*expr.as<Primitive>() == permutePrimitive)
+    return {call("mdh_permute", {laneName(integerOfSize(sizeOf(stored(scalar)), false))}, expr.operands())};
   switch (*expr.as<Primitive>()) {
   case Primitive::Splat: {
     std::string value = print(expr.operand(0));
@@ -292,6 +307,11 @@ ExpressionPrinter::Spelling ExpressionPrinter::vectorOperation(const Expr& expr)
     if (!first.type().isVector)
       return scalarOperation(expr);
     return vectorSelect(converted(print(first), Scalar::Bool, maskFor(scalar)), expr.operand(1), expr.operand(2));
+  case Op::Div:
+    if (isInteger(scalar) && sizeOf(scalar) == 4 &&
+        anyNode(expr.operand(1), [](const Expr& node) { return node.as<Var>() || node.as<Load>(); }))
+      return {call("mdh_divide_lanes", {laneName(scalar), typeName(expr.type())}, expr.operands())};
+    return infix(expr);
   case Op::Cast:
     return vectorCast(scalar, first);
   case Op::Bitcast:

@@ -19,6 +19,8 @@ public:
   std::string typeName(ir::Type type);
   /// The type of a vector's lanes, as the language's own vector names spell it.
   std::string laneName(ir::Scalar scalar) const;
+  /// Spells a value that is put into one lane.
+  std::string forLane(const ir::Expr& value);
   std::string lane(const ir::Expr& vector, const ir::Expr& position);
 
   /// The buffer is an array of arrays, not a pointer to its first element.

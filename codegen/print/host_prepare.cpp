@@ -1,3 +1,4 @@
+#include "codegen/print/adjacent_rows.h"
 #include "codegen/print/host.h"
 #include "codegen/print/host_passes.h"
 #include "codegen/schedule/profile.h"
@@ -59,7 +60,7 @@ std::optional<Slots> printPrepare(const Program& program, Text& out) {
     passes += isShared ? 1 : 0;
     return isShared;
   });
-  function.print(nest.setup);
+  function.print(joinAdjacentRows(nest.setup));
   for (const Var& variable : program.derived)
     function.body.line(function.slotOf(variable) + " = " + function.print(variable) + ';');
   for (std::size_t at = 0; at < nest.footprints.size(); ++at)

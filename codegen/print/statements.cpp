@@ -34,7 +34,9 @@ void StatementPrinter::print(const Block& block) {
                    [&](const If& test) { choice(test); },
                    [&](const For& counted) { loop(counted); },
                    [&](const Loop& endless) {
-                     out_.open("for (;;)");
+                     const bool holdsUnrolled = std::ranges::any_of(
+                         endless.body, [](const Stmt& inner) { return inner.as<For>() && inner.as<For>()->unrolled; });
+                     out_.open(holdsUnrolled ? "MDH_ROLLED for (;;)" : "for (;;)");
                      scoped(endless.body);
                      out_.close();
                    },
@@ -147,9 +149,8 @@ void StatementPrinter::effect(const Effect& stmt) {
     out_.line(operands.empty() ? "mdh_barrier();" : "mdh_global_barrier();");
     break;
   case Effect::Kind::SetLane: {
-    const std::string value = expressions_.print(operands[2]);
-    out_.line(expressions_.lane(operands[0], operands[1]) + " = " +
-              (operands[2].type().scalar == Scalar::Bool ? "-(int)(" + value + ')' : value) + ';');
+    const std::string value = expressions_.forLane(operands[2]);
+    out_.line(expressions_.lane(operands[0], operands[1]) + " = " + value + ';');
     break;
   }
   case Effect::Kind::VectorStore:

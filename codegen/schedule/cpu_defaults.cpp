@@ -1,4 +1,5 @@
 // Default schedules for CPUs: which family a hom belongs to, and those of the homs that are no outer products.
+#include "codegen/lower/jam.h"
 #include "codegen/lower/vectorize.h"
 #include "codegen/schedule/cpu_family.h"
 #include "codegen/schedule/cpu_maps.h"
@@ -119,7 +120,8 @@ private:
       outer = joined(without(outer, *transposed), {*transposed});
     const Axes concatenated = axesFor(builder, joined(outer, {lanes})), reduced = axesFor(builder, profile_.reduced);
     const std::size_t inner = concatenated.back();
-    builder.registers(inner, number(fitted(reduced.empty() ? 2 : 4)));
+    builder.registers(inner,
+                      waitsInLoop(form_.body.block) ? byWidth(2, 2, 3) : number(fitted(reduced.empty() ? 2 : 4)));
     builder.lanes(inner);
     for (std::size_t axis : std::span(concatenated).first(concatenated.size() - (transposed ? 2 : 1)))
       builder.steps(axis);

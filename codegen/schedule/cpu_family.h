@@ -1,6 +1,7 @@
 // What the families of default schedules for CPUs share: how many threads, parts and registers a hom is worth.
 #pragma once
 
+#include "codegen/lower/jam.h"
 #include "codegen/schedule/builder.h"
 #include "codegen/schedule/defaults.h"
 #include "codegen/schedule/profile.h"
@@ -26,7 +27,8 @@ protected:
   Expr threads() const { return threadsFor(operations(), deviceFacts().workers); }
   /// Several groups for each thread even out unequal points and slow cores.
   Expr groupsForBalance() const {
-    return select(less(number(1), threads()), threads() * number(form_.constraints.empty() ? 4 : 16), number(1));
+    const bool isEven = form_.constraints.empty() && !waitsInLoop(form_.body.block);
+    return select(less(number(1), threads()), threads() * number(isEven ? 4 : 16), number(1));
   }
 
   /// Fewer registers for a function that needs many of its own.

@@ -1,5 +1,6 @@
 #include "codegen/schedule/cpu_maps.h"
 
+#include "codegen/lower/jam.h"
 #include "codegen/schedule/cpu_family.h"
 #include "codegen/schedule/interior.h"
 #include "codegen/schedule/parallel_loops.h"
@@ -23,7 +24,8 @@ public:
 
   std::optional<Schedule> stencil(std::size_t lanes) const {
     const Interior interior = interiorOf(form_);
-    if (!form_.constraints.empty() || form_.isOrdered() || (!interior.hasBorders && !hasSmallWindow()))
+    if (!form_.constraints.empty() || form_.isOrdered() ||
+        (!interior.hasBorders && (!hasSmallWindow() || waitsInLoop(form_.body.block))))
       return std::nullopt;
     ScheduleBuilder builder(form_, "interior");
     const Dimensions outer = without(profile_.concatenated, lanes);
@@ -65,8 +67,12 @@ public:
     const Axes concatenated = axesFor(builder, profile_.concatenated), reduced = axesFor(builder, profile_.reduced);
     for (std::size_t axis : joined(concatenated, reduced))
       builder.steps(axis);
+    // Gathered lanes are loaded one by one, so wider vectors would only leave more of a short loop's lanes idle.
+    const bool gathers =
+        std::ranges::all_of(loops, [&](const For* loop) { return parallelLoopOf(*loop, form_)->gathers; });
+    const Expr native = deviceFacts().vectorBytes / number(builder.schedule.laneBytes);
     builder.schedule.loopLanes =
-        builder.parameter(Binding::Macro, "LANES", "", deviceFacts().vectorBytes / number(builder.schedule.laneBytes),
+        builder.parameter(Binding::Macro, "LANES", "", gathers ? minOf(native, number(4)) : native,
                           "vector lanes along the function's loops");
     Expr length = number(typicalTrips);
     for (const For* loop : loops)

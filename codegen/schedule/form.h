@@ -2,6 +2,7 @@
 // user's start value joins only at the end.
 #pragma once
 
+#include "codegen/schedule/aliases.h"
 #include "codegen/schedule/operands.h"
 #include "codegen/schedule/reduction.h"
 
@@ -24,7 +25,7 @@ struct Form {
   std::vector<std::size_t> partialOrder; ///< The concatenated dimensions as they subscript `partials`.
   /// How many parts the schedule cuts the reduced dimensions into; for scatters, how many copies of the bins it keeps.
   Var parts;
-  std::vector<ir::OverlapCheck> overlapChecks; ///< The nest's, where the form comes from `formsOf`.
+  Aliases aliases; ///< Exact where the form comes from `formsOf`.
 
   int scanLevels() const; ///< The highest among the reductions.
   bool hasOrderedReductions() const;

@@ -127,14 +127,8 @@ struct Elements {
 
 /// Whether one iteration's `other` may be another one's `stored`.
 bool mayCollide(const Expr& stored, const Expr& other, const Form& form) {
-  const Buffer &first = stored.as<Load>()->buffer, &second = other.as<Load>()->buffer;
-  const bool differs = stored.operands() != other.operands();
-  if (first == second || first->memory != Memory::Argument || second->memory != Memory::Argument)
-    return first == second && differs;
-  for (const OverlapCheck& check : form.overlapChecks)
-    if (std::minmax(check.first, check.second) == std::minmax(first, second))
-      return check.mayCoincide && differs;
-  return first->element != second->element; // No guard keeps apart the views of one array in two types.
+  return form.aliases.mayCoincide(stored.as<Load>()->buffer, other.as<Load>()->buffer) &&
+         stored.operands() != other.operands();
 }
 
 } // namespace
@@ -150,16 +144,18 @@ std::optional<ParallelLoop> parallelLoopOf(const For& loop, const Form& form) {
 
   const Variance variance(parallel.body, {loop.var}, {});
   const Elements elements(parallel.body);
-  std::size_t scattered = 0;
+  const VarSet own = declaredIn(parallel.body);
+  std::size_t scattered = 0, indirect = 0;
   for (const Expr& element : elements.all) {
     const Polynomial address(flatIndex(element.as<Load>()->buffer, element.operands()));
     const Expr rest = (address - Polynomial(loop.var)).toExpr();
-    if (!variance.varies(rest))
+    if (!variance.varies(rest)) {
       parallel.contiguous.push_back(element);
-    else
-      scattered += variance.varies(address.toExpr());
+    } else if (variance.varies(address.toExpr())) {
+      ++scattered;
+      indirect += readsMemory(rest) || usesAny(rest, own);
+    }
   }
-  const VarSet own = declaredIn(parallel.body);
   for (const Expr& stored : elements.stored)
     if (!contains(parallel.contiguous, stored) || usesAny(stored, own) ||
         std::ranges::any_of(stored.operands(), readsMemory) ||
@@ -168,6 +164,9 @@ std::optional<ParallelLoop> parallelLoopOf(const For& loop, const Form& form) {
   // A loop further inside may do without gathers.
   const bool isInnermost = !anyStmt(loop.body, [](const Stmt& stmt) { return stmt.as<For>() != nullptr; });
   const std::size_t mostScattered = isInnermost ? parallel.contiguous.size() / 3 : 0;
+  // A sum waits for each term, so it gains even if it gathers, as that of a sparse row does.
+  parallel.gathers = isInnermost && !parallel.totals.empty() && indirect > mostScattered;
+  scattered -= parallel.gathers ? indirect : 0;
   return parallel.contiguous.empty() || scattered > mostScattered ? std::nullopt : std::optional(parallel);
 }
 

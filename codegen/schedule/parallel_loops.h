@@ -16,6 +16,7 @@ struct ParallelLoop {
   Block body; ///< Those variables occur only in `Update` statements.
   std::vector<Total> totals;
   std::vector<Expr> contiguous; ///< The elements that lie side by side in neighbouring iterations.
+  bool gathers = false;         ///< Much of what it reads is loaded lane by lane.
 };
 
 /// None unless the loop is parallel, and gains from lanes.

@@ -1,5 +1,6 @@
 #include "codegen/tuning/tunable.h"
 
+#include "codegen/schedule/promotion.h"
 #include "codegen/schedule/scatters.h"
 
 namespace mdh::codegen {
@@ -15,8 +16,11 @@ const Machine& machineOf(const TunedDevice& device) {
 
 std::vector<Form> formsOf(const ir::Nest& nest) {
   std::vector<Form> forms;
-  for (const ir::Hom& hom : nest.homs)
-    forms.emplace_back(formOf(hom)).overlapChecks = nest.overlapChecks;
+  for (const ir::Hom& hom : nest.homs) {
+    Form& form = forms.emplace_back(formOf(hom));
+    form.aliases = Aliases(nest);
+    form.body.block = promoteElements(form.body.block, form.aliases);
+  }
   return forms;
 }
 

@@ -25,9 +25,9 @@ protected:
   Expr zero = zeroOf(Scalar::I32);
 };
 
-TEST_F(VectorizeTest, OnlyUnitStridesLoadVectors) {
+TEST_F(VectorizeTest, OnlySmallStridesLoadVectors) {
   EXPECT_EQ(count(vectorized(load(x, {i + number(3)})), Primitive::VectorLoad), 1);
-  EXPECT_EQ(count(vectorized(load(x, {i * number(2)})), Primitive::VectorLoad), 0);
+  EXPECT_EQ(count(vectorized(load(x, {i * number(9)})), Primitive::VectorLoad), 0);
 }
 
 TEST_F(VectorizeTest, AGuardedLoadTakesAMask) {
@@ -45,10 +45,13 @@ TEST_F(VectorizeTest, ALoadThatAllLanesMadeNeedsNoMask) {
   EXPECT_EQ(count(vectorized(select(less(zero, element), element, zero)), Primitive::AnyLane), 0);
 }
 
-TEST_F(VectorizeTest, LoopsOfUnequalLengthAreNotVectorized) {
+TEST_F(VectorizeTest, LoopsOfUnequalLengthAreVectorizedUnlessTheyMostlyGather) {
   const Var k = indexVar("k");
-  EXPECT_TRUE(canVectorize({countTo(k, number(4), {Store{y, {i}, zero}}, false)}, {i}));
-  EXPECT_FALSE(canVectorize({countTo(k, i, {Store{y, {i}, zero}}, false)}, {i}));
+  const auto loopReading = [&](const Expr& position) {
+    return Block{countTo(k, i, {Store{y, {i}, load(y, {i}) + load(x, {position})}}, false)};
+  };
+  EXPECT_TRUE(canVectorize(loopReading(i + k), {i}));
+  EXPECT_FALSE(canVectorize(loopReading(i * k), {i}));
 }
 
 } // namespace

@@ -108,4 +108,23 @@ Value AccessDrawer::gather(Scalar scalar) {
   return {substitute(anyEntry.expr, {{entry.index, cast(Scalar::Index, key.expr)}}), anyEntry.bound};
 }
 
+std::vector<Element> AccessDrawer::members(Scalar scalar, bool takesAll, Footprint::Use use) {
+  const int size = random_.oneOf({2, 2, 3, 3, 4, 4, 5, 6, 7, 8});
+  std::vector<Expr> subscripts, shape;
+  for (const Dimension& dimension : hom_.dimensions) {
+    subscripts.emplace_back(dimension.index);
+    shape.push_back(dimension.extent);
+  }
+  shape.push_back(indexConstant(size));
+  const Buffer structs = builder_.argument("structs", scalar, shape, {}, true);
+  std::vector<Element> all(size, {structs, subscripts});
+  for (int member = 0; member < size; ++member)
+    all[member].subscripts.push_back(indexConstant(member));
+  all = random_.shuffled(all);
+  all.resize(takesAll ? size : random_.between(1, size - 1));
+  for (const Element& member : all)
+    cover(member, hom_.dimensions, use);
+  return all;
+}
+
 } // namespace mdh::property

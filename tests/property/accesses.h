@@ -30,6 +30,8 @@ public:
   std::vector<Value> neighbours(ir::Scalar scalar); ///< Of a stencil over all dimensions.
   Value guardedNeighbour(ir::Scalar scalar);        ///< Its load would leave the buffer but for a `Select`.
   Value gather(ir::Scalar scalar);
+  /// All or some members, in any order, of an array of small structs with one for each point.
+  std::vector<ir::Element> members(ir::Scalar scalar, bool takesAll, ir::Footprint::Use use);
 
 private:
   ir::Element element(const char* stem, ir::Scalar scalar, const Axes& axes, Data data);

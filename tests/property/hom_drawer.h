@@ -19,6 +19,7 @@ public:
   /// Adds a hom of the basic family to the nest, and returns the temporary that it fills.
   ir::Buffer draw();
   void drawWithOperators();
+  void drawForLanes();
 
 private:
   bool slides() const;
@@ -81,6 +82,10 @@ private:
   void drawScatter(bool isScan, bool inRows);
   void drawCountingSort();
   void drawScatters();
+
+  // lanes.cpp
+  void drawControlFlow();
+  void drawStructStore();
 
   NestBuilder& builder_;
   Random& random_;

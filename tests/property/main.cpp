@@ -25,6 +25,7 @@ constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-te
   --schedules N     the seed of the schedules, or 0 for the default ones (0)
   --operators       draw users' operators, scans and scatters
   --rows            draw stencils with borders, and loops along rows
+  --lanes           draw control flow, gathers and arrays of structs
   --calls N         calls of each nest, each with its own sizes (6)
   --points N        the most points of one call (20000)
   --cc PROGRAM      the C compiler (cc)
@@ -40,9 +41,11 @@ struct Settings {
   std::uint64_t seed = 1, count = 16, schedules = 0, calls = 6, points = 20000;
   std::string compiler = "cc", oclgrind, keep;
   bool printsNests = false, printsCuda = false, hasWideIndex = false, hasOperators = false;
-  bool drawsConfigurations = false, hasRows = false;
+  bool drawsConfigurations = false, hasRows = false, triesLanes = false;
 
-  Family family() const { return hasOperators ? Family::Operators : hasRows ? Family::Rows : Family::Basic; }
+  Family family() const {
+    return hasOperators ? Family::Operators : hasRows ? Family::Rows : triesLanes ? Family::Lanes : Family::Basic;
+  }
   codegen::Options options() const {
     return {.randomSchedules = schedules, .drawsConfigurations = drawsConfigurations};
   }
@@ -63,13 +66,16 @@ std::optional<Settings> parseSettings(int count, char** words) {
   const std::array numbers{&settings.seed, &settings.count, &settings.schedules, &settings.calls, &settings.points};
   const std::array texts{&settings.compiler, &settings.oclgrind, &settings.keep};
   const std::array flags{&settings.printsNests,  &settings.printsCuda,          &settings.hasWideIndex,
-                         &settings.hasOperators, &settings.drawsConfigurations, &settings.hasRows};
-  const option options[] = {
-      {"seed", 1, nullptr, 0},           {"count", 1, nullptr, 0},      {"schedules", 1, nullptr, 0},
-      {"calls", 1, nullptr, 0},          {"points", 1, nullptr, 0},     {"cc", 1, nullptr, 0},
-      {"oclgrind", 1, nullptr, 0},       {"keep", 1, nullptr, 0},       {"print", 0, nullptr, 0},
-      {"print-cuda", 0, nullptr, 0},     {"wide-index", 0, nullptr, 0}, {"operators", 0, nullptr, 0},
-      {"configurations", 0, nullptr, 0}, {"rows", 0, nullptr, 0},       {}};
+                         &settings.hasOperators, &settings.drawsConfigurations, &settings.hasRows,
+                         &settings.triesLanes};
+  const option options[] = {{"seed", 1, nullptr, 0},           {"count", 1, nullptr, 0},
+                            {"schedules", 1, nullptr, 0},      {"calls", 1, nullptr, 0},
+                            {"points", 1, nullptr, 0},         {"cc", 1, nullptr, 0},
+                            {"oclgrind", 1, nullptr, 0},       {"keep", 1, nullptr, 0},
+                            {"print", 0, nullptr, 0},          {"print-cuda", 0, nullptr, 0},
+                            {"wide-index", 0, nullptr, 0},     {"operators", 0, nullptr, 0},
+                            {"configurations", 0, nullptr, 0}, {"rows", 0, nullptr, 0},
+                            {"lanes", 0, nullptr, 0},          {}};
   for (int found = 0, code = 0; (code = getopt_long(count, words, "", options, &found)) != -1;) {
     const auto which = static_cast<std::size_t>(found);
     if (code != 0)
@@ -210,8 +216,8 @@ private:
               << " --calls " << settings_.calls << " --points " << settings_.points << " --cc " << settings_.compiler
               << (settings_.oclgrind.empty() ? "" : " --oclgrind ") << settings_.oclgrind
               << (settings_.hasWideIndex ? " --wide-index" : "") << (settings_.hasOperators ? " --operators" : "")
-              << (settings_.hasRows ? " --rows" : "") << (settings_.drawsConfigurations ? " --configurations" : "")
-              << "\n\n";
+              << (settings_.hasRows ? " --rows" : "") << (settings_.triesLanes ? " --lanes" : "")
+              << (settings_.drawsConfigurations ? " --configurations" : "") << "\n\n";
   }
 
   Settings settings_;

@@ -35,6 +35,10 @@ Problem drawProblem(std::uint64_t seed, Family family) {
     drawRowHom(builder);
     return builder.take();
   }
+  if (family == Family::Lanes) {
+    HomDrawer(builder, nullptr, false).drawForLanes();
+    return builder.take();
+  }
   Buffer carried;
   for (int left = builder.random().percent(85) ? 1 : builder.random().between(2, 3); left > 0; --left)
     if (left > 1 || family == Family::Basic)

@@ -36,6 +36,7 @@ enum class Family : std::uint8_t {
   Basic,     ///< Maps, and reductions with built-in operators.
   Operators, ///< Users' operators, scans and scatters.
   Rows,      ///< Stencils with borders, and loops along a row within the scalar function.
+  Lanes,     ///< Control flow, gathers and arrays of structs.
 };
 
 Problem drawProblem(std::uint64_t seed, Family family = Family::Basic);

@@ -11,9 +11,13 @@
 #define mdh_is_aligned(element, run) ((ulong)&(element) % ((run) * sizeof(element)) == 0)
 
 // Vectors have LANES elements. A mask has all bits set in the lanes that are true.
-#define MDH_VECTOR(T, name) typedef T name __attribute__((vector_size(sizeof(T) * LANES), aligned(1)))
+#define MDH_VECTOR(T, name) typedef T name __attribute__((vector_size(sizeof(T) * LANES), aligned(1), unused))
 #define mdh_lane(T, vector, lane) (vector)[lane]
 #define mdh_splat(V, x) ((x) - (V){0})
+#define mdh_lane_numbers(V) ((V){MDH_PASTE(MDH_FROM, LANES)(0)})
+// Doubles divide 32-bit integers exactly, and no instruction divides vectors of those.
+#define MDH_DOUBLES(x) __builtin_convertvector(x, double __attribute__((vector_size(8 * LANES))))
+#define mdh_divide_lanes(T, V, a, b) __builtin_convertvector(MDH_DOUBLES(a) / MDH_DOUBLES(b), V)
 #define mdh_convert(T, V, x) __builtin_convertvector(x, V)
 #define mdh_reinterpret(T, V, x) ((V)(x))
 #define mdh_load(V, element) (*(const V*)&(element))
@@ -65,7 +69,7 @@ typedef long long mdh_piece __attribute__((vector_size(16)));
   } while (0)
 #define mdh_all(mask) (!mdh_any(~(mask)))
 #ifdef __clang__
-#define mdh_any(mask) (__builtin_reduce_or(mask) < 0)
+#define mdh_any(mask) (__builtin_reduce_or((mask) < 0) != 0)
 #define mdh_map3(V, f, a, b, c) __builtin_elementwise_fma(a, b, c) // Only fma has three operands.
 #else
 // gcc 12 does not find these instructions by itself. A vector of another width or type takes the portable way.
@@ -73,16 +77,13 @@ typedef long long mdh_piece __attribute__((vector_size(16)));
 #define MDH_NATIVE_BYTES 64
 #define MDH_NATIVE_EXTREME(op, suffix, a, b) __builtin_ia32_##op##suffix##512_mask(a, b, b, -1, 4)
 #define MDH_NATIVE_FMA(op, suffix, a, b, c) __builtin_ia32_##op##suffix##512_mask(a, b, c, -1, 4)
-#define MDH_NATIVE_SIGNS __builtin_ia32_cvtb2mask512
 #elif defined(__AVX2__) && defined(__FMA__)
 #define MDH_NATIVE_BYTES 32
 #define MDH_NATIVE_EXTREME(op, suffix, a, b) __builtin_ia32_##op##suffix##256(a, b)
 #define MDH_NATIVE_FMA(op, suffix, a, b, c) __builtin_ia32_##op##suffix##256(a, b, c)
-#define MDH_NATIVE_SIGNS __builtin_ia32_pmovmskb256
 #elif defined(__SSE2__)
 #define MDH_NATIVE_BYTES 16
 #define MDH_NATIVE_EXTREME(op, suffix, a, b) __builtin_ia32_##op##suffix(a, b)
-#define MDH_NATIVE_SIGNS __builtin_ia32_pmovmskb128
 #endif
 #define MDH_ANY_LANE(m) \
   ({ long mdh_bits = 0; MDH_UNROLL for (int mdh_l = 0; mdh_l < LANES; ++mdh_l) mdh_bits |= m[mdh_l]; mdh_bits < 0; })
@@ -102,9 +103,10 @@ typedef char mdh_pb __attribute__((vector_size(MDH_NATIVE_BYTES)));
   MDH_WITH(V, a, b, (V){0}, MDH_BY_TYPE(V, MDH_EXTREME_OF, min, mdh_select(V, M, mdh_b < mdh_a, mdh_b, mdh_a)))
 #define mdh_max_lanes(V, M, a, b) \
   MDH_WITH(V, a, b, (V){0}, MDH_BY_TYPE(V, MDH_EXTREME_OF, max, mdh_select(V, M, mdh_a < mdh_b, mdh_b, mdh_a)))
+#endif
+#if MDH_NATIVE_BYTES == 16
 #define mdh_any(mask) \
-  ({ const maskv mdh_m = mask; \
-     sizeof mdh_m == MDH_NATIVE_BYTES ? MDH_NATIVE_SIGNS(MDH_AS(mdh_pb, mdh_m)) != 0 : MDH_ANY_LANE(mdh_m); })
+  ({ const maskv mdh_m = mask; sizeof mdh_m == 16 ? __builtin_ia32_pmovmskb128(MDH_AS(mdh_pb, mdh_m)) != 0 : MDH_ANY_LANE(mdh_m); })
 #else
 #define mdh_any(mask) ({ const maskv mdh_m = mask; MDH_ANY_LANE(mdh_m); })
 #endif

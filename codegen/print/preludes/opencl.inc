@@ -39,6 +39,12 @@ typedef long index_t;
 #define MDH_VECTOR(T, name) typedef MDH_PASTE(T, LANES) name
 #define mdh_lane(T, vector, lane) ((T*)&(vector))[lane]
 #define mdh_splat(V, x) ((V)(x))
+#define mdh_lane_numbers(V) ((V)(MDH_PASTE(MDH_FROM, LANES)(0)))
+#ifdef MDH_NO_DOUBLE
+#define mdh_divide_lanes(T, V, a, b) ((a) / (b))
+#else // Doubles divide 32-bit integers exactly, and no instruction divides vectors of those.
+#define mdh_divide_lanes(T, V, a, b) mdh_convert(T, V, mdh_convert(double, , a) / mdh_convert(double, , b))
+#endif
 #define mdh_convert(T, V, x) MDH_PASTE(convert_##T, LANES)(x)
 #define mdh_reinterpret(T, V, x) MDH_PASTE(as_##T, LANES)(x)
 #define mdh_load(V, element) MDH_PASTE(vload, LANES)(0, &(element))
