@@ -2,6 +2,7 @@
 // Masks on x86, in C and in an OpenCL that Clang compiles for the host. They move bits, so there is
 // one function for each size of element and number of lanes, such as mdh_read_int16.
 #if defined(__AVX2__) && defined(__x86_64__) && (defined(__clang__) || !defined(__OPENCL_C_VERSION__))
+#define MDH_X86_LANES
 #ifdef __OPENCL_C_VERSION__
 typedef long mdh_long;
 #define MDH_X86_INLINE static inline __attribute__((always_inline))
