@@ -47,10 +47,27 @@ typedef long index_t;
 #endif
 #define mdh_convert(T, V, x) MDH_PASTE(convert_##T, LANES)(x)
 #define mdh_reinterpret(T, V, x) MDH_PASTE(as_##T, LANES)(x)
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+// PoCL builds vload and vstore from pairs, and the arithmetic between them may then stay in pairs too.
+#define mdh_load(V, element) ({ V mdh_loaded; __builtin_memcpy(&mdh_loaded, &(element), sizeof(V)); mdh_loaded; })
+#define mdh_store(V, element, x) ({ V mdh_stored = x; __builtin_memcpy(&(element), &mdh_stored, sizeof(V)); (void)0; })
+#else
 #define mdh_load(V, element) MDH_PASTE(vload, LANES)(0, &(element))
 #define mdh_store(V, element, x) MDH_PASTE(vstore, LANES)(x, 0, &(element))
+#endif
+#if defined(__clang__) && defined(__x86_64__)
+// In pieces of 16 bytes, since malloc aligns no further.
+#define mdh_stream(V, element, x, bypasses) do { \
+    const union { V whole; long2 pieces[(sizeof(V) + 15) / 16]; } mdh_x = {x}; \
+    if (!(bypasses) || sizeof(V) < 16 || (size_t)&(element) % 16 != 0) { mdh_store(V, element, mdh_x.whole); break; } \
+    MDH_UNROLL for (int mdh_p = 0; mdh_p < (int)(sizeof(V) / 16); ++mdh_p) \
+      __builtin_nontemporal_store(mdh_x.pieces[mdh_p], (__global long2*)&(element) + mdh_p); \
+  } while (0)
+#define mdh_stream_fence() __builtin_ia32_sfence()
+#else
 #define mdh_stream(V, element, x, bypasses) mdh_store(V, element, x)
 #define mdh_stream_fence()
+#endif
 #define mdh_select(V, M, mask, a, b) ((mask) ? (a) : (b))
 // Partial vectors, where the processor has no instructions for them.
 #define MDH_SOME2(p, n, l) (p)[mdh_min(l, n)], (p)[mdh_min(l + 1, n)]
