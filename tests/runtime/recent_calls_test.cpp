@@ -1,5 +1,6 @@
 #include "tests/runtime/fixture.h"
 
+#include <algorithm>
 #include <thread>
 
 namespace mdh::runtime {
