@@ -9,9 +9,17 @@ namespace {
 
 using namespace ir;
 
-bool isContiguousOrFixed(const Access& access, const Axis& axis) {
-  return (axis.dimensions.size() == 1 && access.isUnit(axis.dimensions.front())) ||
-         std::ranges::none_of(axis.dimensions, [&](std::size_t dimension) { return access.moves(dimension); });
+/// Whether the lanes of each access in `finish` lie at most this many elements apart.
+bool finishesInVectors(const Tiling& tiling, std::int64_t widestStride) {
+  if (!tiling.hasLanesOn(tiling.axesWhere(false)))
+    return true;
+  const std::vector<std::size_t>& dimensions = tiling.schedule.axes[tiling.schedule.laneAxis().value_or(0)].dimensions;
+  return std::ranges::all_of(accessesOf(tiling.form.finish.inlined(), tiling.form.dimensions), [&](const Access& each) {
+    const Expr& stride = each.strides[dimensions.back()];
+    const std::int64_t known = stride && dimensions.size() == 1 ? asInteger(stride).value_or(0) : 0;
+    return (known >= 1 && known <= widestStride) ||
+           std::ranges::none_of(dimensions, [&](std::size_t dimension) { return each.moves(dimension); });
+  });
 }
 
 /// Whether the block's only store is its last statement, at subscripts that need nothing from the block.
@@ -70,7 +78,12 @@ public:
     }));
   }
   Block inLoop(const Ranges& ranges, const Accumulators& spilled) const {
-    return each(withEdge(ranges, axes_, Edge::Skip), spilled, &Delivery::anyCase, false);
+    const Ranges edges = withEdge(ranges, axes_, Edge::Skip);
+    if (finishesInVectors(tiling_, 1) || operationsIn(form_.finish.inlined()) > lightFunction)
+      return each(edges, spilled, &Delivery::anyCase, false);
+    return tiling_.forEachPoint(
+        without(axes_, tiling_.schedule.laneAxis().value_or(0)), edges,
+        [&](const Point& point) { return laneByLane(ranges, spilled, point); }, false);
   }
 
 private:
@@ -79,6 +92,27 @@ private:
   Block each(const Ranges& ranges, const Accumulators& totals, Action action, bool unrolled) const {
     return tiling_.forEachPoint(
         axes_, ranges, [&](const Point& point) { return (this->*action)(totals, point); }, unrolled);
+  }
+
+  /// A gather and a scatter cost more than the little arithmetic between them saves.
+  Block laneByLane(const Ranges& ranges, const Accumulators& spilled, Point point) const {
+    const std::size_t axis = tiling_.schedule.laneAxis().value_or(0);
+    const Expr width = tiling_.schedule.totalOf(Layer::Lanes);
+    const Var vector = indexVar("r" + tiling_.nameOf(axis)), lane = indexVar("lane");
+    const Expr first = ranges[axis].begin + vector * width;
+    point.registers[axis] = vector;
+    Block block;
+    tiling_.bindDimensions(axis, first + lane, block);
+    const Accumulators single = Accumulators::allocate(tiling_, {}, "_single", block);
+    for (std::size_t at = 0; at < form_.reductions.size(); ++at) {
+      Values values = spilled.at(tiling_, at, point);
+      for (Expr& value : values)
+        value = laneOf(tiling_.wideElement(value), lane);
+      append(block, storeAll(single.at(tiling_, at, point), values));
+    }
+    const For lanes =
+        countTo(lane, minOf(width, ranges[axis].end - first), joined(block, anyCase(single, point)), false);
+    return {countTo(vector, tiling_.schedule.sizeOf(axis, Layer::Registers), {lanes}, false)};
   }
 
   std::vector<Expr> partialsOf(std::size_t reduction) const {
@@ -180,13 +214,8 @@ Spill::Spill(Tiling& tiling, const Progress& progress)
 
 Block Spill::deliverOrTake(const Ranges& fitted, const Accumulators& totals) {
   const Delivery delivery(tiling_, progress_);
-  const Block finish = tiling_.form.finish.inlined();
-  const std::vector<Access> accesses = accessesOf(finish, tiling_.form.dimensions);
-  const bool isCheap =
-      operationsIn(finish) <= lightFunction && std::ranges::all_of(accesses, [&](const Access& each) {
-        const std::optional<std::size_t> lanes = tiling_.schedule.laneAxis();
-        return !lanes || !tiling_.hasLanesOn(spilled_.axes) || isContiguousOrFixed(each, tiling_.schedule.axes[*lanes]);
-      });
+  const bool isCheap = operationsIn(tiling_.form.finish.inlined()) <= lightFunction &&
+                       finishesInVectors(tiling_, tiling_.shrunk.empty() ? 2 : 1);
   const Expr isDirect = both(boolConstant(isCheap), delivery.isCommon(fitted));
   mayTake_ |= !isNumber(isDirect, 1);
   return branch(isDirect, delivery.unrolled(fitted, totals),

@@ -187,9 +187,9 @@ private:
   Block prefetches(std::size_t depth, const Ranges& ranges) {
     Block block = prefetchOutputs(tiling_, ranges);
     if (depth >= 2 && loops_[depth - 2].layer == Layer::Steps)
-      append(block, forEachPanel(depth - 1, [&](Panel& panel) {
-               return panel.prefetchNext(ranges, loops_[depth - 2].axis, loops_[depth - 1].axis);
-             }));
+      for (const Panel& panel : panels_) // Also where the copy is off: the tile then reads the source itself.
+        if (panel.staging().depth == depth - 1)
+          append(block, panel.prefetchNext(ranges, loops_[depth - 2].axis, loops_[depth - 1].axis));
     return block;
   }
 

@@ -36,6 +36,15 @@ Block transposeInPlace(const Buffer& rows, const Expr& width) {
   return block;
 }
 
+/// The stride of a plain load along a reduced axis, where only a call can tell it.
+Expr unknownStride(const Expr& value, const Tiling& tiling, std::size_t axis) {
+  const Axis& along = tiling.schedule.axes[axis];
+  if (!value.as<Load>() || !along.reduced || along.dimensions.size() > 1)
+    return {};
+  const Expr stride = accessOf(value, tiling.form.dimensions).strides[along.dimensions.front()];
+  return stride && !stride.as<Constant>() ? stride : Expr();
+}
+
 } // namespace
 
 bool Panel::copiesVectors() const {
@@ -103,7 +112,16 @@ Block Panel::copyFastAxis(const Ranges& ranges, const Places& places, const Expr
     const Expr vector = load(allocateVectors({}, lanes, part), {});
     if (!isWhole)
       lanes.count = named(part, "lanes", minOf(width, end - real));
-    append(part, alongLanes(axis, isWhole ? first : real, {storeTo(vector, operand().value)}, lanes));
+    Block fill = alongLanes(axis, isWhole ? first : real, {storeTo(vector, operand().value)}, lanes);
+    if (const Expr stride = unknownStride(operand().value, *tiling_, axis)) { // A matrix of one column is a vector.
+      Block contiguous;
+      tiling_->bindDimensions(axis, isWhole ? first : real, contiguous);
+      const Buffer& wide = lanes.wide.begin()->second;
+      const auto operands = isWhole ? std::vector{operand().value} : std::vector{operand().value, lanes.count};
+      contiguous.emplace_back(Store{wide, {}, Expr(Primitive::VectorLoad, wide->element, operands)});
+      fill = branch(equal(stride, number(1)), std::move(contiguous), std::move(fill));
+    }
+    append(part, std::move(fill));
     if (!isReduced)
       lanes.count = {};
     return joined(part, storeVector(places, vector, lanes));
@@ -147,7 +165,7 @@ Block Panel::copyAlone(const Ranges& ranges) const {
       return;
     const Var counter = indexVar("r" + tiling_->nameOf(axis));
     const ScheduledLoop* registers = schedule.find(axis, Layer::Registers);
-    const bool stopsAtEdge = registers && registers->shrinks && schedule.laneAxis() == axis;
+    const bool stopsAtEdge = registers && registers->shrinks;
     const Expr end = stopsAtEdge ? minOf(rowOf(axis), ranges[axis].end - positions[axis]) : rowOf(axis);
     loops.push_back({counter, number(0), end, strideOf(axis), {}});
     places[axis].offset = counter;

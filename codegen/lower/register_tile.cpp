@@ -12,9 +12,14 @@ namespace {
 
 using namespace ir;
 
-bool isSumOfProducts(const Expr& term) {
-  return isFloat(term.type().scalar) && (term.is(Op::Add) || term.is(Op::Sub)) && term.operand(0).is(Op::Mul) &&
-         term.operand(1).is(Op::Mul);
+/// The term, or what the block has defined it as, if that is `a * b + c * d` or `a * b - c * d`.
+Expr asSumOfProducts(Expr term, const Block& block) {
+  if (std::ranges::all_of(block, [](const Stmt& stmt) { return stmt.as<Let>() || stmt.as<Update>(); }))
+    for (const Stmt& stmt : block)
+      if (const auto* let = stmt.as<Let>(); let && term == let->var)
+        term = let->value;
+  const bool isSum = isFloat(term.type().scalar) && (term.is(Op::Add) || term.is(Op::Sub));
+  return isSum && term.operand(0).is(Op::Mul) && term.operand(1).is(Op::Mul) ? term : Expr();
 }
 
 class RegisterTile {
@@ -208,8 +213,9 @@ private:
       Values next = termsOf(*update);
       const Values sofar = into.at(tiling_, reduction - form_.reductions.begin(), point);
       next[0] = schedule_.unit ? onMultipliers(next[0]) : next[0];
-      if (schedule_.chainsProducts && !reduction->user && reduction->op == Combine::Add && isSumOfProducts(next[0]))
-        return storeAll(sofar, {withOperands(next[0], {sofar[0] + next[0].operand(0), next[0].operand(1)})});
+      if (const Expr sum = schedule_.chainsProducts ? asSumOfProducts(next[0], block) : Expr();
+          sum && !reduction->user && reduction->op == Combine::Add)
+        return storeAll(sofar, {withOperands(sum, {sofar[0] + sum.operand(0), sum.operand(1)})});
       return merge(*reduction, sofar, std::move(next));
     });
     return running.empty() ? lowered : substitute(lowered, running);

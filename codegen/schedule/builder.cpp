@@ -115,6 +115,8 @@ void ScheduleBuilder::registers(std::size_t axis, const Expr& count, std::int64_
 void ScheduleBuilder::shrinkingRegisters(std::size_t axis, const Expr& count) {
   registers(axis, count);
   schedule.loops.back().shrinks = canShrink(form_, cpuMachine);
+  schedule.loops.back().isGrain = schedule.loops.back().shrinks && form_.foldsInPlace && form_.constraints.empty() &&
+                                  operationsIn(form_.body.block) <= 2 && !extent(axis).as<ir::Constant>();
 }
 
 void ScheduleBuilder::spreadRegisters(std::size_t axis, std::int64_t count) {

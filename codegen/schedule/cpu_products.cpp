@@ -3,6 +3,7 @@
 // what stays in the second-level cache, so that the output is walked along its rows.
 #include "codegen/schedule/coalescing.h"
 #include "codegen/schedule/cpu_family.h"
+#include "ir/polynomial.h"
 
 #include <ranges>
 
@@ -10,6 +11,7 @@ namespace mdh::codegen {
 namespace {
 
 constexpr std::int64_t termsPerPart = 4096;
+constexpr std::int64_t shortExtent = 16;
 
 class CpuProducts : CpuFamily {
 public:
@@ -20,9 +22,12 @@ public:
     sortBy(product_.columns,
            [&](std::size_t each) { return each == lanes ? std::ssize(form.dimensions) : placeInOutput(each); });
     reduced_ = profile_.reduced;
+    if (form.isOrdered())
+      return;
     for (const Access& access : profile_.accesses)
-      if (!form.isOrdered())
-        moveToBackIf(reduced_, [&](std::size_t each) { return access.isUnit(each) && !isShort(each); });
+      moveToBackIf(reduced_, [&](std::size_t each) { return access.isUnit(each); });
+    if (asInteger(coalescedExtents(form, reduced_).back()).value_or(shortExtent) < shortExtent)
+      moveToBackIf(reduced_, [&](std::size_t each) { return !isShort(each); });
   }
 
   std::vector<Schedule> variants() const {
@@ -65,6 +70,11 @@ private:
   bool swapsSides() const {
     return slides(product_.columnOperands) && !slides(product_.rowOperands) && !product_.rowOperands.empty();
   }
+  bool storesVectors() const {
+    return std::ranges::all_of(form_.outputs, [&](const Expr& element) {
+      return accessOf(element, form_.dimensions).isUnit(product_.columns.back());
+    });
+  }
   bool isMatrixProduct() const {
     return product_.rows.size() == 1 && product_.columns.size() == 1 && reduced_.size() == 1;
   }
@@ -72,25 +82,46 @@ private:
   std::ptrdiff_t placeInOutput(std::size_t dimension) const {
     return std::ranges::find(form_.partialOrder, dimension) - form_.partialOrder.begin();
   }
-  bool isShort(std::size_t dimension) const { return asInteger(form_.dimensions[dimension].extent).value_or(16) < 16; }
+  bool isShort(std::size_t dimension) const {
+    return asInteger(form_.dimensions[dimension].extent).value_or(shortExtent) < shortExtent;
+  }
 
-  bool allAreUnit(const std::vector<std::size_t>& operands, std::size_t dimension) const {
+  Access accessTo(std::size_t operand) const {
+    return accessOf(loadsIn(form_.body.operands[operand].value).front(), form_.dimensions);
+  }
+
+  bool allLieAlong(const std::vector<std::size_t>& operands, std::size_t dimension, std::int64_t widestStride) const {
     return !operands.empty() && std::ranges::all_of(operands, [&](std::size_t operand) {
-      return accessOf(loadsIn(form_.body.operands[operand].value).front(), form_.dimensions).isUnit(dimension);
+      const Expr stride = accessTo(operand).strides[dimension];
+      const std::int64_t known = stride ? asInteger(stride).value_or(0) : 0;
+      return known >= 1 && known <= widestStride;
     });
+  }
+  bool allAreUnit(const std::vector<std::size_t>& operands, std::size_t dimension) const {
+    return allLieAlong(operands, dimension, 1);
   }
 
   /// Whether points share elements in a way that no dimension explains, as the windows of a convolution do. A panel
   /// would hold each element many times.
   bool slides(const std::vector<std::size_t>& operands) const {
     return std::ranges::any_of(operands, [&](std::size_t operand) {
-      const Access access = accessOf(loadsIn(form_.body.operands[operand].value).front(), form_.dimensions);
+      const Access access = accessTo(operand);
       return std::ranges::any_of(reduced_, [&](std::size_t term) {
-        return access.moves(term) && std::ranges::any_of(profile_.concatenated, [&](std::size_t other) {
-                 return access.strides[term] && access.strides[other] && access.strides[term] == access.strides[other];
-               });
+        return std::ranges::any_of(profile_.concatenated, [&](std::size_t other) {
+          return reaches(access, term, other) || reaches(access, other, term);
+        });
       });
     });
+  }
+
+  /// Whether a few steps along one dimension arrive where one step along another does.
+  bool reaches(const Access& access, std::size_t along, std::size_t other) const {
+    const std::int64_t extent = asInteger(form_.dimensions[along].extent).value_or(shortExtent);
+    for (std::int64_t steps = 1; steps < std::min(extent, shortExtent); ++steps)
+      if (access.strides[along] && access.strides[other] && access.moves(along) &&
+          ir::Polynomial(access.strides[along] * number(steps)) == ir::Polynomial(access.strides[other]))
+        return true;
+    return false;
   }
 
   Expr pointsOf(const Dimensions& dimensions) const {
@@ -118,27 +149,35 @@ private:
       points *= asInteger(form_.dimensions[dimensions.back()].extent).value_or(panelDepth);
       fused.insert(fused.begin(), dimensions.back());
       dimensions.pop_back();
-    } while (mayFuse && !dimensions.empty() && points < 16);
+    } while (mayFuse && !dimensions.empty() && points < shortExtent);
     Axes axes = axesFor(builder, dimensions);
     axes.push_back(builder.axis(fused));
     coalesce(builder, form_, axes);
     return axes;
   }
 
-  Expr tileWidth() const { return profile_.operations > heavyFunction ? number(1) : byWidth(2, 2, 4); }
+  /// Twelve accumulators of sixteen registers, or 24 of 32. Several results narrow the tile before they shorten it,
+  /// since a row's operands take registers too.
+  bool halvesWidth() const { return profile_.accumulators > 1 && profile_.operations <= heavyFunction; }
+  Expr tileWidth() const {
+    return profile_.operations > heavyFunction ? number(1) : halvesWidth() ? byWidth(1, 1, 2) : byWidth(2, 2, 4);
+  }
+  bool onlyAdds() const { return profile_.onlyAdds && profile_.operations <= lightFunction; }
+  Expr tileHeight() const {
+    const std::int64_t factor = halvesWidth() ? 2 : 1;
+    // Without FMA, the products need registers too.
+    return byWidth(fitted(4 * factor), fitted((onlyAdds() ? 5 : 6) * factor), fitted(6 * factor));
+  }
 
   Layout layOut(ScheduleBuilder& builder, Tile tile) const {
     Layout layout{axesFor(builder, product_.batch), tiledAxes(builder, product_.rows, true),
                   tiledAxes(builder, product_.columns, tile == Tile::Packed), axesFor(builder, reduced_)};
     coalesce(builder, form_, layout.reduced);
-    // Twelve accumulators of sixteen registers, or 24 of 32; without FMA, the products need registers too.
-    const bool onlyAdds = profile_.onlyAdds && profile_.operations <= lightFunction;
-    const Expr height = byWidth(fitted(4), fitted(onlyAdds ? 5 : 6), fitted(6));
     if (tile == Tile::Packed && isMatrixProduct()) // Its rows are many, and each size takes time to compile.
-      builder.registers(layout.rows.back(), height);
+      builder.registers(layout.rows.back(), tileHeight());
     else
-      builder.shrinkingRegisters(layout.rows.back(), height);
-    if (onlyAdds)
+      builder.shrinkingRegisters(layout.rows.back(), tileHeight());
+    if (onlyAdds())
       builder.addByFma(byWidth(0, 1, 1));
     if (tile == Tile::Stacked)
       builder.registers(layout.columns.end()[-2], tileWidth());
@@ -152,7 +191,7 @@ private:
 
   void reducedSteps(ScheduleBuilder& builder, const Axes& reduced, std::int64_t unroll) const {
     for (std::size_t axis : reduced)
-      builder.steps(axis, isMatrixProduct() && profile_.operations <= lightFunction ? unroll : 1);
+      builder.steps(axis, isMatrixProduct() && profile_.operations <= lightFunction && !halvesWidth() ? unroll : 1);
   }
 
   /// Equal tiles of at most `limit` steps.
@@ -160,18 +199,22 @@ private:
     return select(lessEqual(steps, limit), steps, divideUp(steps, divideUp(steps, limit)));
   }
 
-  /// By the cycles of one thread: two vector operations in each, and a few for each vector of results.
-  Expr crewFor(ScheduleBuilder& builder, const Expr& vectors, const Expr& steps) const {
-    const Expr cycles = vectors * (steps * number((profile_.operations + 1) / 2) + number(6)) / number(2);
+  /// By the cycles of one thread, which does two vector operations in each.
+  static Expr crewFor(ScheduleBuilder& builder, const Expr& operations) {
     return builder.parameter(Binding::Argument, "THREADS", "",
-                             clamp(cycles / number(3000), number(1), deviceFacts().workers), "threads worth waking");
+                             clamp(operations / number(2 * 2500), number(1), deviceFacts().workers),
+                             "threads worth waking");
   }
 
+  Expr operationsPerTerm() const { return number((profile_.operations + 1) / 2); }
+
+  /// A vector of operands or results from the second-level cache costs as much as five operations.
   Expr crewAcrossColumns(ScheduleBuilder& builder, const Layout& layout) const {
-    Expr vectors = divideUp(builder.extent(layout.columns.back()), builder.schedule.totalOf(Layer::Lanes));
-    for (std::size_t axis : joined(joined(layout.batch, layout.rows), without(layout.columns, layout.columns.back())))
+    Expr vectors = divideUp(builder.extent(layout.columns.back()), laneCount());
+    for (std::size_t axis : joined(layout.batch, without(layout.columns, layout.columns.back())))
       vectors = vectors * builder.extent(axis);
-    return crewFor(builder, vectors, form_.pointsWhere(true));
+    const Expr rows = pointsOf(product_.rows), terms = form_.pointsWhere(true);
+    return crewFor(builder, vectors * (rows * terms * operationsPerTerm() + (rows + terms) * number(5)));
   }
 
   /// Cuts a very long sum where there are too few register tiles to keep a large machine busy.
@@ -201,7 +244,8 @@ private:
   static Expr prefersColumns(const ScheduleBuilder& builder, const Layout& layout, const Expr& threads) {
     constexpr std::int64_t fetchInRows = 12;
     const auto largestShare = [&](std::size_t axis) {
-      return minOf(builder.extent(axis), divideUp(builder.stepCount(axis), threads) * builder.schedule.stepOf(axis));
+      return minOf(builder.extent(axis),
+                   roundUp(divideUp(builder.extent(axis), threads), builder.schedule.grainOf(axis)));
     };
     Expr others = number(1);
     for (std::size_t axis : without(layout.rows, layout.rows.back()))
@@ -249,8 +293,10 @@ private:
     const auto& [batch, rows, columns, reduced] = layout;
     const std::size_t lanes = columns.back();
     const Axes outerColumns = without(columns, lanes);
-    // A result that cannot be folded into memory pays more for each cut, and so does a short innermost loop.
-    const std::int64_t limit = form_.foldsInPlace && reduced.size() == 1 ? panelDepth : 4 * panelDepth;
+    // A result that cannot be folded into memory in vectors pays more for each cut, and so do nested loops.
+    const std::int64_t limit = !form_.foldsInPlace || reduced.size() > 1 ? 4 * panelDepth
+                               : storesVectors()                         ? panelDepth
+                                                                         : 2 * panelDepth;
     std::vector<Expr> depths(builder.schedule.axes.size());
     Expr depth = number(1);
     for (std::size_t axis : std::views::reverse(reduced)) {
@@ -281,15 +327,18 @@ private:
     for (std::size_t axis : reduced)
       builder.tiles(axis, depths[axis], Binding::Argument);
     stageAll(builder, product_.columnOperands, lanes);
-    const bool packsRows = !slides(product_.rowOperands) && 1;
-    const bool rowsLieAlongTerms = allAreUnit(product_.rowOperands, reduced_.back());
-    if (isMatrixProduct() && (rowsLieAlongTerms || !1)) {
+    const bool packsRows = !slides(product_.rowOperands);
+    const bool rowsLieAlongTerms = allLieAlong(product_.rowOperands, reduced_.back(), 4);
+    if (isMatrixProduct() && rowsLieAlongTerms) {
       builder.steps(rows.front());
       if (packsRows)
         for (std::size_t operand : product_.rowOperands) {
           builder.stage(operand, sourceAxisOf(form_.body.operands[operand], builder.schedule, form_));
           if (Staging& staging = builder.schedule.stagings.back(); staging.fastAxis == reduced.front())
             staging.pitch = number(limit);
+          // Beside a tile of 24 vectors the copy costs more than it saves, unless it converts or computes.
+          if (form_.body.operands[operand].value.as<ir::Load>())
+            builder.schedule.parameters.back().value = byWidth(1, 1, 0);
         }
       builder.steps(lanes);
     } else {
@@ -301,7 +350,7 @@ private:
       stepAlongOutput(builder, joined(rows, columns));
     }
     reducedSteps(builder, reduced, 4);
-    builder.schedule.prefetches = 1;
+    builder.schedule.prefetches = true;
     return builder.finish();
   }
 
@@ -321,8 +370,8 @@ private:
       builder.schedule.when = lessEqual(padded * terms, extent * (terms + laneCount() * number(6)));
     } else if (!slides(product_.columnOperands))
       builder.schedule.when =
-          both(either(lessEqual(height, number(24)),
-                      both(isCached, either(lessEqual(width, number(128)), lessEqual(bytes, number(32 << 10))))),
+          both(either(lessEqual(height, number(24)), both(isCached, either(lessEqual(width, tileWidth() * laneCount()),
+                                                                           lessEqual(bytes, number(32 << 10))))),
                negation(needsParts));
 
     const Expr needed =
@@ -376,7 +425,8 @@ private:
     builder.shrinkingRegisters(flat, byWidth(2, 2, 4));
     builder.lanes(terms);
     const Expr parts = splitTerms(builder, joined(batch, {tall, flat}), terms);
-    const Expr crew = crewFor(builder, form_.pointsWhere(false), divideUp(length, laneCount()) + number(8));
+    const Expr crew = crewFor(builder, builder.extent(tall) * pointsOf(product_.batch) *
+                                           (divideUp(length, laneCount()) * (count + number(4)) + count * number(12)));
     builder.groups(tall, shareEvenly(builder, batch, divideUp(crew, parts)));
     for (std::size_t axis : batch)
       builder.steps(axis);
@@ -391,7 +441,7 @@ private:
   }
 
   OuterProduct product_;
-  Dimensions reduced_; ///< A contiguous one comes last.
+  Dimensions reduced_; ///< A contiguous one comes last, unless it is short.
 };
 
 } // namespace

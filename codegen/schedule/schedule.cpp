@@ -126,7 +126,8 @@ Expr Schedule::stepOf(std::size_t axis) const {
 Expr Schedule::tileOf(std::size_t axis) const { return sizeOf(axis, Layer::Tiles) * stepOf(axis); }
 
 Expr Schedule::grainOf(std::size_t axis) const {
-  if (const ScheduledLoop* registers = find(axis, Layer::Registers); registers && registers->isSpread)
+  if (const ScheduledLoop* registers = find(axis, Layer::Registers);
+      registers && (registers->isSpread || registers->isGrain))
     return sizeOf(axis, Layer::Lanes);
   return isFixedAtCompileTime(tileOf(axis)) ? tileOf(axis) : stepOf(axis);
 }

@@ -39,6 +39,9 @@ struct ScheduledLoop {
   /// `Registers`, on a concatenated axis, where `canShrink` holds: the last step has only as many as it needs. The
   /// register tile is then compiled once for each size.
   bool shrinks = false;
+  /// With `shrinks`: groups share out single registers. A point's place in a tile then depends on the number of groups,
+  /// so the function must leave a compiler no choice of what to fuse.
+  bool isGrain = false;
 };
 
 /// A copy of the part of an operand that the enclosing tile needs, in local memory.
