@@ -50,12 +50,12 @@ std::vector<std::string_view> preludesFor(const Expr& expr) {
   };
   const std::string_view fits = expr.type().scalar == Scalar::F32 ? floatFits : doubleFits;
   const auto families = std::to_array<Family>({
-      {{"sqrt", "fabs", "copysign", "fmin", "fmax", "floor", "ceil", "trunc", "round", "rint"}, {basics}},
+      {{"sqrt", "fabs", "copysign", "fmin", "fmax", "fdim", "floor", "ceil", "trunc", "round", "rint"}, {basics}},
       {{"exp", "exp2", "expm1", "sinh", "cosh", "tanh"}, {basics, fits, exponentials}},
-      {{"log", "log2", "log10", "log1p"}, {basics, fits, logarithms}},
-      {{"pow"}, {basics, fits, exponentials, logarithms, powers}},
+      {{"log", "log2", "log10", "log1p", "asinh", "acosh", "atanh"}, {basics, fits, logarithms}},
+      {{"pow", "cbrt", "hypot"}, {basics, fits, exponentials, logarithms, powers}},
       {{"erf", "erfc"}, {basics, fits, exponentials, errorFunctions}},
-      {{"sin", "cos", "tan", "atan", "atan2"}, {basics, fits, angles}},
+      {{"sin", "cos", "tan", "asin", "acos", "atan", "atan2"}, {basics, fits, angles}},
   });
   for (const Family& family : families)
     if (std::ranges::count(family.functions, expr.as<Call>()->function->name) > 0)

@@ -17,6 +17,7 @@ from mpmath import mp  # type: ignore[import-not-found,import-untyped,unused-ign
 
 mp.prec = 200
 Real = Any
+Curve = Callable[[Real], Real]
 GRID = 300
 EXCHANGES = 8  # Where a weight vanishes inside the range, the exchange may go round in circles.
 REFITTED = 4  # Rounding the higher coefficients changes too little to matter.
@@ -29,8 +30,8 @@ class Fit:
     meaning: str
     start: Real
     end: Real
-    target: Callable[[Real], Real]
-    weight: Callable[[Real], Real]  # Turns the polynomial's error into the relative error of the function it serves.
+    target: Curve
+    weight: Curve  # Turns the polynomial's error into the relative error of the function it serves.
     bound: float  # In units of 2^-digits.
 
 
@@ -99,8 +100,9 @@ def solve(fit: Fit, digits: int, terms: int = 2) -> tuple[list[Real], Real]:
 def constants(digits: int) -> dict[str, Real]:
     is_float = digits == 24
     values = {"pi": mp.pi, "two_over_pi": 2 / mp.pi, "ln2": mp.ln2}
-    for name, value in {"log2_e": 1 / mp.ln2, "log10_e": 1 / mp.ln10, "twelfth": mp.mpf(1) / 12}.items():
-        values |= {name: value, name + "_low": value - rounded(value, digits)}
+    values |= {"log2_e": 1 / mp.ln2, "log2_e_fine": 1 / mp.ln2 - 1, "log10_e_fine": 1 / mp.ln10 - 0.5}
+    twelfth = mp.mpf(1) / 12
+    values |= {"twelfth": twelfth, "twelfth_low": twelfth - rounded(twelfth, digits)}
     # The high part times any exponent is exact.
     for name, value in {"ln2": mp.ln2, "log10_2": mp.log10(2)}.items():
         values[name + "_high"], values[name + "_low"] = parts(value, [15 if is_float else 41, digits])
@@ -120,10 +122,12 @@ def fits(digits: int) -> Iterator[Fit]:
     r, angle = mp.ln2 / 2 + 0.001, mp.pi / 4 + (0.02 if digits == 24 else 0.001)
 
     def relative(
-        name: str, meaning: str, span: tuple[Real, Real], whole: Any, known: Any, factor: Any, bound: float
+        name: str, meaning: str, span: tuple[Real, Real], whole: Curve, known: Curve, factor: Curve, bound: float
     ) -> Fit:
         """P in whole(x) = known(x) + factor(x) P(x)."""
-        return Fit(name, meaning, *span, lambda x: (whole(x) - known(x)) / factor(x), lambda x: factor(x) / whole(x), bound)
+        return Fit(
+            name, meaning, *span, lambda x: (whole(x) - known(x)) / factor(x), lambda x: factor(x) / whole(x), bound
+        )
 
     def one(_: Real) -> Real:
         return 1
@@ -134,7 +138,7 @@ def fits(digits: int) -> Iterator[Fit]:
     def square(x: Real) -> Real:
         return x * x
 
-    def of_root(function: Any) -> Any:
+    def of_root(function: Curve) -> Curve:
         return lambda x: function(mp.sqrt(x)) / mp.sqrt(x)
 
     def scaled_erfc(q: Real) -> Real:

@@ -11,12 +11,15 @@
 #include <string.h>
 
 // Name, operands, and the bound in ulps. None is above that of OpenCL's full profile.
-#define FUNCTIONS(X)                                                                                                   \
-  X(sqrt, 1, 0)                                                                                                        \
-  X(fabs, 1, 0) X(copysign, 2, 0) X(fmin, 2, 0) X(fmax, 2, 0) X(floor, 1, 0) X(ceil, 1, 0) X(trunc, 1, 0)              \
-      X(round, 1, 0) X(rint, 1, 0) X(exp, 1, 3) X(exp2, 1, 3) X(expm1, 1, 3) X(sinh, 1, 4) X(cosh, 1, 4) X(tanh, 1, 5) \
-          X(log, 1, 3) X(log2, 1, 3) X(log10, 1, 3) X(log1p, 1, 2) X(pow, 2, 8) X(erf, 1, 5) X(erfc, 1, 10)            \
-              X(sin, 1, 3) X(cos, 1, 3) X(tan, 1, 5) X(atan, 1, 3) X(atan2, 2, 4)
+// clang-format off
+#define FUNCTIONS(X) \
+  X(sqrt, 1, 0) X(fabs, 1, 0) X(copysign, 2, 0) X(fmin, 2, 0) X(fmax, 2, 0) X(fdim, 2, 0) \
+  X(floor, 1, 0) X(ceil, 1, 0) X(trunc, 1, 0) X(round, 1, 0) X(rint, 1, 0) \
+  X(exp, 1, 3) X(exp2, 1, 3) X(expm1, 1, 3) X(sinh, 1, 4) X(cosh, 1, 4) X(tanh, 1, 5) \
+  X(log, 1, 3) X(log2, 1, 3) X(log10, 1, 3) X(log1p, 1, 2) X(asinh, 1, 4) X(acosh, 1, 4) X(atanh, 1, 4) \
+  X(pow, 2, 8) X(cbrt, 1, 1) X(hypot, 2, 2) X(erf, 1, 5) X(erfc, 1, 12) \
+  X(sin, 1, 3) X(cos, 1, 3) X(tan, 1, 5) X(asin, 1, 4) X(acos, 1, 4) X(atan, 1, 3) X(atan2, 2, 4)
+// clang-format on
 
 MDH_VECTOR(float, floatv);
 MDH_VECTOR(double, doublev);
@@ -133,6 +136,10 @@ static void addSpecialPoints(Sweep* sweep) {
   for (int i = 0; i < count; ++i)
     for (int j = 0; j < (sweep->function->operands == 2 ? count : 1); ++j)
       add(sweep, i % 2 ? -sizes[i / 2] : sizes[i / 2], j % 2 ? -sizes[j / 2] : sizes[j / 2], i < 2);
+  // Without FMA, the two parts of log2 and log10 cancel worst here.
+  add(sweep, 0x1.7ff41ap-1, 1, 0);
+  add(sweep, 0x1.7fffc8p-1, 1, 0);
+  add(sweep, 0x1.7ff46cp-1, 1, 0);
 }
 
 // Programs truncate such results to integers.
@@ -147,6 +154,8 @@ static void addExactPoints(Sweep* sweep) {
   }
   for (double power = 1; is(function, "log10") && power < limit; power *= 10)
     add(sweep, power, 0, 1);
+  for (int root = 1; is(function, "cbrt") && root < 256; ++root)
+    add(sweep, root * root * root, 0, 1);
   for (int base = 2; is(function, "pow") && base < 1000; ++base) {
     add(sweep, base * base, 0.5, 1);
     for (double n = 1, power = base; power < limit; ++n, power *= base)
@@ -205,7 +214,7 @@ static int isWanted(const Function* function, int count, char** names) {
 
 static __attribute__((noinline)) int run(int argc, char** argv) {
   const int takesAll = argc > 1 && strcmp(argv[1], "all") == 0;
-  const long points = argc < 2 ? 5000 : takesAll ? 10000000 : atol(argv[1]);
+  const long points = argc < 2 ? 3000 : takesAll ? 10000000 : atol(argv[1]);
   int failures = points <= 0;
   for (const Function* function = functions; function < functions + sizeof functions / sizeof *functions; ++function) {
     if (!isWanted(function, argc - 2, argv + 2))

@@ -74,7 +74,14 @@ MDH_MATH $vector $less_product($vector c, $vector a, $vector b) {
 #endif
 }
 
-MDH_MATH $vector $sqrt_instruction($vector x) {
+// The sum and its rounding error, if a is the larger or zero.
+typedef struct { $vector high, low; } $pair;
+MDH_MATH $pair $exact_sum($vector a, $vector b) {
+  const $vector sum = a + b;
+  return ($pair){sum, a - sum + b};
+}
+
+MDH_MATH $vector $sqrt($vector x) {
 #if __has_builtin(__builtin_elementwise_sqrt)
   return __builtin_elementwise_sqrt(x);
 #elif MDH_MATH_BYTES == 64 && defined(__clang__)
@@ -90,20 +97,6 @@ MDH_MATH $vector $sqrt_instruction($vector x) {
 #endif
 }
 
-// Sixteen roots occupy the divider twice as long as these steps take, and a division often follows. A step of Newton's
-// method and one with the exact residue (Markstein) round correctly from every estimate that has 14 bits.
-MDH_MATH $vector $sqrt($vector x) {
-#if MDH_MATH_BYTES == 64 && $or(1, 0)
-  const $vector estimate = __builtin_ia32_rsqrt14ps512_mask(x, x, -1), rough = x * estimate;
-  if (MDH_USUALLY($all_below($all(0x1p-32), rough))) {
-    const $vector slope = estimate * $all(0.5), error = $mad(-rough, slope, $all(0.5)), root = $mad(rough, error, rough);
-    return $mad($mad(-root, root, x), $mad(slope, error, slope), root);
-  }
-  __asm__ volatile(""); // Or the instruction would run on both paths.
-#endif
-  return $sqrt_instruction(x);
-}
-
 #if MDH_MATH_BYTES == 64
 MDH_MATH $vector $fmin($vector a, $vector b) { return $x86(range, 512_mask)(a, b, 4, a, -1, 4); }
 MDH_MATH $vector $fmax($vector a, $vector b) { return $x86(range, 512_mask)(a, b, 5, a, -1, 4); }
@@ -114,6 +107,7 @@ MDH_MATH $vector $fmax($vector a, $vector b) { return __builtin_elementwise_max(
 MDH_MATH $vector $fmin($vector a, $vector b) { return $select(a != a, b, $min(b, a)); }
 MDH_MATH $vector $fmax($vector a, $vector b) { return $select(a != a, b, $max(b, a)); }
 #endif
+MDH_MATH $vector $fdim($vector a, $vector b) { return $select(a <= b, $all(0), a - b); }
 
 #if MDH_MATH_BYTES > 16
 #if MDH_MATH_BYTES == 64

@@ -3,9 +3,8 @@
 #define $two_over_pi 0.636619747f
 #define $ln2 0.693147182f
 #define $log2_e 1.44269502f
-#define $log2_e_low 1.92596303e-08f
-#define $log10_e 0.434294492f
-#define $log10_e_low -1.01030500e-08f
+#define $log2_e_fine 0.442695051f
+#define $log10_e_fine -0.0657055154f
 #define $twelfth 0.0833333358f
 #define $twelfth_low -2.48352694e-09f
 #define $ln2_high 0.693145752f

@@ -32,20 +32,24 @@ MDH_MATH $vector $log($vector x) {
   return $mad(parts.e, $all($ln2), $mad(f * f, $log_fit(f), f));
 }
 
-// factor * ln m + small
-MDH_MATH $vector $scaled_log($vector m, $real factor, $real factor_low, $vector small) {
-  const $vector f = m - $all(1);
-  return $mad(f, $all(factor), $mad(f, $mad(f * $all(factor), $log_fit(f), $all(factor_low)), small));
+// (coarse + fine) ln(1 + f) - coarse f, over f. The coarse factor is a power of two, so the largest product is exact.
+MDH_MATH $vector $log_beyond($vector f, $real coarse, $real fine) {
+  return $mad(f * $all(coarse + fine), $log_fit(f), $all(fine));
 }
 
 MDH_MATH $vector $log2($vector x) {
   const $parts parts = $split(x);
-  return parts.e + $scaled_log(parts.m, $log2_e, $log2_e_low, $all(0));
+  const $vector f = parts.m - $all(1);
+  return parts.e + $mad(f, $log_beyond(f, 1, $log2_e_fine), f);
 }
 
+// Just below 3/4 the two large terms cancel, so they are added first. Their error is a NaN if they are infinite.
 MDH_MATH $vector $log10($vector x) {
   const $parts parts = $split(x);
-  return $mad(parts.e, $all($log10_2_high), $scaled_log(parts.m, $log10_e, $log10_e_low, parts.e * $all($log10_2_low)));
+  const $vector f = parts.m - $all(1);
+  const $pair large = $exact_sum(parts.e * $all($log10_2_high), f * $all(0.5));
+  const $vector small = $mad(parts.e, $all($log10_2_low), $max(large.low, $all(-1)));
+  return large.high + $mad(f, $log_beyond(f, 0.5, $log10_e_fine), small);
 }
 
 // What rounding takes from 1 + x comes back through the logarithm's slope.
@@ -54,4 +58,25 @@ MDH_MATH $vector $log1p($vector x) {
   const $parts parts = $split(sum);
   const $vector f = parts.m - $all(1), small = $mad(parts.e, $all($ln2_low), $select(lost == lost, lost, $all(0)));
   return $or_sign($mad(parts.e, $all($ln2_high), f) + $mad(f * f, $log_fit(f), small), x);
+}
+
+// The inverse hyperbolic functions. Where a square could overflow, the first two have long been ln 2x.
+MDH_MATH $vector $log1p_or_far($vector x, $vector near) {
+  const $bits is_far = ($bits)(x > $all(0x1p60));
+  return $log1p($blend(is_far, x, near)) + $blend(is_far, $all($ln2), $all(0));
+}
+
+MDH_MATH $vector $asinh($vector x) {
+  const $vector size = $fabs(x);
+  return $or_sign($log1p_or_far(size, $mad(size, size / ($all(1) + $sqrt($mad(x, x, $all(1)))), size)), x);
+}
+
+MDH_MATH $vector $acosh($vector x) {
+  const $vector above = $select(x < $all(1), $all(MDH_NAN), x - $all(1));
+  return $log1p_or_far(x, above + $sqrt($mad(above, above, above + above)));
+}
+
+MDH_MATH $vector $atanh($vector x) {
+  const $vector size = $fabs(x);
+  return $copysign($log1p((size + size) / ($all(1) - size)) * $all(0.5), x);
 }

@@ -1,11 +1,4 @@
 // x^y = e^(y ln x). The exponential multiplies the logarithm's error by up to 745, so that is a sum of two numbers.
-typedef struct { $vector high, low; } $pair;
-
-// Exact if a is the larger, or zero.
-MDH_MATH $pair $exact_sum($vector a, $vector b) {
-  const $vector sum = a + b;
-  return ($pair){sum, a - sum + b};
-}
 
 // ln m = s + s^3 / 12 + s^5 / 80 + ..., with s = 2 (m - 1) / (m + 1).
 MDH_MATH $pair $long_log($vector x) {
@@ -22,7 +15,8 @@ MDH_MATH $pair $long_log($vector x) {
   const $vector term = cube * $all($twelfth);
   const $pair terms = $exact_sum(term, cube * square * $atanh_fit(square));
   const $vector rest = terms.high;
-  low += $mad(cube, $all($twelfth_low), terms.low) - $mad(cube_excess, $all($twelfth), $less_product(term, cube, $all($twelfth)));
+  const $vector term_excess = $mad(cube_excess, $all($twelfth), $less_product(term, cube, $all($twelfth)));
+  low += $mad(cube, $all($twelfth_low), terms.low) - term_excess;
 #endif
   const $pair first = $exact_sum(parts.e * $all($ln2_high), s), second = $exact_sum(first.high, rest);
   return ($pair){second.high, low + first.low + second.low};
@@ -44,4 +38,22 @@ MDH_MATH $vector $pow($vector x, $vector y) {
   const $bits is_one = ($bits)((y == $all(0)) | (x == $all(1)) | ((size == $all(1)) & ($fabs(y) == infinity)));
   const $bits is_complex = ~is_whole & ($bits)((x < $all(0)) & (size < infinity));
   return $blend(is_one, $all(1), $blend(is_complex, $all(MDH_NAN), $or_sign(power, ($vector)(is_odd & ($bits)x))));
+}
+
+// One step of Newton's method mends what the logarithm has lost.
+MDH_MATH $vector $cbrt($vector x) {
+  const $vector size = $fabs(x), root = $exp2($log2(size) * $all(4 * $twelfth));
+  const $vector mended = root + $less_product(size / root, root, root) / (root * $all(3));
+  return $or_sign($select(mended == mended, mended, root), x);
+}
+
+// A power of two keeps the squares in range.
+MDH_MATH $vector $hypot($vector x, $vector y) {
+  const $vector a = $fabs(x), b = $fabs(y), larger = $max(a, b), infinity = $all(MDH_INFINITY);
+  const $bits is_large = ($bits)(larger > $all($or(0x1p40, 0x1p400)));
+  const $bits is_small = ($bits)(larger < $all($or(0x1p-40, 0x1p-400)));
+  const $vector up = $all($or(0x1p90, 0x1p700)), down = $all($or(0x1p-90, 0x1p-700));
+  const $vector before = $blend(is_large, down, $blend(is_small, up, $all(1)));
+  const $vector after = $blend(is_large, up, $blend(is_small, down, $all(1))), u = a * before, v = b * before;
+  return $select((a == infinity) | (b == infinity), infinity, $sqrt($mad(u, u, v * v)) * after);
 }

@@ -10,17 +10,18 @@ MDH_MATH $angle $reduce_angle($vector x) {
   const $vector r = $mad(n, $all(-$right_angle_3), $mad(n, $all(-$right_angle_2), $mad(n, $all(-$right_angle_1), x)));
 #else
 #define $angle_reach $or(6400, 0x1p20)
-  const $vector r = x - n * $all($short_angle_1) - n * $all($short_angle_2) - n * $all($short_angle_3) - n * $all($short_angle_4);
+  const $vector rough = x - n * $all($short_angle_1) - n * $all($short_angle_2);
+  const $vector r = rough - n * $all($short_angle_3) - n * $all($short_angle_4);
 #endif
   const $vector square = r * r;
   return ($angle){r * $mad(square, $sin_fit(square), $all(1)), $mad(square, $cos_fit(square), $all(1)), ($bits)shifted};
 }
 
-// The sine of the angle plus some right angles.
+// The sine of the angle plus no right angle, or one.
 MDH_MATH $vector $turned_sine($angle angle, $word more) {
   const $bits sign = (angle.quarters + more) << $or(30, 62) & $sign_bit;
   const $bits is_even = ($bits)((angle.quarters & 1) == 0);
-  return ($vector)(sign ^ ($bits)(more ? $blend(is_even, angle.cosine, angle.sine) : $blend(is_even, angle.sine, angle.cosine)));
+  return ($vector)(sign ^ ($bits)$blend(more ? ~is_even : is_even, angle.sine, angle.cosine));
 }
 
 // The library takes the lanes that are beyond reach.
@@ -51,3 +52,7 @@ MDH_MATH $vector $atan2($vector y, $vector x) {
   const $vector angle = $acute_angle($fabs(y), $fabs(x), $select(y == $all(0), $all(0), $all($pi / 4)));
   return $or_sign($select($or_sign($all(1), x) < $all(0), $all($pi) - angle, angle), y);
 }
+
+MDH_MATH $vector $other_leg($vector x) { return $sqrt(($all(1) - x) * ($all(1) + x)); }
+MDH_MATH $vector $asin($vector x) { return $or_sign($acute_angle($fabs(x), $other_leg(x), $all($pi / 4)), x); }
+MDH_MATH $vector $acos($vector x) { return $atan2($other_leg(x), x); }
