@@ -2,7 +2,6 @@
 
 #include "codegen/lower/lane_operations.h"
 #include "codegen/print/text.h"
-#include "codegen/print/vector_math.h"
 #include "ir/half.h"
 #include "ir/support.h"
 #include "ir/typing.h"
@@ -137,15 +136,21 @@ ExpressionPrinter::Spelling ExpressionPrinter::halfConversion(const Expr& expr) 
                   operand)};
 }
 
+ExpressionPrinter::Spelling ExpressionPrinter::ownMathCall(const Expr& expr) {
+  const std::string type = typeName(expr.type()), name(expr.as<Call>()->function->name);
+  if (const std::optional<int> exponent = smallExponentOf(expr))
+    return {call("mdh_small_power", {type, print(expr.operand(0)), std::to_string(*exponent)}, {})};
+  if (!expr.type().isVector)
+    return {call(call("mdh_scalar_math", {type, name}, {}), {}, expr.operands())};
+  return {call("mdh_math" + std::to_string(expr.operands().size()), {type, laneName(expr.type().scalar), name},
+               expr.operands())};
+}
+
 ExpressionPrinter::Spelling ExpressionPrinter::mathCall(const Expr& expr) {
   if (isHalfValue(expr) || isHalfBits(expr))
     return halfConversion(expr);
-  if (const std::optional<int> exponent = smallExponentOf(expr))
-    return {call("mdh_small_power", {typeName(expr.type()), print(expr.operand(0)), std::to_string(*exponent)}, {})};
-  if (isVectorMath(expr))
-    return {call("mdh_math" + std::to_string(expr.operands().size()),
-                 {typeName(expr.type()), laneName(expr.type().scalar), std::string(expr.as<Call>()->function->name)},
-                 expr.operands())};
+  if (math_.serves(expr))
+    return ownMathCall(expr);
   const bool needsSuffix = !dialect_.overloadsMath && expr.type().scalar == Scalar::F32;
   const std::string name =
       std::string(dialect_.mathPrefix).append(expr.as<Call>()->function->name) + (needsSuffix ? "f" : "");

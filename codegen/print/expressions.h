@@ -3,6 +3,7 @@
 
 #include "codegen/print/dialect.h"
 #include "codegen/print/names.h"
+#include "codegen/print/vector_math.h"
 #include "ir/expr.h"
 
 #include <set>
@@ -25,6 +26,7 @@ public:
 
   /// The buffer is an array of arrays, not a pointer to its first element.
   void declareAsArray(const ir::Buffer& buffer) { arrays_.insert(buffer.get()); }
+  void useMath(OwnMath math) { math_ = std::move(math); }
   /// The typedefs for the vector types that were printed.
   std::vector<std::string> vectorTypedefs() const;
 
@@ -53,6 +55,7 @@ private:
   static Spelling constant(const ir::Expr& expr);
   Spelling element(const ir::Expr& expr);
   Spelling halfConversion(const ir::Expr& expr);
+  Spelling ownMathCall(const ir::Expr& expr);
   Spelling mathCall(const ir::Expr& expr);
   Spelling primitive(const ir::Expr& expr);
   Spelling infix(const ir::Expr& expr);
@@ -67,6 +70,7 @@ private:
   const Dialect& dialect_;
   Names& names_;
   ir::Scalar mask_;
+  OwnMath math_;
   std::unordered_set<const void*> arrays_;
   std::set<ir::Scalar> vectors_;
 };

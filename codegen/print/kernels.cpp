@@ -32,6 +32,7 @@ public:
 
   Signature print(const Stage& stage, const Hom& hom, bool printsAtfDirectives, Text& out) {
     nameEverything();
+    expressions_.useMath(OwnMath(kernel_.body));
     declareLocals();
     statements_.print(kernel_.body);
     collectArguments();

@@ -29,7 +29,7 @@ private:
   const Dialect& dialect_;
   bool printsAtfDirectives_;
   Text out_;
-  VectorMath math_;
+  MathDefinitions math_;
   int kernels_ = 0;
 };
 

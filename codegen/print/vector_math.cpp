@@ -43,7 +43,7 @@ constexpr std::string_view angles =
 
 /// The preludes that define a call's function, each after those it uses. Empty if there are none.
 std::vector<std::string_view> preludesFor(const Expr& expr) {
-  if (!expr.as<Call>() || !expr.type().isVector)
+  if (!expr.as<Call>())
     return {};
   struct Family {
     std::vector<std::string_view> functions, preludes;
@@ -76,28 +76,47 @@ std::string instantiated(std::string_view prelude, Scalar scalar) {
 
 } // namespace
 
-bool isVectorMath(const Expr& expr) { return !preludesFor(expr).empty(); }
+OwnMath::OwnMath(const Block& body) {
+  forEachNode(body, [&](const Expr& node) {
+    if (node.type().isVector && preludesFor(node).size() > 1) // The exact functions need only the basics.
+      approximated_.emplace(node.as<Call>()->function->name, node.type().scalar);
+  });
+}
 
-std::optional<int> smallExponentOf(const Expr& expr) {
-  if (expr.as<Call>()->function->name != "pow")
+bool OwnMath::serves(const Expr& expr) const {
+  if (expr.type().isVector)
+    return !preludesFor(expr).empty();
+  return expr.as<Call>() && approximated_.contains({expr.as<Call>()->function->name, expr.type().scalar});
+}
+
+std::optional<int> smallExponentOf(const Expr& call) {
+  if (call.as<Call>()->function->name != "pow")
     return std::nullopt;
-  const Expr& exponent = expr.operand(1);
+  const Expr& exponent = call.operand(1);
   const auto* primitive = exponent.as<Primitive>();
-  const auto* constant = primitive && *primitive == Primitive::Splat ? exponent.operand(0).as<Constant>() : nullptr;
+  const auto* constant = (primitive && *primitive == Primitive::Splat ? exponent.operand(0) : exponent).as<Constant>();
   for (const int small : {2, 3, 4})
     if (constant && constant->real == small)
       return small;
   return std::nullopt;
 }
 
-void VectorMath::defineFor(const Block& body, Text& out) {
+void MathDefinitions::defineFor(const Block& body, Text& out) {
+  const OwnMath own(body);
   forEachNode(body, [&](const Expr& node) {
-    for (const std::string_view prelude : preludesFor(node)) {
+    if (!own.serves(node))
+      return;
+    const Scalar scalar = node.type().scalar;
+    const auto define = [&](std::string_view text) {
       if (defined_.empty())
         out.verbatim(calls);
-      if (defined_.emplace(prelude.data(), node.type().scalar).second)
-        out.verbatim(instantiated(prelude, node.type().scalar));
-    }
+      if (defined_.emplace(text, scalar).second)
+        out.verbatim(instantiated(text, scalar));
+    };
+    std::ranges::for_each(preludesFor(node), define);
+    if (!node.type().isVector)
+      define("MDH_SCALAR_MATH" + std::to_string(node.operands().size()) +
+             (scalar == Scalar::F32 ? "(float, " : "(double, ") + std::string(node.as<Call>()->function->name) + ")\n");
   });
 }
 

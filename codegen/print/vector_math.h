@@ -10,18 +10,29 @@
 
 namespace mdh::codegen {
 
-/// Whether the expression is a call on vectors that `mdh_math1` or `mdh_math2` can spell.
-bool isVectorMath(const ir::Expr& expr);
-/// The exponent of a call of `pow` on vectors, if it is the constant 2, 3 or 4 that `mdh_small_power` takes.
-std::optional<int> smallExponentOf(const ir::Expr& expr);
+/// Which calls of one kernel take the preludes' functions, and not the library's.
+class OwnMath {
+public:
+  OwnMath() = default;
+  explicit OwnMath(const ir::Block& body);
+
+  /// Calls on vectors, and scalar calls of an inexact function that the kernel also calls on vectors.
+  bool serves(const ir::Expr& expr) const;
+
+private:
+  std::set<std::pair<std::string_view, ir::Scalar>> approximated_;
+};
+
+/// The exponent in a call of `pow`, if it is the constant 2, 3 or 4 that `mdh_small_power` takes.
+std::optional<int> smallExponentOf(const ir::Expr& call);
 
 /// Gives one source file the definitions that its kernels need, each once.
-class VectorMath {
+class MathDefinitions {
 public:
   void defineFor(const ir::Block& body, Text& out);
 
 private:
-  std::set<std::pair<const char*, ir::Scalar>> defined_;
+  std::set<std::pair<std::string, ir::Scalar>> defined_;
 };
 
 } // namespace mdh::codegen

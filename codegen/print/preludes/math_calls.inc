@@ -33,6 +33,13 @@ typedef long mdh_math_longs __attribute__((vector_size(MDH_MATH_BYTES)));
 #define mdh_math2(V, T, f, a, b) ({ MDH_PIECES(V, mdh_##T##_vector, mdh_first, a) \
     MDH_PIECES(V, mdh_##T##_vector, mdh_second, b) \
     MDH_EACH_PIECE(V, mdh_##T##_vector, mdh_##T##_##f(mdh_first.pieces[mdh_p], mdh_second.pieces[mdh_p])) })
+// A kernel that calls a function on vectors takes it for single numbers too, so that equal operands give equal results.
+#define mdh_scalar_math(T, f) mdh_##T##_one_##f
+// The name is pasted at once, since a driver may define it as a macro.
+#define MDH_SCALAR_MATH static __attribute__((noinline, const, unused))
+#define MDH_SCALAR_MATH1(T, f) MDH_SCALAR_MATH T mdh_##T##_one_##f(T a) { return mdh_##T##_##f(mdh_##T##_all(a))[0]; }
+#define MDH_SCALAR_MATH2(T, f) \
+  MDH_SCALAR_MATH T mdh_##T##_one_##f(T a, T b) { return mdh_##T##_##f(mdh_##T##_all(a), mdh_##T##_all(b))[0]; }
 #define mdh_small_power(V, a, n) ({ const V mdh_a = a, mdh_square = mdh_a * mdh_a; \
     n == 2 ? mdh_square : mdh_square * (n == 3 ? mdh_a : mdh_square); })
 
@@ -46,5 +53,6 @@ typedef long mdh_math_longs __attribute__((vector_size(MDH_MATH_BYTES)));
 #else
 #define mdh_math1(V, T, f, a) f(a)
 #define mdh_math2(V, T, f, a, b) f(a, b)
+#define mdh_scalar_math(T, f) f
 #define mdh_small_power(V, a, n) pown(a, n)
 #endif
