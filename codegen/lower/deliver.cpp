@@ -22,6 +22,10 @@ bool finishesInVectors(const Tiling& tiling, std::int64_t widestStride) {
   });
 }
 
+bool isCheapToFinish(const Tiling& tiling, std::int64_t widestStride) {
+  return operationsIn(tiling.form.finish.inlined()) <= lightFunction && finishesInVectors(tiling, widestStride);
+}
+
 /// Whether the block's only store is its last statement, at subscripts that need nothing from the block.
 bool endsInOneStore(const Block& block) {
   const Store* last = block.empty() ? nullptr : block.back().as<Store>();
@@ -61,7 +65,9 @@ public:
   }
   /// A load waits for an earlier masked store to the same line, even to other lanes, as those of short rows are. So
   /// at an edge all values are computed before the first is stored.
-  Block unrolled(const Ranges& ranges, const Accumulators& totals) const {
+  Block unrolled(Ranges ranges, const Accumulators& totals) const {
+    for (Range& range : ranges) // Here it does no harm to reach a row from the one before.
+      range.distances = {};
     const Block code = form_.finish.inlined();
     if (tiling_.shrunk.empty() || !tiling_.hasLanesOn(axes_) || !endsInOneStore(code))
       return each(ranges, totals, &Delivery::finish, true);
@@ -214,12 +220,17 @@ Spill::Spill(Tiling& tiling, const Progress& progress)
 
 Block Spill::deliverOrTake(const Ranges& fitted, const Accumulators& totals) {
   const Delivery delivery(tiling_, progress_);
-  const bool isCheap = operationsIn(tiling_.form.finish.inlined()) <= lightFunction &&
-                       finishesInVectors(tiling_, tiling_.shrunk.empty() ? 2 : 1);
-  const Expr isDirect = both(boolConstant(isCheap), delivery.isCommon(fitted));
+  const Expr isDirect =
+      both(boolConstant(isCheapToFinish(tiling_, tiling_.shrunk.empty() ? 2 : 1)), delivery.isCommon(fitted));
   mayTake_ |= !isNumber(isDirect, 1);
   return branch(isDirect, delivery.unrolled(fitted, totals),
                 joined(copyAccumulators(tiling_, spilled_, totals), {Assign{isTaken_, boolConstant(true)}}));
+}
+
+bool Spill::isNeeded(Tiling& tiling, Ranges ranges, const Progress& progress) {
+  for (const ScheduledLoop& loop : tiling.schedule.loops)
+    ranges[loop.axis].isFitted |= loop.shrinks;
+  return !isCheapToFinish(tiling, 1) || !isNumber(Delivery(tiling, progress).isCommon(ranges), 1);
 }
 
 Block Spill::around(const Block& tiles, const Ranges& ranges) const {

@@ -148,7 +148,7 @@ private:
     if (!shrinks(schedule_))
       return joined(block, registerTile(depth, ranges));
     Spill spill(tiling_, progress_);
-    const Block tiles = withFittedTile(tiling_, ranges, [&](const Ranges& fitted) {
+    const Block tiles = withFittedTile(tiling_, ranges, runAxis(ranges), [&](const Ranges& fitted) {
       Block tile;
       accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", tile);
       append(tile, resetAccumulators(tiling_, accumulators_));
@@ -159,6 +159,20 @@ private:
       return joined(tile, spill.deliverOrTake(fitted, totals));
     });
     return joined(block, spill.around(tiles, ranges));
+  }
+
+  /// The axis of the innermost loop, if that can stand inside the choice of a tile's size, which then costs little.
+  std::optional<std::size_t> runAxis(const Ranges& ranges) {
+    if (accumulatorDepth_ == 0)
+      return std::nullopt;
+    const std::size_t axis = loops_[accumulatorDepth_ - 1].axis;
+    const ScheduledLoop* registers = schedule_.find(axis, Layer::Registers);
+    const ScheduledLoop* groups = schedule_.find(axis, Layer::Groups);
+    const bool mayRun = (!groups || isNumber(groups->walks, 1)) && registers && registers->shrinks &&
+                        schedule_.laneAxis() != axis && tiling_.form.constraints.empty() &&
+                        !Spill::isNeeded(tiling_, ranges, progress_) &&
+                        std::ranges::count(schedule_.stagings, accumulatorDepth_, &Staging::depth) == 0;
+    return mayRun ? std::optional(axis) : std::nullopt;
   }
 
   Block registerTile(std::size_t depth, const Ranges& ranges) {
@@ -220,8 +234,11 @@ private:
     const ScheduledLoop* groups = schedule_.find(axis, Layer::Groups);
     const Expr once = trips.end == range.end && trips.begin == range.begin ? range.begin + number(1)
                                                                            : minOf(range.begin + number(1), trips.end);
+    const Expr length = range.end - range.begin;
+    const bool runs = depth + 1 == accumulatorDepth_ && runAxis(ranges); // One trip takes all whole steps.
     block.emplace_back(For{first, trips.begin, groups ? select(isSet(groups->walks), trips.end, once) : trips.end,
-                           stride, std::move(body)});
+                           runs ? named(block, first->name + "s", maxOf(length - length % stride, stride)) : stride,
+                           std::move(body)});
     return block;
   }
 

@@ -24,6 +24,7 @@ Block deliver(Tiling& tiling, const Ranges& ranges, const Accumulators& totals, 
 class Spill {
 public:
   Spill(Tiling& tiling, const Progress& progress);
+  static bool isNeeded(Tiling& tiling, Ranges ranges, const Progress& progress);
   Block deliverOrTake(const Ranges& fitted, const Accumulators& totals);
   Block around(const Block& tiles, const Ranges& ranges) const;
 

@@ -41,12 +41,7 @@ public:
       const Expr isWhole = tiling_.isWhole(concatenated, ranges);
       return branch(isWhole, steps(0, ranges), steps(0, withEdge(ranges, concatenated, Edge::Skip)));
     }
-    // Fitted rows need no clamp. But with it each keeps an address register, where LLVM would add up their strides in
-    // every step.
-    Ranges clamped = withEdge(ranges, concatenated, Edge::Clamp);
-    for (std::size_t axis : concatenated)
-      if (axis != schedule_.laneAxis())
-        clamped[axis].edge = Edge::Clamp;
+    const Ranges clamped = withEdge(ranges, concatenated, Edge::Clamp);
     if (!tiling_.hasLanesOn(concatenated))
       return steps(0, clamped);
     const std::size_t lanes = schedule_.laneAxis().value_or(0);

@@ -44,33 +44,57 @@ Block withZerosBeyondEdge(const Block& block) {
   });
 }
 
+Expr opaque(const Expr& index) { return {Primitive::Lane, Scalar::Index, {index}}; }
+
+/// LLVM would move the addresses of all sizes out of the enclosing loops and update them there, on the stack, which
+/// takes longer than a short tile does. It would also reach each row from the one before, in every reduced step.
+/// So it gets to see neither where a tile starts, nor how its rows lie.
+Block oneSize(const Tiling& tiling, Ranges ranges, std::optional<std::size_t> run, const TileBuilder& tile) {
+  Block block;
+  for (std::size_t axis : tiling.axesWhere(false)) {
+    Range& range = ranges[axis];
+    range.begin = named(block, tiling.nameOf(axis) + "_first", opaque(range.begin));
+    if (!range.isFitted || tiling.schedule.laneAxis() == axis)
+      continue;
+    range.distances = makeBuffer({.name = tiling.nameOf(axis) + "_distance",
+                                  .element = Scalar::Index,
+                                  .memory = Memory::Private,
+                                  .shape = {tiling.schedule.sizeOf(axis, Layer::Registers)}});
+    block.emplace_back(Allocate{range.distances});
+    append(block, tiling.forEachRegister({axis}, [&](const Point& point) {
+      return Block{Store{range.distances, {point.registers[axis]}, opaque(point.registers[axis])}};
+    }));
+  }
+  if (!run)
+    return joined(block, tile(ranges));
+  const Expr step = tiling.schedule.stepOf(*run), registers = tiling.registersOf(*run);
+  const Var first = indexVar(tiling.nameOf(*run) + "_step");
+  const Expr begin = std::exchange(ranges[*run].begin, first);
+  const Expr end = select(equal(registers, step), ranges[*run].end - (step - number(1)), begin + number(1));
+  return joined(block, {For{first, begin, end, step, tile(ranges)}});
+}
+
 } // namespace
 
 bool shrinks(const Schedule& schedule) { return std::ranges::any_of(schedule.loops, &ScheduledLoop::shrinks); }
 
-Block withFittedTile(Tiling& tiling, const Ranges& ranges, const std::function<Block(const Ranges&)>& tile) {
+Block withFittedTile(Tiling& tiling, const Ranges& ranges, std::optional<std::size_t> run, const TileBuilder& tile) {
   const Schedule& schedule = tiling.schedule;
   Axes axes;
   for (const ScheduledLoop& loop : schedule.loops)
     if (loop.shrinks)
       axes.push_back(loop.axis);
-  // LLVM would move the addresses of all sizes out of the enclosing loops and update them there, on the stack. That
-  // takes longer than a short tile does.
   Ranges fitted = ranges;
-  Block hiding;
-  for (std::size_t axis : tiling.axesWhere(false)) {
-    fitted[axis].isFitted = contains(axes, axis);
-    fitted[axis].begin =
-        named(hiding, tiling.nameOf(axis) + "_first", {Primitive::Lane, Scalar::Index, {ranges[axis].begin}});
-  }
-  Block whole = joined(hiding, tile(fitted));
+  for (std::size_t axis : axes)
+    fitted[axis].isFitted = true;
+  Block whole = oneSize(tiling, fitted, run, tile);
 
   for (std::size_t axis : axes) {
     tiling.shrunk[axis] = indexVar(tiling.nameOf(axis) + "_registers");
     if (schedule.laneAxis() == axis)
       fitted[axis].edge = Edge::Last;
   }
-  Block edge, cases = joined(hiding, tile(fitted));
+  Block edge, cases = oneSize(tiling, fitted, run, tile);
   if (tiling.hasLanesOn(axes) && toleratesZeros(tiling.form))
     cases = withZerosBeyondEdge(cases);
   for (std::size_t axis : std::views::reverse(axes)) {

@@ -64,7 +64,8 @@ void place(const Tiling& tiling, std::size_t axis, const Range& range, Point& po
   const Expr distance = range.stream ? point.registers[axis] * range.stream
                                      : offsetInStep(tiling, axis, point.registers[axis], range.oneRegister);
   const Edge edge = isNumber(schedule.stepOf(axis), 1) ? Edge::None : range.edge;
-  Expr position = range.begin + distance * range.spacing;
+  Expr position =
+      range.begin + (range.distances ? load(range.distances, {point.registers[axis]}) : distance * range.spacing);
   if (edge == Edge::Skip)
     placement.isReal = both(placement.isReal, less(position, range.end));
   if (edge == Edge::Clamp)

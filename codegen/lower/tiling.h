@@ -26,6 +26,7 @@ struct Range {
   bool isFitted = false;                         ///< The step has only the registers that it needs, so `edge` is final.
   bool isWholeTile = false, isShortTile = false; ///< Where it is known whether the range fills its tile.
   Expr stream = {};         ///< In a step, if given: from the position of one register to that of the next.
+  Buffer distances = {};    ///< In a step, if given: from its first position to that of each register.
   Expr spacing = number(1); ///< In a step: from the position of one item or lane to that of the next.
 };
 using Ranges = std::vector<Range>; ///< One for each axis.

@@ -309,7 +309,8 @@ private:
         maxOf(cacheRoom() / (depth * tileWidth() * laneCount() * bytesOf(product_.columnOperands)), number(1)),
         "steps of columns that the cache holds");
 
-    const Expr parts = splitTerms(builder, joined(joined(batch, rows), columns), reduced.front());
+    const Expr parts =
+        rows.size() > 1 ? number(1) : splitTerms(builder, joined(joined(batch, rows), columns), reduced.front());
     const Expr crew = shareEvenly(builder, batch, divideUp(crewAcrossColumns(builder, layout), parts));
     // Each block of columns packs its own panels anyway, so blocks are the cheapest thing to share out.
     const Expr needed = shareEvenly(builder, outerColumns, crew);
@@ -347,7 +348,11 @@ private:
         fillTiles(builder, rows, maxOf(cacheRoom() / number(8) / stepBytes, number(1)));
         stageAll(builder, product_.rowOperands, rows.back());
       }
-      stepAlongOutput(builder, joined(rows, columns));
+      // The rows of a window follow each other, while the filters that they share are in the first-level cache.
+      const bool rowsComeLast = 1 && (product_.rowOperands.empty() || slides(product_.rowOperands));
+      stepAlongOutput(builder, joined(rowsComeLast ? without(rows, rows.back()) : rows, columns));
+      if (rowsComeLast)
+        builder.steps(rows.back());
     }
     reducedSteps(builder, reduced, 4);
     builder.schedule.prefetches = true;
@@ -383,7 +388,10 @@ private:
 
     stepAlongOutput(builder, joined(joined(batch, without(columns, lanes)), without(rows, rows.back())));
     // Few rows all take their turn while a step's columns are in the first-level cache. Many go row by row.
-    builder.tiles(rows.back(), select(lessEqual(height, number(24)), builder.stepCount(rows.back()), number(1)),
+    builder.tiles(rows.back(),
+                  select(either(either(lessEqual(height, number(24)), lessEqual(width, tileWidth() * laneCount())),
+                                lessEqual(height * (width + terms) * number(builder.schedule.laneBytes), cacheRoom())),
+                         builder.stepCount(rows.back()), number(1)),
                   Binding::Argument);
     if (form_.foldsInPlace && reduced.size() == 1) {
       const Expr rowBytes = width * bytesOf(product_.columnOperands);
