@@ -119,8 +119,7 @@ bool AutoDevice::isBuilt(Call& call, double saving) {
   for (int round = 0; round < mostRounds; ++round) {
     if (!awaitBackground(patienceFor(saving, buildSeconds)) || state.keptOnCpu.load())
       break;
-    if (call.forbidRoughness())
-      call.prepare(); // The guards hold, since they did for larger footprints.
+    call.makeExact();
     std::function<void()> build = gpu_->buildFor(call);
     if (!build)
       return true;

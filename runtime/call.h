@@ -74,7 +74,7 @@ public:
   /// Evaluates the guards and the footprints. Returns the reason why a guard fails, or null.
   const char* prepare() { return nest_.prepare(values_.data(), footprints_.data(), &work_); }
   /// Allows `prepare` footprints that are too large, which only suit a device that works in the host's memory and
-  /// touches nothing ahead. Returns false if the nest has no such form.
+  /// touches nothing ahead; any other must `makeExact`. Returns false if the nest has no such form.
   bool allowRoughness() {
     isRough_ = nest_.size >= offsetof(mdh_nest, roughness) + sizeof nest_.roughness && nest_.roughness != 0;
     if (isRough_)
@@ -87,6 +87,12 @@ public:
       values_.data()[nest_.roughness - 1].i32 = 0;
     return std::exchange(isRough_, false);
   }
+  /// For a call that has passed its guards. They hold again, since they did for larger footprints.
+  void makeExact() {
+    if (forbidRoughness())
+      prepare();
+  }
+  [[nodiscard]] bool isRough() const { return isRough_; }
   /// Picks the launches for a device. Returns false if no schedule fits it.
   bool choose(const mdh_device_facts& facts);
   void runEpilogue() const;

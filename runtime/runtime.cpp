@@ -138,7 +138,7 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
   std::optional<RowPointers> rows;
   if (call.rowBuffers().size() != 0) [[unlikely]]
     rows.emplace(call);
-  if (!(mayUseCpu_ && !rows && call.allowRoughness()) || checkGuards(call, nullptr, true)) {
+  if (capture_ || rows || !call.allowRoughness() || checkGuards(call, nullptr, true)) {
     call.forbidRoughness();
     if (const Fallback fallback = checkGuards(call, rows ? &*rows : nullptr, mayUseCpu_))
       return fallback;

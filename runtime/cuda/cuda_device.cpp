@@ -20,6 +20,7 @@ public:
   const char* run(Call& call, Report& report) override {
     if (const char* reason = whyUnfit(call.nest()))
       return reason;
+    call.makeExact();
     const ExitGuard guard;
     if (!hasContext())
       openContext();

@@ -18,6 +18,8 @@ public:
   const char* run(Call& call, Report& report) override {
     if (const char* reason = whyUnfit(call.nest()))
       return reason;
+    if (call.isRough() && !canShare(call))
+      call.makeExact();
     if (!chooseAndBuild(call, device_.facts, [&](unsigned kernel) { return programs_.kernel(call, kernel).limits; }))
       return noScheduleFits;
     if (call.launches().size() == 0)
@@ -43,6 +45,14 @@ public:
 private:
   [[nodiscard]] const char* whyUnfit(const mdh_nest& nest) const {
     return nest.opencl_source == nullptr ? "the nest has no OpenCL kernels" : unmetNeed(nest.needs, device_.supports);
+  }
+
+  /// Shared memory is only touched by the kernels, so it may be wrapped with room to spare.
+  [[nodiscard]] bool canShare(const Call& call) const {
+    const std::optional<Layout> layout = mode_ == MemoryMode::Shared ? planLayout(call) : std::nullopt;
+    return layout && std::ranges::all_of(layout->allocations, [&](const Allocation& allocation) {
+             return allocation.span.begin > 0 && allocation.span.size() <= device_.largestAllocation;
+           });
   }
 
   MemoryMode chooseMemoryMode(const Settings& settings) {

@@ -70,6 +70,23 @@ TEST_P(OpenClMemory, PassesScratchLocalAndNullBuffers) {
   EXPECT_EQ(report.device, "opencl:0");
 }
 
+TEST_P(OpenClMemory, KeepsRoughFootprintsOnlyWhereNothingIsCopied) {
+  const unsigned roughness = relay.addValue(0);
+  const auto staysRough = [&] {
+    mdh_nest& nest = relay.descriptor();
+    nest.roughness = roughness + 1;
+    Call call(nest, relay.arguments());
+    call.allowRoughness();
+    call.prepare();
+    errorOf([&] { device->run(call, report); });
+    return call.isRough();
+  };
+  reopen();
+  EXPECT_EQ(staysRough(), !isCopied());
+  relay.touch(0, MDH_READ, 0, {{2, 1LL << 45}});
+  EXPECT_FALSE(staysRough());
+}
+
 TEST_P(OpenClMemory, ServesSeveralThreads) { checkSeveralThreads(reopen()); }
 
 INSTANTIATE_TEST_SUITE_P(Modes, OpenClMemory, testing::Values(Memory::Shared, Memory::Copied, Memory::AsGpu),

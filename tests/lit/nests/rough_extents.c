@@ -1,6 +1,7 @@
-// `cpu` takes the extent of a byte subscript from its type. That must neither touch more, nor fall back more often.
+// A CPU takes the extent of a byte subscript from its type. That must neither touch more, nor fall back more often.
 // RUN: mdhcc --emit=ir %s | FileCheck %s --check-prefix=FORM
 // RUN: env KERNEL_OPT=0 sh %S/Inputs/compare.sh %s %t | FileCheck %s
+// RUN: env MDH_DEVICE=opencl %t.mdh | diff - %t.expected
 #include "Inputs/data.h"
 
 #include <sys/mman.h>
