@@ -34,10 +34,10 @@
 // keeps that of an integer.
 #if defined(MDH_X86_LANES) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define mdh_load_first(V, element, count) ({ \
-    union { V lanes; mdh_int16 words; } mdh_u; \
+    union { V lanes; mdh_int16 words; } mdh_u = {mdh_splat(V, 0)}; \
     if (sizeof(V) == 64 && sizeof(element) >= 4) \
       mdh_u.words = __builtin_ia32_loaddqusi512_mask( \
-          MDH_ADDRESS(element), (mdh_int16){0}, (1u << (count) * (sizeof(element) / 4)) - 1); \
+          MDH_ADDRESS(element), mdh_u.words, (1u << (count) * (sizeof(element) / 4)) - 1); \
     else \
       mdh_u.lanes = MDH_X86_LOAD_FIRST(V, element, count); \
     mdh_u.lanes; })
@@ -45,7 +45,7 @@
 #define mdh_load_first(V, element, count) MDH_IF_MASKABLE(V, MDH_X86_LOAD_FIRST, MDH_LOAD_SOME)(V, element, count)
 #endif
 #define MDH_X86_LOAD_FIRST(V, element, count) MDH_SAME_BITS(V, MDH_FOR(mdh_read_, V)( \
-    MDH_ADDRESS(element), MDH_FIRST_LANES(V, count), (MDH_FOR(mdh_, V)){0}))
+    MDH_ADDRESS(element), MDH_FIRST_LANES(V, count), MDH_TO_BITS(V, mdh_splat(V, 0))))
 
 // The same index, but the compiler must start from it anew each time.
 #if defined(__x86_64__) || defined(__aarch64__)
