@@ -1,5 +1,7 @@
 #include "codegen/lower/accumulators.h"
 
+#include <algorithm>
+
 namespace mdh::codegen {
 
 Accumulators Accumulators::allocate(Tiling& tiling, const Axes& axes, std::string_view suffix, Block& block,
@@ -20,6 +22,26 @@ Accumulators Accumulators::allocate(Tiling& tiling, const Axes& axes, std::strin
 
 Values Accumulators::at(const Tiling& tiling, std::size_t reduction, const Point& point) const {
   return elementsOf(arrays[reduction], tiling.subscriptsOf(point, axes));
+}
+
+Block Accumulators::updatedBy(const Tiling& tiling, const Block& function, const Point& point) const {
+  const std::vector<Reduction>& reductions = tiling.form.reductions;
+  return replaceStmts(function, [&](const ir::Stmt& stmt) -> std::optional<Block> {
+    const auto* update = stmt.as<ir::Update>();
+    if (!update)
+      return std::nullopt;
+    const auto reduction = std::ranges::find_if(
+        reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
+    return mergeInto(*reduction, at(tiling, reduction - reductions.begin(), point), termsOf(*update));
+  });
+}
+
+Block Accumulators::finished(const Tiling& tiling, const Point& point) const {
+  ir::Substitution values;
+  for (std::size_t reduction = 0; reduction < arrays.size(); ++reduction)
+    for (std::size_t part = 0; const Expr& element : at(tiling, reduction, point))
+      values[tiling.form.reductions[reduction].components[part++]] = element;
+  return substitute(tiling.form.finish.inlined(), values);
 }
 
 Accumulators Accumulators::completedBy(const Accumulators& other) const {

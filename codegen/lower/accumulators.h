@@ -14,6 +14,9 @@ struct Accumulators {
   static Accumulators allocate(Tiling& tiling, const Axes& axes, std::string_view suffix, Block& block,
                                const Filter& keeps = {});
   Values at(const Tiling& tiling, std::size_t reduction, const Point& point) const;
+  /// The function with its updates going to these registers, and `finish` reading them.
+  Block updatedBy(const Tiling& tiling, const Block& function, const Point& point) const;
+  Block finished(const Tiling& tiling, const Point& point) const;
   /// These, and the other's for the reductions that are left out here.
   Accumulators completedBy(const Accumulators& other) const;
 

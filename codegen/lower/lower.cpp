@@ -4,6 +4,7 @@
 #include "codegen/lower/loop_lanes.h"
 #include "codegen/lower/prefetches.h"
 #include "codegen/lower/recombine.h"
+#include "codegen/lower/row_folds.h"
 #include "codegen/lower/row_walk.h"
 #include "codegen/lower/shrinking.h"
 
@@ -145,6 +146,8 @@ private:
       append(block, loop(depth, ranges));
       return block;
     }
+    if (schedule_.foldsRows)
+      return foldRows(tiling_, ranges);
     if (!shrinks(schedule_))
       return joined(block, registerTile(depth, ranges));
     Spill spill(tiling_, progress_);

@@ -5,6 +5,7 @@
 
 #include "codegen/lower/accumulators.h"
 #include "codegen/schedule/accesses.h"
+#include "codegen/schedule/dense_rows.h"
 #include "codegen/schedule/interior.h"
 #include "codegen/schedule/profile.h"
 #include "ir/polynomial.h"
@@ -17,7 +18,7 @@ namespace {
 
 using namespace ir;
 
-constexpr std::int64_t lineBytes = 64, mostUnrolledOperations = 256;
+constexpr std::int64_t lineBytes = 64, mostUnrolledOperations = 256, fewestAlignedVectors = 8;
 constexpr std::size_t mostPrefetches = 8;
 
 /// A window that is a loop of the function shares its loads like any other, once it is unrolled.
@@ -28,6 +29,32 @@ Block withShortLoopsUnrolled(const Block& block) {
         operationsIn({stmt}) > mostUnrolledOperations)
       return std::nullopt;
     return Block{For{loop->var, loop->begin, loop->end, loop->step, withShortLoopsUnrolled(loop->body), true}};
+  });
+}
+
+/// `a[min(j, last)]` becomes `last < j ? a[last] : a[j]`: one element and a masked vector.
+Expr unclamped(const Expr& element, const Var& index) {
+  const Expr position = element.operands().back();
+  if (!position.is(Op::Min) && !position.is(Op::Max))
+    return element;
+  const std::size_t side = uses(position.operand(0), index) ? 0 : 1;
+  const Expr &moving = position.operand(side), &bound = position.operand(1 - side);
+  if (!uses(moving, index) || uses(bound, index) || readsMemory(position))
+    return element;
+  const auto at = [&](const Expr& last) {
+    Values subscripts = element.operands();
+    subscripts.back() = last;
+    return withOperands(element, std::move(subscripts));
+  };
+  return select(position.is(Op::Min) ? less(bound, moving) : less(moving, bound), at(bound),
+                unclamped(at(moving), index));
+}
+
+Block withoutClampedGathers(const Block& block, const Var& index) {
+  return rewrite(block, [&](const Expr& node) {
+    const bool isInRow =
+        node.as<Load>() && node.as<Load>()->buffer->memory != Memory::Private && !node.operands().empty();
+    return isInRow ? unclamped(node, index) : Expr();
   });
 }
 
@@ -55,18 +82,18 @@ public:
   Block build(const Ranges& ranges) {
     const std::string& name = tiling_.nameOf(along_);
     const Range& range = ranges[along_];
-    const Expr extent = dimensionOf(along_).extent, step = schedule_.stepOf(along_);
+    const Expr extent = extentOf(schedule_.axes[along_], form_), step = schedule_.stepOf(along_);
     Block block;
-    const Expr inset = interior_.begins[positionOf(along_)];
-    const Expr shift = isNumber(inset, 0) ? inset : named(block, name + "_inset", roundUp(inset, lanes_));
+    const Expr shift = named(block, name + "_inset", firstWholeVector(extent));
     const auto shifted = [&](const Expr& position) {
       return isNumber(shift, 0) ? position : minOf(position + shift, extent);
     };
     const Expr from = named(block, name + "_inner", shifted(range.begin));
     const Expr end = named(block, name + "_last", shifted(range.end));
-    const Expr room = maxOf(minOf(end, interior_.ends[positionOf(along_)]) - from, number(0));
+    const Expr& limit = interior_.ends[positionOf(along_)];
+    const Expr room = limit == dimensionOf(along_).extent ? end - from : maxOf(minOf(end, limit) - from, number(0));
     const Expr to = named(block, name + "_rest", from + select(areInside(ranges), room / step * step, number(0)));
-    append(block, wholeTiles(ranges, from, to));
+    append(block, schedule_.denseTerms > 0 ? denseTiles(ranges, from, to) : wholeTiles(ranges, from, to));
 
     const Var side = indexVar("side");
     const Expr isRight = isNumber(shift, 0) ? boolConstant(true) : isSet(side);
@@ -78,6 +105,20 @@ public:
 private:
   std::size_t positionOf(std::size_t axis) const { return schedule_.axes[axis].dimensions.front(); }
   const Dimension& dimensionOf(std::size_t axis) const { return form_.dimensions[positionOf(axis)]; }
+
+  /// In a long row it is also one whose stores would be aligned if the row were. Addresses play no part, since the two
+  /// copies of the function may round differently.
+  Expr firstWholeVector(const Expr& extent) const {
+    const Expr& begin = interior_.begins[positionOf(along_)];
+    const std::vector<Expr> stored = contiguousElements(true);
+    const Var& index = dimensionOf(along_).index;
+    const std::int64_t offset =
+        stored.empty() ? 0 : Polynomial(stored.front().operands().back() - index).asConstant().value_or(0);
+    if (offset <= 0)
+      return isNumber(begin, 0) ? begin : roundUp(begin, lanes_);
+    const Expr phase = select(lessEqual(lanes_ * number(fewestAlignedVectors), extent), number(offset), number(0));
+    return roundUp(begin + phase, lanes_) - phase;
+  }
 
   Expr areInside(const Ranges& ranges) const {
     Expr inside = both(interior_.exists, tiling_.isWhole(rows_, ranges));
@@ -113,11 +154,33 @@ private:
       }
     }
     ranges[along_].begin = first;
-    Block body = tile(ranges, withShortLoopsUnrolled(interior_.body), true);
+    Block body = tile(ranges, withShortLoopsUnrolled(interior_.body), windowOf(true));
     if (schedule_.streams)
       body = withStreams(body, bypasses);
     block.emplace_back(For{first, from, end, stride, joined(prefetches(ranges, bypasses), body)});
     return block;
+  }
+
+  Block denseTiles(Ranges ranges, const Expr& from, const Expr& to) {
+    const Var first = indexVar(tiling_.nameOf(along_) + "_step");
+    const std::size_t terms = form_.dimensionsWhere(true).front();
+    ranges[along_] = {.begin = first, .end = to, .isStep = true};
+    Block block;
+    for (std::int64_t count = 1; count <= schedule_.denseTerms; ++count) {
+      const Block body = tile(ranges, denseRow(form_, positionOf(along_), terms, count), {});
+      append(block, branch(equal(form_.dimensions[terms].extent, number(count)),
+                           {For{first, from, to, schedule_.stepOf(along_), body}}));
+    }
+    return block;
+  }
+
+  std::vector<For> windowOf(bool mayUnroll) const {
+    std::vector<For> window;
+    for (const ScheduledLoop& loop : schedule_.loops)
+      if (const Dimension& dimension = dimensionOf(loop.axis); loop.layer == Layer::Steps && dimension.reduced)
+        window.push_back(countTo(dimension.index, dimension.extent, {},
+                                 mayUnroll && asInteger(dimension.extent) && !isNumber(loop.size, 1)));
+    return window;
   }
 
   Block withStreams(const Block& block, const Expr& bypasses) const {
@@ -138,7 +201,8 @@ private:
     const Var first = indexVar(tiling_.nameOf(along_) + "_step");
     loops.push_back({first, from, to, lanes_, {}});
     ranges[along_] = {.begin = first, .end = to, .edge = Edge::Skip, .isStep = true, .oneRegister = true};
-    const Block body = tile(ranges, form_.body.inlined(), false);
+    const Block body =
+        tile(ranges, withoutClampedGathers(form_.body.inlined(), dimensionOf(along_).index), windowOf(false));
     return nested(std::move(loops), schedule_.streams ? withStreams(body, number(0)) : body);
   }
 
@@ -150,35 +214,16 @@ private:
     return body;
   }
 
-  Block tile(const Ranges& ranges, const Block& function, bool isWhole) {
+  Block tile(const Ranges& ranges, const Block& function, std::vector<For> window) {
     if (form_.reductions.empty() && tiling_.axesWhere(true).empty() && form_.finish.block.empty())
       return storingLast(ranges, function);
     Block block;
     const Accumulators totals = Accumulators::allocate(tiling_, axes_, "_acc", block);
     append(block, resetAccumulators(tiling_, totals));
-    std::vector<For> window;
-    for (const ScheduledLoop& loop : schedule_.loops)
-      if (const Dimension& dimension = dimensionOf(loop.axis); loop.layer == Layer::Steps && dimension.reduced)
-        window.push_back(countTo(dimension.index, dimension.extent, {},
-                                 isWhole && asInteger(dimension.extent) && !isNumber(loop.size, 1)));
-    const auto addTerms = [&](const Point& point) {
-      return replaceStmts(function, [&](const Stmt& stmt) -> std::optional<Block> {
-        const auto* update = stmt.as<Update>();
-        if (!update)
-          return std::nullopt;
-        const auto reduction = std::ranges::find_if(
-            form_.reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
-        return mergeInto(*reduction, totals.at(tiling_, reduction - form_.reductions.begin(), point), termsOf(*update));
-      });
-    };
+    const auto addTerms = [&](const Point& point) { return totals.updatedBy(tiling_, function, point); };
+    const auto finish = [&](const Point& point) { return totals.finished(tiling_, point); };
     append(block, nested(std::move(window), tiling_.forEachPoint(axes_, ranges, addTerms)));
-    return joined(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
-      Substitution values;
-      for (std::size_t at = 0; at < form_.reductions.size(); ++at)
-        for (std::size_t part = 0; part < form_.reductions[at].components.size(); ++part)
-          values[form_.reductions[at].components[part]] = totals.at(tiling_, at, point)[part];
-      return substitute(form_.finish.inlined(), values);
-    }));
+    return joined(block, tiling_.forEachPoint(axes_, ranges, finish));
   }
 
   /// A store may alias any load, so the function's last one waits until all points of the tile have made theirs.

@@ -39,6 +39,8 @@ public:
     }
     if (schedule_.loopLanes)
       out_.line("lanes along the function's loops x " + textOf(schedule_.loopLanes));
+    if (schedule_.foldsRows)
+      out_.line("the rows combine their lanes together");
     if (schedule_.walksRows)
       out_.line("whole steps of the interior test no border");
     for (const PrivateCache& cache : schedule_.privateCaches)

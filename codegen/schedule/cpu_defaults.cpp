@@ -9,7 +9,7 @@
 namespace mdh::codegen {
 namespace {
 
-constexpr std::int64_t streamedRows = 16; ///< About as many streams as hardware prefetchers follow.
+constexpr std::int64_t streamedRows = 8; ///< Rows a power of two apart share a cache set, which may have eight ways.
 constexpr std::int64_t orderedRun = 72; ///< No power of two, so that the lanes' streams fall into different cache sets.
 
 class CpuDefaults : CpuFamily {
@@ -29,9 +29,10 @@ public:
     if (const auto& product = profile_.sharedWeights ? profile_.sharedWeights : profile_.outerProduct)
       return cpuProductSchedules(form_, role_, *product);
     if (form_.dimensions[*profile_.contiguous].reduced)
-      return {alongRows(form_.isOrdered() ? profile_.reduced.back() : *profile_.contiguous)};
-    if (role_ == Role::Main && !(profile_.reduced.empty() && transposedWith(*profile_.contiguous)))
-      if (const std::optional<Schedule> schedule = cpuStencilSchedule(form_, *profile_.contiguous))
+      return joined(role_ == Role::Main ? cpuShortRowSchedules(form_) : std::vector<Schedule>(),
+                    {alongRows(form_.isOrdered() ? profile_.reduced.back() : *profile_.contiguous)});
+    for (const auto scheduleOf : {cpuTransposingSchedule, cpuStencilSchedule})
+      if (const auto schedule = role_ == Role::Main ? scheduleOf(form_, *profile_.contiguous) : std::nullopt)
         return {*schedule};
     return {acrossRows(*profile_.contiguous)};
   }
@@ -93,15 +94,6 @@ private:
     return builder.finish();
   }
 
-  /// A concatenated dimension along which some access is contiguous that is strided along the lanes.
-  std::optional<std::size_t> transposedWith(std::size_t lanes) const {
-    for (const Access& access : profile_.accesses)
-      for (std::size_t dimension : without(profile_.concatenated, lanes))
-        if (access.moves(lanes) && !access.isUnit(lanes) && access.isUnit(dimension))
-          return dimension;
-    return std::nullopt;
-  }
-
   /// Whether some input comes in long rows, one for each step of the only reduced dimension.
   bool streamsRows(std::size_t lanes) const {
     return profile_.reduced.size() == 1 && (form_.foldsInPlace || form_.scanLevels() > 0) &&
@@ -111,25 +103,22 @@ private:
            });
   }
 
-  /// Lanes on a concatenated dimension: maps, stencils, pooling and sums of columns.
+  /// Lanes on a concatenated dimension: sums of columns, large windows, and maps of triangles.
   Schedule acrossRows(std::size_t lanes) const {
     ScheduleBuilder builder(form_, "across_rows");
-    const std::optional<std::size_t> transposed = profile_.reduced.empty() ? transposedWith(lanes) : std::nullopt;
-    Dimensions outer = without(profile_.concatenated, lanes);
-    if (transposed)
-      outer = joined(without(outer, *transposed), {*transposed});
-    const Axes concatenated = axesFor(builder, joined(outer, {lanes})), reduced = axesFor(builder, profile_.reduced);
+    const Axes concatenated = axesFor(builder, joined(without(profile_.concatenated, lanes), {lanes}));
+    const Axes reduced = axesFor(builder, profile_.reduced);
     const std::size_t inner = concatenated.back();
-    builder.registers(inner,
-                      waitsInLoop(form_.body.block) ? byWidth(2, 2, 3) : number(fitted(reduced.empty() ? 2 : 4)));
-    builder.lanes(inner);
-    for (std::size_t axis : std::span(concatenated).first(concatenated.size() - (transposed ? 2 : 1)))
-      builder.steps(axis);
-    if (transposed) { // Square tiles use each cache line of both sides while it is still there.
-      builder.tiles(concatenated.end()[-2], number(64), Binding::Argument);
-      builder.tiles(inner, divideUp(number(16), builder.schedule.stepOf(inner)), Binding::Argument);
-      builder.steps(concatenated.end()[-2]);
+    const Expr vectors = waitsInLoop(form_.body.block) ? byWidth(2, 2, 3) : number(fitted(reduced.empty() ? 2 : 4));
+    if (role_ == Role::Main && streamsRows(lanes) && canShrink(form_, cpuMachine) && !form_.isOrdered() &&
+        profile_.operations <= lightFunction && profile_.accumulators == 1) {
+      builder.shrinkingRegisters(inner, vectors);
+    } else {
+      builder.registers(inner, vectors);
     }
+    builder.lanes(inner);
+    for (std::size_t axis : without(concatenated, inner))
+      builder.steps(axis);
     if (streamsRows(lanes))
       builder.tiles(reduced.front(), rowsAtOnce(builder, inner), Binding::Argument);
     for (std::size_t axis : joined({inner}, reduced))

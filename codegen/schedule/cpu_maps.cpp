@@ -1,6 +1,7 @@
 #include "codegen/schedule/cpu_maps.h"
 
 #include "codegen/lower/jam.h"
+#include "codegen/schedule/coalescing.h"
 #include "codegen/schedule/cpu_family.h"
 #include "codegen/schedule/interior.h"
 #include "codegen/schedule/parallel_loops.h"
@@ -12,6 +13,9 @@ namespace {
 using namespace ir;
 
 constexpr std::int64_t mostTaps = 512, mostUnrolledTaps = 11;
+constexpr std::size_t mostPanels = 3;
+/// A transposed tile. Its rows are an odd number of lines long, and so fall into different cache sets.
+constexpr std::int64_t mostTransposedRows = 256, runBytes = 576;
 constexpr std::int64_t prefetchedBytes = 1024;
 constexpr std::int64_t streamedRowBytes =
     4096; ///< In shorter rows the lines at their ends cost more than the rest gain.
@@ -36,15 +40,17 @@ public:
         std::ranges::find_if(outer, [&](std::size_t each) { return overlapsAlong(interior.body, each); });
     const bool sharesRows = shared != outer.end() && profile_.operations <= 2 * heavyFunction;
     const bool hasWindow = !profile_.reduced.empty();
+    if (shared == outer.end() && !interior.hasBorders && !hasWindow)
+      coalesce(builder, form_, joined(rows, {inner}));
     if (sharesRows)
       builder.registers(rows[shared - outer.begin()], number(hasWindow ? fitted(4) : 2));
-    builder.registers(inner, !sharesRows ? number(fitted(4)) : hasWindow ? byWidth(2, 2, 2) : byWidth(2, 2, 1));
+    builder.registers(inner, !sharesRows ? number(fitted(4)) : byWidth(2, 2, hasWindow ? 2 : 1));
     builder.lanes(inner);
 
     Axes sharedOut = rows;
     const Expr rowBytes = builder.extent(inner) * number(builder.schedule.laneBytes);
     if (shared != outer.end() && *shared != outer.back()) { // The slices of a few planes stay in the cache.
-      builder.tiles(rows.back(), maxOf(deviceFacts().cacheBytes / (rowBytes * number(20)), number(8)),
+      builder.tiles(rows.back(), maxOf(deviceFacts().cacheBytes / (rowBytes * number(16)), number(8)),
                     Binding::Argument);
       std::swap(sharedOut[shared - outer.begin()], sharedOut.back());
     }
@@ -56,6 +62,38 @@ public:
     const Expr bytes = form_.pointsWhere(false) * number(builder.schedule.laneBytes);
     prefetch(builder, bytes, prefetchedBytes / builder.schedule.laneBytes, "positions prefetched");
     stream(builder, bytes, rowBytes);
+    return builder.finish();
+  }
+
+  /// A tile of the input is transposed into local memory, from where the output is written in long runs.
+  std::optional<Schedule> transposing(std::size_t lanes) const {
+    const std::optional<std::size_t> source = transposedWith(lanes);
+    if (!source || !profile_.reduced.empty())
+      return std::nullopt;
+    ScheduleBuilder builder(form_, "transposing");
+    const Axes outer = axesFor(builder, without(without(profile_.concatenated, lanes), *source));
+    const std::size_t across = builder.axis({*source}), inner = builder.axis({lanes});
+    builder.lanes(inner);
+    for (std::size_t axis : outer)
+      builder.steps(axis);
+    const Expr bytes = form_.pointsWhere(false) * number(builder.schedule.laneBytes);
+    std::vector<std::size_t> staged;
+    for (std::size_t at = 0; at < form_.body.operands.size() && staged.size() < mostPanels; ++at)
+      if (const Expr& value = form_.body.operands[at].value;
+          value.as<Load>() && isTransposed(accessOf(value, form_.dimensions), lanes, *source))
+        staged.push_back(at);
+    const Expr room = minOf(deviceFacts().cacheBytes, deviceFacts().localBytes) /
+                      number(3 * runBytes * std::max<std::int64_t>(1, std::ssize(staged)));
+    const Expr rows = clamp(room / number(16) * number(16), number(1), number(mostTransposedRows));
+    builder.tiles(across, minOf(rows, builder.extent(across)), Binding::Argument);
+    builder.tiles(inner, minOf(number(runBytes) / deviceFacts().vectorBytes, builder.stepCount(inner)),
+                  Binding::Argument);
+    for (std::size_t operand : staged)
+      builder.stage(operand, inner);
+    builder.steps(across);
+    builder.steps(inner);
+    builder.spreadGroups(joined(outer, {across, inner}), threadsFor(operations() * number(4), deviceFacts().workers));
+    stream(builder, bytes, builder.extent(inner) * number(builder.schedule.laneBytes));
     return builder.finish();
   }
 
@@ -98,6 +136,19 @@ private:
   static Expr groupsFor(const Expr& operations) {
     const Expr crew = threadsFor(operations, deviceFacts().workers);
     return select(less(number(1), crew), crew * number(4), number(1));
+  }
+
+  static bool isTransposed(const Access& access, std::size_t lanes, std::size_t source) {
+    return access.moves(lanes) && !access.isUnit(lanes) && access.isUnit(source);
+  }
+
+  /// A concatenated dimension along which some access is contiguous that is strided along the lanes.
+  std::optional<std::size_t> transposedWith(std::size_t lanes) const {
+    for (const Access& access : profile_.accesses)
+      for (std::size_t dimension : without(profile_.concatenated, lanes))
+        if (isTransposed(access, lanes, dimension))
+          return dimension;
+    return std::nullopt;
   }
 
   bool isUniform(const Expr& expr) const {
@@ -191,6 +242,10 @@ private:
 
 std::optional<Schedule> cpuStencilSchedule(const Form& form, std::size_t lanes) {
   return CpuMaps(form, Role::Main).stencil(lanes);
+}
+
+std::optional<Schedule> cpuTransposingSchedule(const Form& form, std::size_t lanes) {
+  return CpuMaps(form, Role::Main).transposing(lanes);
 }
 
 std::optional<Schedule> cpuLoopSchedule(const Form& form, Role role) { return CpuMaps(form, role).loopsInLanes(); }

@@ -199,6 +199,22 @@ std::vector<std::size_t> axesSideBySide(const Schedule& schedule, const Form& fo
   return axes;
 }
 
+bool canFoldRows(const Form& form) {
+  // A row that runs twice may see its own result in place, which must not become a subscript or a divisor.
+  bool isHarmless = !ir::anyStmt(form.body.block, [](const ir::Stmt& stmt) { return !blocksOf(stmt).empty(); });
+  const Block body = form.body.inlined();
+  const ir::VarSet locals = declaredIn(body);
+  forEachNode(body, [&](const Expr& node) {
+    const bool divides = (node.is(ir::Op::Div) || node.is(ir::Op::Rem)) && isInteger(node.type().scalar);
+    const bool gathers =
+        node.as<ir::Load>() && (usesAny(node, locals) || std::ranges::any_of(node.operands(), ir::readsMemory));
+    isHarmless = isHarmless && !divides && !gathers && !(node.is(ir::Op::Select) && readsMemory(node));
+  });
+  return isHarmless && form.mayRepeatPoints() && !form.isOrdered() && form.constraints.empty() &&
+         form.dimensionsWhere(true).size() == 1 &&
+         std::ranges::all_of(form.reductions, [](const Reduction& each) { return each.components.size() == 1; });
+}
+
 bool canShrink(const Form& form, const Machine& machine) {
   // The copies of a tile come from the preprocessor, and would repeat a label.
   return machine.hasLanes && form.mayRepeatPoints() && !form.reductions.empty() &&
@@ -222,6 +238,7 @@ void verify(const Schedule& schedule, const Form& form, const Machine& machine) 
     verifyOrder(schedule, form);
   if (!form.scatters.empty())
     verifyBinning(schedule, form, machine);
+  MDH_CHECK(!schedule.foldsRows || (canFoldRows(form) && schedule.stagings.empty()), "these rows cannot be folded");
   if (schedule.walksRows)
     verifyRowWalk(schedule, form);
   MDH_CHECK(!schedule.loopLanes || (machine.hasLanes && !schedule.laneAxis()), "too many lanes");

@@ -138,6 +138,11 @@ struct Schedule {
   /// The last concatenated steps, which have the lanes, run without border tests in the form's interior. Each axis is
   /// one dimension, reduced ones have only steps, and nothing is staged, scanned or scattered.
   bool walksRows = false;
+  /// With `walksRows`, if not zero: the only reduced dimension has at most this many terms, and `hasDenseRows` holds.
+  std::int64_t denseTerms = 0;
+  /// The only registers lie on a concatenated axis of at least as many positions, and are as many as the lanes of a
+  /// reduced one. They combine their lanes together. Needs `canFoldRows`, and reduced axes without groups or tiles.
+  bool foldsRows = false;
   int laneBytes = 4; ///< The element size for which the lanes fill a vector.
 
   const ScheduledLoop* find(std::size_t axis, Layer layer) const;
@@ -162,6 +167,7 @@ std::size_t sourceAxisOf(const Operand& operand, const Schedule& schedule, const
 
 /// The axes that may have items or lanes, given the schedule's binning. Reduced axes must be in their order.
 std::vector<std::size_t> axesSideBySide(const Schedule& schedule, const Form& form);
+bool canFoldRows(const Form& form);
 bool canShrink(const Form& form, const Machine& machine);
 std::vector<Binning::Method> binMethodsFor(const Form& form, const Machine& machine);
 

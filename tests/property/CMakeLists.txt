@@ -66,7 +66,7 @@ mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 3 ${operators})
 mdh_property_test(operators-cuda-random "${cuda}" --seed 203 --count 4 --schedules 2 ${operators} --wide-index)
 
 set(rows --rows --points 20000)
-mdh_property_test(rows "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 1 --count 10 ${rows})
+mdh_property_test(rows "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 11 --count 10 ${rows})
 mdh_property_test(rows-random "${cpu};MDH_THREADS=3" --seed 100 --count 8 --schedules 1 ${rows})
 
 set(tuned --configurations --calls 4)

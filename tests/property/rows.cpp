@@ -17,12 +17,18 @@ public:
   Hom draw() {
     for (int left = random_.oneOf({1, 2, 2, 2, 3}); left > 0; --left)
       box_.push_back({makeVar(std::string(1, static_cast<char>('l' - left)), Scalar::Index), builder_.extent(0)});
-    builder_.stretch(box_.back().extent);
     hom_.dimensions = box_;
-    if (random_.percent(50))
+    const int kind = random_.between(0, 9);
+    if (kind < 6)
+      builder_.stretch(box_.back().extent);
+    if (kind < 3)
       drawStencil();
-    else
+    else if (kind < 6)
       drawLoops();
+    else if (kind < 9)
+      drawShortRows();
+    else
+      drawTransposition();
     return hom_;
   }
 
@@ -110,6 +116,23 @@ private:
     hom_.body = {Declare{sum, random_.percent(30) ? target : zeroOf(scalar_)}};
     append(hom_.body, block);
     hom_.body.push_back(store(target, sum));
+  }
+
+  void drawShortRows() {
+    builder_.stretch(box_.back().extent);
+    const Dimensions rows = box_;
+    hom_.dimensions = box_ = joined(rows, {{makeVar("term", Scalar::Index), builder_.extent(30), true}});
+    const Expr weight = accesses_.input(scalar_, accesses_.axesOf({box_.back()}), box_).expr;
+    const Var total = makeVar("total", scalar_);
+    const Element target = accesses_.output(scalar_, rows, Use::Write);
+    hom_.results = {{total, random_.oneOf({Combine::Add, Combine::Add, Combine::Min, Combine::Max}), target}};
+    hom_.body = {Update{total, input() * weight + zeroOf(scalar_)}};
+  }
+
+  void drawTransposition() {
+    const Dimensions turned(box_.rbegin(), box_.rend());
+    const Expr value = accesses_.input(drawScalar(random_), accesses_.axesOf(turned), box_, {0, 100}).expr;
+    hom_.body = {store(output(box_), cast(scalar_, value) + input())};
   }
 
   Stmt drawChange(const Var& total, const Expr& term) {

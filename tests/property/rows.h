@@ -1,4 +1,4 @@
-// Draws homs that work along rows: stencils with borders, and functions with loops of their own.
+// Draws homs that work along rows: stencils with borders, functions with loops, short reductions and transposes.
 #pragma once
 
 #include "tests/property/nest_builder.h"
