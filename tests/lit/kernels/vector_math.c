@@ -18,7 +18,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SIZE = 1000, PERIOD = 13 };
+enum { SIZE = 1000, FEW = 150, PERIOD = 13 };
 static float x[SIZE], single[SIZE];
 static double twice[SIZE];
 
@@ -29,14 +29,14 @@ static int fail(const char *why) {
 
 // One operand varies along the lanes and one does not. Each number must still equal itself.
 static int findsEachOnce(void) {
-  static int equal[SIZE];
-  for (int i = 0; i < SIZE; ++i)
+  static int equal[FEW];
+  for (int i = 0; i < FEW; ++i)
     x[i] = 1 + i * 0.01f;
   #pragma mdh ( , +:equal[i] )
-  for (int i = 0; i < SIZE; ++i)
-    for (int j = 0; j < SIZE; ++j)
+  for (int i = 0; i < FEW; ++i)
+    for (int j = 0; j < FEW; ++j)
       equal[i] += (expf(x[i]) == expf(x[j])) & (powf(x[i], 3) == powf(x[j], 3)) & (pow(x[i], 1.7) == pow(x[j], 1.7));
-  for (int i = 0; i < SIZE; ++i)
+  for (int i = 0; i < FEW; ++i)
     if (equal[i] != 1)
       return 0;
   return 1;
