@@ -90,6 +90,8 @@ private:
       text += (form_.hasOrderedReductions() && !isNumber(schedule_.stepOf(loop.axis), 1) ? " in runs of "
                                                                                          : " unrolled by ") +
               textOf(loop.size);
+    if (loop.shrinks)
+      text += ", fewer at an edge";
     if (loop.isSpread)
       text += ", each on a stream of its own";
     if (!isNumber(loop.run, 1))

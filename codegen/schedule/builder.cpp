@@ -165,6 +165,10 @@ void ScheduleBuilder::binRanges(const Expr& wanted) {
       parameter(Binding::Argument, "RANGES", "", maxOf(wanted, number(1)), "ranges of bins, each with its own groups");
 }
 
+void ScheduleBuilder::prefetchLanes(const Expr& distance) {
+  schedule.lanesAhead = parameter(Binding::Argument, "LANES_AHEAD", "", distance, "positions prefetched along the lanes");
+}
+
 void ScheduleBuilder::addByFma(const Expr& enabled) {
   schedule.addsByFma = parameter(Binding::Macro, "ADD_BY_FMA", "", enabled, "1: add on the multipliers");
   schedule.unit = parameter(Binding::Argument, "ONE", "", number(1), "a one that the compiler cannot see");

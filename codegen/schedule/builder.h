@@ -41,6 +41,7 @@ public:
   void cacheInRegisters(std::size_t operand, bool enabled = true);
   void bin(Binning::Home home, Binning::Method method, std::int64_t capacity = 1);
   void binRanges(const Expr& wanted);
+  void prefetchLanes(const Expr& distance);
   void addByFma(const Expr& enabled);
 
   Expr parameter(Binding binding, std::string_view prefix, const std::string& subject, const Expr& value,

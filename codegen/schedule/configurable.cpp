@@ -330,10 +330,25 @@ private:
       if (ahead > 0)
         schedule_.readAhead = builder_.parameter(Binding::Argument, "AHEAD", "", number(ahead), "positions prefetched");
     }
+    chooseProductDetails();
     if (schedule_.laneAxis() && !form_.foldsInPlace && ask_.flag("BYPASS"))
       schedule_.streams = builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
     if (schedule_.laneAxis() && advisor_.profile.onlyAdds && !reduced_.empty() && ask_.flag("ADD_BY_FMA"))
       builder_.addByFma(number(1));
+  }
+
+  void chooseProductDetails() {
+    const std::optional<std::size_t> lanes = schedule_.laneAxis();
+    if (!lanes || isReduced(*lanes) || !(advisor_.profile.outerProduct || advisor_.profile.sharedWeights))
+      return;
+    for (ScheduledLoop& loop : schedule_.loops)
+      if (loop.layer == Layer::Registers && !isReduced(loop.axis) && canShrink(form_, machine_) &&
+          defaultValue(loop.size, schedule_, situation_.vectorBytes) <= mostShrinkingRegisters)
+        loop.shrinks = ask_.flag(nameOf("SHRINK", loop.axis), {.weight = 0.25});
+    if (reduced_.size() == 1)
+      if (const std::int64_t ahead = ask_.number("LANES_AHEAD", {0, 32, 64, 128, 256}, 0, mostGroups, {.weight = 0.5}))
+        builder_.prefetchLanes(number(ahead));
+    schedule_.chainsProducts = form_.reductions.size() == 2 && ask_.flag("CHAIN", {.promising = {1}});
   }
 
   bool mayHaveGroups(std::size_t axis) const {

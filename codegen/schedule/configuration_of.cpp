@@ -41,6 +41,8 @@ public:
     for (const auto& [name, value] : {std::pair{"RANGES", binning.ranges},
                                       {"QUEUE", binning.capacity},
                                       {"AHEAD", schedule_.readAhead},
+                                      {"LANES_AHEAD", schedule_.lanesAhead},
+                                      {"CHAIN", number(schedule_.chainsProducts)},
                                       {"BYPASS", schedule_.streams},
                                       {"ADD_BY_FMA", schedule_.addsByFma},
                                       {"SHUFFLES", number(schedule_.shuffles)},
@@ -82,6 +84,7 @@ private:
       result_["VECTOR_AXIS"] = word;
     if (loop.layer == Layer::Registers) {
       set("RUN", word, loop.run);
+      set("SHRINK", word, number(loop.shrinks));
       set("SPREAD", word, number(loop.isSpread));
     }
   }

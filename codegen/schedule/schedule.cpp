@@ -267,7 +267,7 @@ std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form
     if (!isNumber(loop.run, 1))
       require(isMultiple(loop.size, loop.run), "a run must divide its registers");
     if (loop.shrinks)
-      require(lessEqual(loop.size, number(16)), "a private tile that shrinks has at most 16 registers along an axis");
+      require(lessEqual(loop.size, number(mostShrinkingRegisters)), "a private tile that shrinks has at most 16 registers along an axis");
   }
   if (const Expr lanes = schedule.laneAxis() ? schedule.totalOf(Layer::Lanes) : schedule.loopLanes)
     require(both(isPowerOfTwo(lanes), both(less(number(1), lanes), lessEqual(lanes, number(16)))),

@@ -23,6 +23,8 @@ struct Axis {
 /// steps; one step covers warps x items x registers x lanes positions.
 enum class Layer : std::uint8_t { Groups, Tiles, Steps, Warps, Items, Registers, Lanes };
 
+inline constexpr std::int64_t mostShrinkingRegisters = 16; ///< As in the prelude.
+
 struct ScheduledLoop {
   std::size_t axis = 0;
   Layer layer = Layer::Steps;
