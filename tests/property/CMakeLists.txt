@@ -65,6 +65,11 @@ mdh_property_test(operators-oclgrind-random "${gpu}" --seed 610 --count 4 --sche
 mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 3 ${operators})
 mdh_property_test(operators-cuda-random "${cuda}" --seed 203 --count 4 --schedules 2 ${operators} --wide-index)
 
+set(lanes --lanes --calls 3 --points 1000)
+mdh_property_test(lanes "${cpu}" --seed 1 --count 6 ${lanes})
+mdh_property_test(lanes-random "${cpu};MDH_ISA=avx2" --seed 101 --count 4 --schedules 1 ${lanes})
+mdh_property_test(lanes-gcc "${cpu};MDH_ISA=avx2" --seed 201 --count 2 ${lanes} --cc ${MDH_TEST_GCC})
+
 set(rows --rows --points 20000)
 mdh_property_test(rows "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 11 --count 10 ${rows})
 mdh_property_test(rows-random "${cpu};MDH_THREADS=3" --seed 100 --count 8 --schedules 1 ${rows})
@@ -76,6 +81,7 @@ mdh_property_test(tuned-operators "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 310
 mdh_property_test(tuned-operators-cuda "${cuda}" --seed 33000 --count 4 --schedules 4 ${operators} ${tuned})
 
 # Draws that once found a fault.
+mdh_property_test(masked-load-opencl "${opencl}" --seed 407 --count 1 ${lanes})
 mdh_property_test(mask-under-uniform-branch "${cpu};MDH_ISA=avx2" --seed 16 --count 1)
 mdh_property_test(negated-mask "${opencl};OCLGRIND_BUILD_OPTIONS=-cl-opt-disable" --seed 330 --count 1 --schedules 3
   ${oclgrind} --points 1000)

@@ -50,6 +50,13 @@ TEST(DrawnNests, AreValidAndSurviveTheirTextAndAnotherOrder) {
   }
 }
 
+TEST(DrawnNests, ForLanesAreValid) {
+  for (std::uint64_t seed = 1; seed <= seeds / 3; ++seed) {
+    const Problem problem = drawProblem(seed, Family::Lanes);
+    ASSERT_EQ(verify(problem.nest).value_or(Error{}).message, "") << print(problem.nest);
+  }
+}
+
 TEST(DrawnNests, WithOperatorsAreValidAndSurviveTheirText) {
   int orderMatters = 0;
   for (std::uint64_t seed = 1; seed <= seeds / 2; ++seed) {

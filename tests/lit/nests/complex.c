@@ -47,7 +47,7 @@ static void multiply(int n, float complex alpha, const float complex* A, const f
 }
 
 // Both parts are read before either is written, as whole vectors.
-// CPU: floatv pairs = mdh_load(floatv, in[
+// CPU: floatv in_run = mdh_load(floatv, in[
 static void rotate(int n, const float complex* in, float complex* out) {
 #pragma mdh
   for (int i = 0; i < n; ++i)
