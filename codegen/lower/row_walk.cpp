@@ -4,6 +4,7 @@
 #include "codegen/lower/row_walk.h"
 
 #include "codegen/lower/accumulators.h"
+#include "codegen/lower/struct_accesses.h"
 #include "codegen/schedule/accesses.h"
 #include "codegen/schedule/dense_rows.h"
 #include "codegen/schedule/interior.h"
@@ -231,7 +232,8 @@ private:
     const Store* last = function.empty() ? nullptr : function.back().as<Store>();
     const Expr element = last ? load(last->buffer, last->subscripts) : Expr();
     if (!last || ranges[along_].oneRegister || last->buffer->memory == Memory::Private ||
-        usesAny(element, declaredIn(function)) || std::ranges::any_of(last->subscripts, readsMemory))
+        usesAny(element, declaredIn(function)) || std::ranges::any_of(last->subscripts, readsMemory) ||
+        structSizeOf(element, Variance({}, {dimensionOf(along_).index}, {}))) // Its members are stored together.
       return tiling_.forEachPoint(axes_, ranges, [&](const Point&) { return function; });
     Block block;
     const Buffer values = tiling_.allocateRegisters(last->buffer->name + "_next", element.type(), axes_, block);

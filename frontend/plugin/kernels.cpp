@@ -20,6 +20,9 @@ Job compileJob(std::string_view source, const std::vector<std::string>& flags,
   Job job{{llvm::sys::fs::getMainExecutable(nullptr, nullptr), "--no-default-config", "-fno-crash-diagnostics", "-fPIC",
            "-fno-addrsig", "-fno-verbose-asm", "-w", "-S", "-o", "-", "-x", "c", "-"},
           source};
+#ifdef __x86_64__
+  job.command.emplace_back("-mno-gather"); // Intel's microcode against Downfall makes gathers slower than single loads.
+#endif
   job.command.insert(job.command.end(), flags.begin(), flags.end());
   job.command.insert(job.command.end(), targetFlags.begin(), targetFlags.end());
   return job;
