@@ -86,6 +86,7 @@ mdh_property_test(mask-under-uniform-branch "${cpu};MDH_ISA=avx2" --seed 16 --co
 mdh_property_test(negated-mask "${opencl};OCLGRIND_BUILD_OPTIONS=-cl-opt-disable" --seed 330 --count 1 --schedules 3
   ${oclgrind} --points 1000)
 mdh_property_test(staged-in-place "${gpu}" --seed 110 --count 1 --schedules 9 ${oclgrind} --points 1000)
+mdh_property_test(dividend-on-stack "${cpu}" --seed 17 --count 1 ${rows} --cc ${MDH_TEST_GCC})
 # A product that only turns 0.0 into -0.0 must be stored.
 mdh_property_test(signed-zero "${cpu}" --seed 21301 --count 1)
 mdh_property_test(scanned-bins-in-parts "${cpu};MDH_ISA=baseline;MDH_THREADS=8" --seed 1365 --count 1 ${long})

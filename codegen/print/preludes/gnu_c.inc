@@ -16,7 +16,12 @@
 #define mdh_splat(V, x) ((x) - (V){0})
 #define mdh_lane_numbers(V) ((V){MDH_PASTE(MDH_FROM, LANES)(0)})
 // Doubles divide 32-bit integers exactly, and no instruction divides vectors of those.
-#define MDH_DOUBLES(x) __builtin_convertvector(x, double __attribute__((vector_size(8 * LANES))))
+#if defined(__AVX512VL__) && !defined(__clang__) // gcc 12 fails to widen 16 integers that it keeps on the stack.
+#define MDH_IN_REGISTER(x) ({ __auto_type mdh_held = x; __asm__("" : "+v"(mdh_held)); mdh_held; })
+#else
+#define MDH_IN_REGISTER(x) (x)
+#endif
+#define MDH_DOUBLES(x) __builtin_convertvector(MDH_IN_REGISTER(x), double __attribute__((vector_size(8 * LANES))))
 #define mdh_divide_lanes(T, V, a, b) __builtin_convertvector(MDH_DOUBLES(a) / MDH_DOUBLES(b), V)
 #define mdh_convert(T, V, x) __builtin_convertvector(x, V)
 #define mdh_reinterpret(T, V, x) ((V)(x))
