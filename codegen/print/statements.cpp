@@ -34,10 +34,11 @@ void StatementPrinter::print(const Block& block) {
                    [&](const If& test) { choice(test); },
                    [&](const For& counted) { loop(counted); },
                    [&](const Loop& endless) {
-                     const bool holdsUnrolled = std::ranges::any_of(
-                         endless.body, [](const Stmt& inner) { return inner.as<For>() && inner.as<For>()->unrolled; });
-                     out_.open(holdsUnrolled ? "MDH_ROLLED for (;;)" : "for (;;)");
+                     out_.open("for (;;)");
                      scoped(endless.body);
+                     if (const For* last = endless.body.empty() ? nullptr : endless.body.back().as<For>();
+                         last && last->unrolled)
+                       out_.line("mdh_end_trip();");
                      out_.close();
                    },
                    [&](const Scope& labelled) { scope(labelled); },

@@ -21,3 +21,10 @@
 #else
 #define MDH_SHUFFLE(U, a, b, sources, f, s, r) shuffle2(a, b, (MDH_PASTE(U, LANES))(sources(0, f, s, r)))
 #endif
+
+// Where a loop ends with an unrolled one, Clang would merge the two back edges and lose the pragma.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define mdh_end_trip() __asm__ __volatile__("")
+#else
+#define mdh_end_trip()
+#endif

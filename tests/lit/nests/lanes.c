@@ -14,6 +14,7 @@ enum { N = 203 };
 // CPU:       if (!mdh_any(joint))
 // CPU-NOT:   mdh_select({{.*}}inside
 // CPU:       steps[ri] += {{.*}}inside[ri]
+// CPU:       mdh_end_trip();
 static void collatz(int n, const int* start, int* out) {
 #pragma mdh
   for (int i = 0; i < n; ++i) {
