@@ -58,10 +58,13 @@ enum class Op : std::uint8_t {
 enum class Primitive : std::uint8_t {
   Splat,      ///< (scalar)
   Lane,       ///< (vector, lane)
-  VectorLoad, ///< (first element as a `Load`, [count]); lanes from `count` on repeat the last real one.
+  /// (first element as a `Load`, [count or mask], [zero]). Lanes from `count` on repeat the last real one, or with
+  /// `zero` may be that. Lanes outside a mask are zero.
+  VectorLoad,
   AnyLane,    ///< (mask)
   AllLanes,   ///< (mask)
-  ShuffleXor, ///< (value, distance): the value of another item of the warp.
+  ShuffleXor, ///< (value, distance): the value of another item of the warp, or of a vector's other lanes.
+  Opaque, ///< (index): the same, but hidden from the C compiler.
   IsAligned,  ///< (element as a `Load`, elements): whether its address is a multiple of that many elements.
 };
 

@@ -1,6 +1,7 @@
 // How one thread fills a panel: in vectors along the fast axis, or in square blocks that are transposed in registers.
 #include "codegen/lower/panel.h"
 
+#include "codegen/lower/lane_rounds.h"
 #include "codegen/schedule/accesses.h"
 
 #include <algorithm>
@@ -12,28 +13,17 @@ using namespace ir;
 
 namespace {
 
-constexpr std::int64_t mostLanes = 16;
-
 /// Each round exchanges one bit of the row's number with the same bit of the lane's.
 Block transposeInPlace(const Buffer& rows, const Expr& width) {
-  Block block;
-  for (std::int64_t bit = 1; bit < mostLanes; bit *= 2) {
-    const auto hasBit = [&](const Expr& value) { return isSet(binary(Op::And, value, number(bit))); };
-    const Var lane = indexVar("lane"), row = indexVar("row"), isOdd = makeVar("is_odd", {Scalar::Bool, true});
-    Block round{Declare{isOdd, splat(boolConstant(false))},
-                countTo(lane, width, {Effect{Effect::Kind::SetLane, {isOdd, lane, hasBit(lane)}}}, true)};
+  return forEachLaneBit(width, [&](const Expr& bit, const Expr& hasBit) {
+    const Var row = indexVar("row");
+    const Expr other = binary(Op::Xor, row, bit) % width;
     Block exchange;
-    const Expr upper = named(exchange, "upper", load(rows, {row}));
-    const Expr other = binary(Op::Xor, row, number(bit)) % width, lower = named(exchange, "lower", load(rows, {other}));
-    const auto swapped = [&](const Expr& vector) {
-      return Expr(Primitive::ShuffleXor, vector.type(), {vector, number(bit)});
-    };
-    exchange.emplace_back(Store{rows, {row}, select(isOdd, swapped(lower), upper)});
-    exchange.emplace_back(Store{rows, {other}, select(isOdd, lower, swapped(upper))});
-    round.emplace_back(countTo(row, width, branch(negation(hasBit(row)), std::move(exchange)), true));
-    append(block, branch(less(number(bit), width), std::move(round)));
-  }
-  return block;
+    const Expr upper = named(exchange, "upper", load(rows, {row})), lower = named(exchange, "lower", load(rows, {other}));
+    exchange.emplace_back(Store{rows, {row}, select(hasBit, swapLanes(lower, bit), upper)});
+    exchange.emplace_back(Store{rows, {other}, select(hasBit, lower, swapLanes(upper, bit))});
+    return countTo(row, width, branch(equal(binary(Op::And, row, bit), number(0)), std::move(exchange)), true);
+  });
 }
 
 /// The stride of a plain load along a reduced axis, where only a call can tell it.

@@ -3,6 +3,7 @@
 #include "codegen/lower/row_folds.h"
 
 #include "codegen/lower/accumulators.h"
+#include "codegen/lower/lane_rounds.h"
 
 #include <algorithm>
 
@@ -13,22 +14,16 @@ using namespace ir;
 
 /// Leaves in lane l of the first vector what all lanes of vector l combine to.
 Block foldIntoFirst(const Buffer& vectors, Combine op, const Expr& width) {
-  constexpr std::int64_t mostLanes = 16;
-  Block block;
-  for (std::int64_t bit = 1; bit < mostLanes; bit *= 2) {
-    const Var lane = indexVar("lane"), row = indexVar("row"), isOdd = makeVar("is_odd", {Scalar::Bool, true});
-    const Effect mark{Effect::Kind::SetLane, {isOdd, lane, isSet(binary(Op::And, lane, number(bit)))}};
-    const Expr upper = load(vectors, {row}), lower = load(vectors, {(row + number(bit)) % width});
+  return forEachLaneBit(width, [&](const Expr& bit, const Expr& hasBit) {
+    const Var row = indexVar("row");
+    const Expr upper = load(vectors, {row}), lower = load(vectors, {(row + bit) % width});
     Block merge;
-    const Expr kept = named(merge, "kept", select(isOdd, lower, upper));
-    const Expr moved = named(merge, "moved", select(isOdd, upper, lower));
-    const Expr swapped = named(merge, "swapped", Expr(Primitive::ShuffleXor, moved.type(), {moved, number(bit)}));
+    const Expr kept = named(merge, "kept", select(hasBit, lower, upper));
+    const Expr moved = named(merge, "moved", select(hasBit, upper, lower));
+    const Expr swapped = named(merge, "swapped", swapLanes(moved, bit));
     merge.emplace_back(Store{vectors, {row}, combine(op, kept, swapped)});
-    append(block, branch(less(number(bit), width),
-                         {Declare{isOdd, splat(boolConstant(false))}, countTo(lane, width, {mark}, true),
-                          For{row, number(0), width, number(2 * bit), std::move(merge), true}}));
-  }
-  return block;
+    return For{row, number(0), width, number(2) * bit, std::move(merge), true};
+  });
 }
 
 } // namespace

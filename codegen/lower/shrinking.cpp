@@ -44,7 +44,7 @@ Block withZerosBeyondEdge(const Block& block) {
   });
 }
 
-Expr opaque(const Expr& index) { return {Primitive::Lane, Scalar::Index, {index}}; }
+Expr opaque(const Expr& index) { return {Primitive::Opaque, Scalar::Index, {index}}; }
 
 /// LLVM would move the addresses of all sizes out of the enclosing loops and update them there, on the stack, which
 /// takes longer than a short tile does. It would also reach each row from the one before, in every reduced step.

@@ -172,9 +172,9 @@ ExpressionPrinter::Spelling ExpressionPrinter::primitive(const Expr& expr) {
       value = '(' + laneName(scalar) + (scalar == Scalar::Bool ? ")-(int)(" : ")(") + value + ')';
     return {call("mdh_splat", {typeName(expr.type()), value}, {})};
   }
+  case Primitive::Opaque:
+    return {call("mdh_opaque", {}, expr.operands())};
   case Primitive::Lane:
-    if (expr.operands().size() == 1)
-      return {call("mdh_opaque", {}, expr.operands())};
     if (scalar == Scalar::Bool)
       return {lane(expr.operand(0), expr.operand(1)) + " != 0", Level::Comparison};
     return {lane(expr.operand(0), expr.operand(1))};

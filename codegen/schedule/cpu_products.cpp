@@ -181,7 +181,11 @@ private:
       builder.tiles(axis, depths[axis], Binding::Argument);
     stageAll(builder, shape_.columnOperands, lanes);
     walkRows(builder, axes, depth);
-    for (std::size_t axis : axes.terms)
+    // A dimension that the last may have taken in stands outermost, where its single trip costs least.
+    Axes terms = axes.terms;
+    if (terms.size() > 2 && builder.schedule.axes[terms.end()[-2]].extent)
+      std::rotate(terms.begin(), terms.end() - 2, terms.end() - 1);
+    for (std::size_t axis : terms)
       builder.steps(axis, shape_.isMatrixProduct() && isLight() && !halvesWidth() ? 4 : 1);
     builder.schedule.prefetches = true;
     return builder.finish();

@@ -21,10 +21,10 @@ Job compileJob(std::string_view source, const std::vector<std::string>& flags,
            "-fno-addrsig", "-fno-verbose-asm", "-w", "-S", "-o", "-", "-x", "c", "-"},
           source};
 #ifdef __x86_64__
-  job.command.emplace_back(
-      "-mno-gather"); // Intel's microcode against Downfall makes gathers slower than single loads.
+  // Intel's microcode against Downfall makes gathers slower than single loads.
+  job.command.emplace_back("-mno-gather");
 #endif
-                      // The same code, in two thirds of the time where deep loops hold many register tiles.
+  // The same code, in two thirds of the time where deep loops hold many register tiles.
   job.command.insert(job.command.end(), {"-mllvm", "-forget-scev-loop-unroll"});
   job.command.insert(job.command.end(), flags.begin(), flags.end());
   job.command.insert(job.command.end(), targetFlags.begin(), targetFlags.end());
