@@ -56,15 +56,15 @@ enum class Op : std::uint8_t {
 
 /// Operations that only lowering creates. The verifier refuses them in a nest.
 enum class Primitive : std::uint8_t {
-  Splat,      ///< (scalar)
-  Lane,       ///< (vector, lane)
+  Splat, ///< (scalar)
+  Lane,  ///< (vector, lane)
   /// (first element as a `Load`, [count or mask], [zero]). Lanes from `count` on repeat the last real one, or with
   /// `zero` may be that. Lanes outside a mask are zero.
   VectorLoad,
   AnyLane,    ///< (mask)
   AllLanes,   ///< (mask)
   ShuffleXor, ///< (value, distance): the value of another item of the warp, or of a vector's other lanes.
-  Opaque, ///< (index): the same, but hidden from the C compiler.
+  Opaque,     ///< (index): the same, but hidden from the C compiler.
   IsAligned,  ///< (element as a `Load`, elements): whether its address is a multiple of that many elements.
 };
 

@@ -8,7 +8,8 @@
 namespace mdh::codegen {
 
 /// `round` gets the bit, and the mask of the lanes that have it.
-inline Block forEachLaneBit(const Expr& width, const std::function<ir::Stmt(const Expr& bit, const Expr& hasBit)>& round) {
+inline Block forEachLaneBit(const Expr& width,
+                            const std::function<ir::Stmt(const Expr& bit, const Expr& hasBit)>& round) {
   constexpr std::int64_t mostLanes = 16;
   Block block;
   for (std::int64_t bit = 1; bit < mostLanes; bit *= 2) {

@@ -19,7 +19,8 @@ Block transposeInPlace(const Buffer& rows, const Expr& width) {
     const Var row = indexVar("row");
     const Expr other = binary(Op::Xor, row, bit) % width;
     Block exchange;
-    const Expr upper = named(exchange, "upper", load(rows, {row})), lower = named(exchange, "lower", load(rows, {other}));
+    const Expr upper = named(exchange, "upper", load(rows, {row})),
+               lower = named(exchange, "lower", load(rows, {other}));
     exchange.emplace_back(Store{rows, {row}, select(hasBit, swapLanes(lower, bit), upper)});
     exchange.emplace_back(Store{rows, {other}, select(hasBit, lower, swapLanes(upper, bit))});
     return countTo(row, width, branch(equal(binary(Op::And, row, bit), number(0)), std::move(exchange)), true);

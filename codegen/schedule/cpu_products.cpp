@@ -256,7 +256,9 @@ private:
     builder.tiles(rows, select(takesAllRows, builder.stepCount(rows), number(1)), Binding::Argument);
     if (form_.foldsInPlace && axes.terms.size() == 1) {
       const Expr rowBytes = width * shape_.bytesOf(shape_.columnOperands);
-      const Expr streamed = evenTiles(terms, maxOf(number(streamedRows), number(firstCacheBytes / 2) / rowBytes));
+      const Expr isNear = lessEqual(columnBytes(), deviceFacts().cacheBytes * number(16)); // In the last cache.
+      const Expr streamed = evenTiles(terms, maxOf(select(isNear, number(2 * streamedRows), number(streamedRows)),
+                                                   number(firstCacheBytes / 2) / rowBytes));
       builder.tiles(axes.terms.front(), select(lessEqual(columnBytes(), cacheRoom()), terms, streamed),
                     Binding::Argument);
     }
