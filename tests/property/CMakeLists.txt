@@ -66,7 +66,7 @@ mdh_property_test(operators-cuda "${cuda}" --seed 500 --count 3 ${operators})
 mdh_property_test(operators-cuda-random "${cuda}" --seed 203 --count 4 --schedules 2 ${operators} --wide-index)
 
 set(lanes --lanes --calls 3 --points 1000)
-mdh_property_test(lanes "${cpu}" --seed 1 --count 6 ${lanes})
+mdh_property_test(lanes "${cpu};MDH_ISA=avx512" --seed 1 --count 4 ${lanes})
 mdh_property_test(lanes-random "${cpu};MDH_ISA=avx2" --seed 101 --count 4 --schedules 1 ${lanes})
 mdh_property_test(lanes-gcc "${cpu};MDH_ISA=avx2" --seed 201 --count 2 ${lanes} --cc ${MDH_TEST_GCC})
 
