@@ -7,7 +7,7 @@
 
 namespace mdh::codegen {
 
-inline constexpr ir::Primitive laneNumbersPrimitive{7}, permutePrimitive{8};
+inline constexpr ir::Primitive laneNumbersPrimitive{8}, permutePrimitive{9};
 
 inline ir::Type vectorOf(ir::Type type) { return {type.scalar, true}; }
 inline Expr splat(const Expr& value) { return {ir::Primitive::Splat, vectorOf(value.type()), {value}}; }
