@@ -61,11 +61,13 @@ enum class Primitive : std::uint8_t {
   /// (first element as a `Load`, [count or mask], [zero]). Lanes from `count` on repeat the last real one, or with
   /// `zero` may be that. Lanes outside a mask are zero.
   VectorLoad,
-  AnyLane,    ///< (mask)
-  AllLanes,   ///< (mask)
-  ShuffleXor, ///< (value, distance): the value of another item of the warp, or of a vector's other lanes.
-  Opaque,     ///< (index): the same, but hidden from the C compiler.
-  IsAligned,  ///< (element as a `Load`, elements): whether its address is a multiple of that many elements.
+  AnyLane,     ///< (mask)
+  AllLanes,    ///< (mask)
+  ShuffleXor,  ///< (value, distance): the value of another item of the warp, or of a vector's other lanes.
+  Opaque,      ///< (index): the same, but hidden from the C compiler.
+  IsAligned,   ///< (element as a `Load`, elements): whether its address is a multiple of that many elements.
+  LaneNumbers, ///< (): 0, 1, 2 and so on.
+  Permute,     ///< (low, high, first, step, repeats): see codegen/lower/lane_operations.h.
 };
 
 struct Constant {

@@ -138,8 +138,9 @@ private:
   }
 
   std::string spellNode(const Expr& expr) {
-    static constexpr std::array<const char*, 7> primitives{"splat",     "lane",        "vector_load", "any_lane",
-                                                           "all_lanes", "shuffle_xor", "is_aligned"};
+    static constexpr std::array<const char*, 10> primitives{"splat",        "lane",        "vector_load", "any_lane",
+                                                            "all_lanes",    "shuffle_xor", "opaque",      "is_aligned",
+                                                            "lane_numbers", "permute"};
     if (!expr)
       return "<none>";
     return std::visit(

@@ -82,7 +82,7 @@ struct Effect {
   enum class Kind : std::uint8_t {
     Barrier,     ///< ([true]): among the items of a group, for local memory [and global memory].
     SetLane,     ///< (vector variable, lane, value)
-    VectorStore, ///< (first element as a `Load`, vector, [mask])
+    VectorStore, ///< (first element as a `Load`, vector, [count or mask])
     StreamStore, ///< (first element as a `Load`, vector, truth value): if that holds, it may bypass the caches.
     StreamFence, ///< Orders such stores before all later ones.
     CopyRun,     ///< (destination as a `Load`, source as a `Load`, elements): one aligned wide access.

@@ -31,7 +31,7 @@ Expr countLeadingZeros(const Expr& x, Block& block) {
 } // namespace
 
 Expr permute(const Expr& low, const Expr& high, const Expr& first, const Expr& step, std::int64_t repeats) {
-  return {permutePrimitive, low.type(), {low, high, first, step, number(repeats)}};
+  return {Primitive::Permute, low.type(), {low, high, first, step, number(repeats)}};
 }
 
 Expr deinterleave(std::vector<Expr> vectors, std::int64_t member, const Expr& width, Block& block) {

@@ -7,14 +7,12 @@
 
 namespace mdh::codegen {
 
-inline constexpr ir::Primitive laneNumbersPrimitive{8}, permutePrimitive{9};
-
 inline ir::Type vectorOf(ir::Type type) { return {type.scalar, true}; }
 inline Expr splat(const Expr& value) { return {ir::Primitive::Splat, vectorOf(value.type()), {value}}; }
 inline Expr laneOf(const Expr& vector, const Expr& lane) {
   return {ir::Primitive::Lane, vector.type().scalar, {vector, lane}};
 }
-inline Expr laneNumbers(ir::Scalar scalar) { return {laneNumbersPrimitive, vectorOf(scalar), {}}; }
+inline Expr laneNumbers(ir::Scalar scalar) { return {ir::Primitive::LaneNumbers, vectorOf(scalar), {}}; }
 inline Expr anyLane(const Expr& mask) { return {ir::Primitive::AnyLane, ir::Scalar::Bool, {mask}}; }
 inline Expr allLanes(const Expr& mask) { return {ir::Primitive::AllLanes, ir::Scalar::Bool, {mask}}; }
 inline ir::Stmt setLane(const Expr& vector, const Expr& lane, const Expr& value) {

@@ -1,6 +1,5 @@
 #include "codegen/print/expressions.h"
 
-#include "codegen/lower/lane_operations.h"
 #include "codegen/print/text.h"
 #include "ir/half.h"
 #include "ir/support.h"
@@ -161,11 +160,11 @@ ExpressionPrinter::Spelling ExpressionPrinter::mathCall(const Expr& expr) {
 
 ExpressionPrinter::Spelling ExpressionPrinter::primitive(const Expr& expr) {
   const Scalar scalar = expr.type().scalar;
-  if (*expr.as<Primitive>() == laneNumbersPrimitive)
-    return {call("mdh_lane_numbers", {typeName(expr.type())}, {})};
-  if (*expr.as<Primitive>() == permutePrimitive)
-    return {call("mdh_permute", {laneName(integerOfSize(sizeOf(stored(scalar)), false))}, expr.operands())};
   switch (*expr.as<Primitive>()) {
+  case Primitive::LaneNumbers:
+    return {call("mdh_lane_numbers", {typeName(expr.type())}, {})};
+  case Primitive::Permute:
+    return {call("mdh_permute", {laneName(integerOfSize(sizeOf(stored(scalar)), false))}, expr.operands())};
   case Primitive::Splat: {
     std::string value = print(expr.operand(0));
     if (!isFloat(scalar)) // C would promote it, and then refuse to narrow it.
