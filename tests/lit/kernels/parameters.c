@@ -2,13 +2,13 @@
 // RUN: mdhcc --emit=opencl %s -o %t.cl && FileCheck %s < %t.cl
 // DEFINE: %{cl} = clang -cl-std=CL1.2 -fsyntax-only -Werror -Wno-psabi %t.cl
 // RUN: %{cl}
-// RUN: %{cl} -DMDH_VARIANT=4 -DITEMS_I=2 -DREG_J=4 -DLOCAL_K=12 -DCACHE_LOCAL_LEFT=0 -DCACHE_PRIVATE_RIGHT=0
-// RUN: not %{cl} -DMDH_VARIANT=4 -DREG_J=6 2>&1 | FileCheck %s --check-prefix=INVALID
+// RUN: %{cl} -DMDH_VARIANT=5 -DITEMS_I=2 -DREG_J=4 -DLOCAL_K=12 -DCACHE_LOCAL_LEFT=0 -DCACHE_PRIVATE_RIGHT=0
+// RUN: not %{cl} -DMDH_VARIANT=5 -DREG_J=6 2>&1 | FileCheck %s --check-prefix=INVALID
 // RUN: mdhcc --emit=cpu %s -o %t.c
-// RUN: clang -Wall -Wextra -Werror -Wno-psabi -fsyntax-only -DMDH_VARIANT=2 -DREG_I=3 -DLANES=4 %t.c
+// RUN: clang -Wall -Wextra -Werror -Wno-psabi -fsyntax-only -DMDH_VARIANT=3 -DREG_I=3 -DLANES=4 %t.c
 // RUN: gcc -Wall -Wextra -Werror -Wno-psabi -fsyntax-only %t.c
 
-// CHECK-LABEL: MDH_VARIANT == 4
+// CHECK-LABEL: MDH_VARIANT == 5
 // CHECK-NEXT: parameters.c:[[@LINE+13]]  md_hom(*, (++, ++, +)), variant "gpu_large_tiles"
 // CHECK-DAG: #ifndef GROUPS_I
 // CHECK-DAG: #ifndef ITEMS_J
