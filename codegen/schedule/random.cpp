@@ -52,9 +52,8 @@ public:
     if (oneIn(4))
       builder_.addByFma(number(below(2)));
     // By draws that were made already, so that recorded seeds keep their schedules otherwise.
-    for (ScheduledLoop& loop : builder_.schedule.loops)
-      if (loop.layer == Layer::Registers && !isReduced(loop.axis) && canShrink(form_, machine_))
-        loop.shrinks = builder_.schedule.doubleBuffered && (loop.axis % 2 == 0 || !builder_.schedule.prefetches);
+    if (builder_.schedule.doubleBuffered && canShrink(form_, machine_))
+      shrinkIfSmall();
     if (builder_.schedule.prefetches)
       builder_.schedule.lanesAhead = number(64);
     return builder_.finish();
@@ -72,6 +71,15 @@ private:
 
   bool isReduced(std::size_t axis) const { return builder_.schedule.axes[axis].reduced; }
   bool mayCut(std::size_t axis) const { return role_ == Role::Main || !isReduced(axis); }
+
+  /// Each size is compiled, which takes PoCL minutes for a large tile.
+  void shrinkIfSmall() {
+    Schedule& schedule = builder_.schedule;
+    if (defaultValue(schedule.totalOf(Layer::Registers), schedule, vectorWidths.back()) > 6 || reducedAxes().size() > 1)
+      return;
+    for (ScheduledLoop& loop : schedule.loops)
+      loop.shrinks = loop.layer == Layer::Registers && !isReduced(loop.axis);
+  }
 
   const Binning& binning() const { return builder_.schedule.binning; }
   Axes reducedAxes() const {

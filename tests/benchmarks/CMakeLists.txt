@@ -9,6 +9,5 @@ if(TARGET mdhcc AND MDH_OPENBLAS_LIBRARY AND MDH_ONEDNN_LIBRARY AND MDH_LIBXSMM_
   # Not every row: deep nests and further products are slow to compile.
   add_test(NAME benchmarks.results
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run --check --build ${PROJECT_BINARY_DIR}
-                   gemm-1024 gemm-f64-1024 gemm-tt-1024 "Small and skinny" "Memory-bound"
-                   "min-plus*" "Operators" "gaussian*" "spmv*" "Any size" "Tiny" huge-array)
+                   gemm-1024 gemv-4096 "histogram-256" "prefix*" "gaussian*" "spmv*" "Any size" "Tiny" huge-array)
 endif()

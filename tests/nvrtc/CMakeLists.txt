@@ -17,8 +17,8 @@ set_tests_properties(nvrtc.notices-spills PROPERTIES PASS_REGULAR_EXPRESSION "cr
 
 if(MDH_FRONTEND)
   # Not all of them: NVRTC takes up to 40 s for a deep nest.
-  set(kernels argmax bottom_box ccsdt convolution convolution_stride_2 depthwise dot gemm gemm_batched gemm_f64 gemm_nt
-      gemm_tn gemm_tt gemv gemv_t histogram histogram_bytes min_plus prefix_sum record_linkage row_scans)
+  set(kernels argmax bottom_box convolution depthwise dot gemm gemm_batched gemm_f64 gemm_tt
+      spmv gemv gemv_t histogram histogram_bytes min_plus prefix_sum record_linkage row_scans)
   set(examples bottom_box integral_image k_means matmul record_linkage welford)
   list(TRANSFORM kernels REPLACE .+ ${PROJECT_SOURCE_DIR}/tests/benchmarks/kernels/\\0.c)
   list(TRANSFORM examples REPLACE .+ ${PROJECT_SOURCE_DIR}/examples/\\0.c)

@@ -23,8 +23,8 @@ static half larger(half a, half b) { return a > b ? a : b; }
 
 // The panels hold floats, converted in vectors.
 // CPU-LABEL: variant "cpu_packed"
-// CPU: floatv B_local_new = mdh_half_value_lanes(
-// CPU: floatv A_local_new = mdh_half_value_lanes(
+// CPU: B_copied = mdh_half_value_lanes(
+// CPU: A_copied = mdh_half_value_lanes(
 static void multiply(int n, const half* A, const half* B, float* C) {
 #pragma mdh(, , + : C[i * n + j])
   for (int i = 0; i < n; ++i)
