@@ -70,8 +70,8 @@ private:
     }
   }
 
-  /// Shares differ by at most one grain. Grains count from zero whatever the number of groups, so a position is in
-  /// the same place of the same register tile for any number of threads, and gets the same bits.
+  /// Shares differ by at most one grain. Grains count from zero, so a position gets the same bits for any number of
+  /// threads: it is in the same place of the same register tile, unless `isGrain` says that this does not matter.
   Ranges placeGroup(Block& block) {
     Ranges ranges;
     for (const Axis& axis : schedule_.axes)

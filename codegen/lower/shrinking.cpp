@@ -19,17 +19,26 @@ Expr mayOccur(const Tiling& tiling, std::size_t axis, const Expr& registers) {
   return either(equal(registers, all % most), both(equal(registers, most), lessEqual(most, all)));
 }
 
-/// Lanes beyond an edge store nothing, but they must not trap, follow a subscript, or keep a loop running.
+/// Lanes beyond an edge store nothing. But they must not trap or follow a subscript, nor take a branch that no real
+/// point takes and that does either.
 bool toleratesZeros(const Form& form) {
   const Block code = form.allCode();
-  bool tolerates = !anyStmt(code, [](const Stmt& stmt) { return stmt.as<Loop>() || stmt.as<For>(); });
   VarSet loaded = declaredIn(code);
-  const auto dependsOnData = [&](const Expr& expr) { return readsMemory(expr) || usesAny(expr, loaded); };
   for (const Reduction& reduction : form.reductions)
     loaded.insert(reduction.components.begin(), reduction.components.end());
+  const auto dependsOnData = [&](const Expr& expr) { return readsMemory(expr) || usesAny(expr, loaded); };
+  const auto mayTrap = [](const Stmt& stmt) { return !std::ranges::all_of(expressionsOf(stmt), isSpeculatable); };
+  bool tolerates = !anyStmt(code, [&](const Stmt& stmt) {
+    const auto* choice = stmt.as<If>();
+    return choice && dependsOnData(choice->condition) &&
+           (anyStmt(choice->then, mayTrap) || anyStmt(choice->otherwise, mayTrap));
+  });
   forEachNode(code, [&](const Expr& node) {
     const bool divides = (node.is(Op::Div) || node.is(Op::Rem)) && isInteger(node.type().scalar);
-    tolerates &= !((divides || node.as<Load>()) && std::ranges::any_of(node.operands(), dependsOnData));
+    if (divides || node.as<Load>())
+      tolerates &= std::ranges::none_of(node.operands(), dependsOnData);
+    if (node.is(Op::Select) && dependsOnData(node.operand(0)))
+      tolerates &= isSpeculatable(node.operand(1)) && isSpeculatable(node.operand(2));
   });
   return tolerates;
 }

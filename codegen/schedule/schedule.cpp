@@ -216,9 +216,11 @@ bool canFoldRows(const Form& form) {
 }
 
 bool canShrink(const Form& form, const Machine& machine) {
-  // The copies of a tile come from the preprocessor, and would repeat a label.
+  // The copies of a tile come from the preprocessor, and would repeat a label, such as a vectorised loop has.
   return machine.hasLanes && form.mayRepeatPoints() && !form.reductions.empty() &&
-         !ir::anyStmt(form.allCode(), [](const ir::Stmt& stmt) { return stmt.as<ir::Scope>() != nullptr; });
+         !ir::anyStmt(form.allCode(), [](const ir::Stmt& stmt) {
+           return stmt.as<ir::Scope>() || stmt.as<ir::Loop>() || stmt.as<ir::For>();
+         });
 }
 
 std::vector<Binning::Method> binMethodsFor(const Form& form, const Machine& machine) {
@@ -267,7 +269,8 @@ std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form
     if (!isNumber(loop.run, 1))
       require(isMultiple(loop.size, loop.run), "a run must divide its registers");
     if (loop.shrinks)
-      require(lessEqual(loop.size, number(mostShrinkingRegisters)), "a private tile that shrinks has at most 16 registers along an axis");
+      require(lessEqual(loop.size, number(mostShrinkingRegisters)),
+              "a private tile that shrinks has at most 16 registers along an axis");
   }
   if (const Expr lanes = schedule.laneAxis() ? schedule.totalOf(Layer::Lanes) : schedule.loopLanes)
     require(both(isPowerOfTwo(lanes), both(less(number(1), lanes), lessEqual(lanes, number(16)))),

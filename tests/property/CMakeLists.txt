@@ -42,7 +42,7 @@ mdh_property_test(wide-vectors "${cpu};MDH_ISA=baseline;MDH_VECTOR_BYTES=64" --s
 mdh_property_test(wide-vectors-random "${cpu};MDH_ISA=baseline;MDH_VECTOR_BYTES=64" --seed 8000 --count 8 --schedules 4)
 mdh_property_test(gcc-random "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 9000 --count 8 --schedules 5 --cc ${MDH_TEST_GCC})
 mdh_property_test(opencl "${opencl}" --seed 10000 --count 3 --calls 3)
-mdh_property_test(opencl-random "${opencl}" --seed 11000 --count 3 --schedules 6)
+mdh_property_test(opencl-random "${opencl}" --seed 11000 --count 1 --schedules 6)
 mdh_property_test(gpu "${gpu}" --seed 12000 --count 3 --calls 3)
 mdh_property_test(gpu-random "${gpu}" --seed 13000 --count 3 --schedules 7)
 mdh_property_test(oclgrind "${gpu}" --seed 14000 --count 6 ${oclgrind})

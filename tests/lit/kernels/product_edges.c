@@ -38,7 +38,9 @@ TWICE(pixels, (int P, int Q, int K, int C, int pitch, ARRAYS),
       })
 TWICE(planes, (int K, int Q, int C, int S, ARRAYS),
       FOR(k, K) FOR(q, Q) FOR(c, C) FOR(s, S) z[k * Q + q] += x[c * (Q + S - 1) + q + s] * y[(k * C + c) * S + s];)
-// A lane beyond the edge must not divide by zero.
+// A lane beyond the edge must not divide by zero, nor take a branch of its own.
+TWICE(guarded, (int N, int K, const float *absent, ARRAYS),
+      FOR(i, 2) FOR(j, N) FOR(k, K) z[i * N + j] += x[i * K + k] * y[k * N + j] * (y[k * N + j] != 0 ? 1 : absent[i]);)
 TWICE(depthwise, (int Q, int C, int S, ARRAYS),
       FOR(q, Q) FOR(c, C) FOR(s, S) z[q * C + c] += 12 / (int)x[(q + s) * C + c] * y[c * S + s];)
 TWICE(contraction, (int A, int B, int C, int G, int pitch, ARRAYS),
@@ -78,6 +80,7 @@ int main(void) {
     CHECK(pixels, (few * (m + 2) - 1) * pitch + c, n * 3 * c, few * m * n, few, m, n, c, pitch);
     CHECK(planes, c * (n + few - 1), m * c * few, m * n, m, n, c, few);
     CHECK(depthwise, (m + few - 1) * n, n * few, m * n, m, n, few);
+    CHECK(guarded, 2 * c, c * n, 2 * n, n, c, NULL);
     const int b = upTo(12), g = upTo(40);
     CHECK(contraction, g * m, b * c * g, (m * b - 1) * pitch + c, m, b, c, g, pitch);
   }
