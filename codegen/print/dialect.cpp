@@ -23,6 +23,7 @@ constexpr std::string_view gnuCText =
 
 #include "embedded/tiles.inc"
     ;
+// NOLINTBEGIN(readability-duplicate-include): both languages get the text of these files.
 constexpr std::string_view openClText =
 #include "embedded/lanes.inc"
 #include "embedded/opencl.inc"
@@ -30,6 +31,7 @@ constexpr std::string_view openClText =
 
 #include "embedded/tiles.inc"
     ;
+// NOLINTEND(readability-duplicate-include)
 constexpr std::string_view cudaText =
 #include "embedded/cuda.inc"
     ;

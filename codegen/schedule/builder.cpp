@@ -166,7 +166,8 @@ void ScheduleBuilder::binRanges(const Expr& wanted) {
 }
 
 void ScheduleBuilder::prefetchLanes(const Expr& distance) {
-  schedule.lanesAhead = parameter(Binding::Argument, "LANES_AHEAD", "", distance, "positions prefetched along the lanes");
+  schedule.lanesAhead =
+      parameter(Binding::Argument, "LANES_AHEAD", "", distance, "positions prefetched along the lanes");
 }
 
 void ScheduleBuilder::addByFma(const Expr& enabled) {

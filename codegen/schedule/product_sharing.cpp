@@ -65,7 +65,8 @@ Expr shareOut(ScheduleBuilder& builder, const ProductAxes& axes, const Expr& thr
   Expr across = builder.groups(lanes, select(isAlone, blocks, shared));
   const Expr isEven = either(isMultiple(across, needed), isMultiple(needed, across));
   // The rows of a triangle differ in length, so there are more groups than threads.
-  const Expr down = isTriangular ? divideUp(needed * number(4), across) : select(isEven, divideUp(needed, across), needed);
+  const Expr down =
+      isTriangular ? divideUp(needed * number(4), across) : select(isEven, divideUp(needed, across), needed);
   const Expr wanted =
       builder.parameter(Binding::Argument, "DOWN", "", select(isAlone, number(1), down), "groups of rows");
   builder.groups(axes.rows.back(), shareEvenly(builder, without(axes.rows, axes.rows.back()), wanted));
