@@ -103,7 +103,7 @@ private:
     if (value || !isUniform(expr))
       return value;
     // An atom of its own, even if it is a product.
-    const Polynomial atom(std::vector{Polynomial::Term{1, {cast(Scalar::Index, expr)}}});
+    Polynomial atom(std::vector{Polynomial::Term{1, {cast(Scalar::Index, expr)}}});
     if (sizeOf(expr.type().scalar) == 8)
       staysWithin(atom, -largestValue, largestValue);
     return atom;
