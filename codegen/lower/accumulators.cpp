@@ -36,12 +36,16 @@ Block Accumulators::updatedBy(const Tiling& tiling, const Block& function, const
   });
 }
 
-Block Accumulators::finished(const Tiling& tiling, const Point& point) const {
+ir::Substitution Accumulators::results(const Tiling& tiling, const Point& point) const {
   ir::Substitution values;
   for (std::size_t reduction = 0; reduction < arrays.size(); ++reduction)
     for (std::size_t part = 0; const Expr& element : at(tiling, reduction, point))
       values[tiling.form.reductions[reduction].components[part++]] = element;
-  return substitute(tiling.form.finish.inlined(), values);
+  return values;
+}
+
+Block Accumulators::finished(const Tiling& tiling, const Point& point) const {
+  return substitute(tiling.form.finish.inlined(), results(tiling, point));
 }
 
 Accumulators Accumulators::completedBy(const Accumulators& other) const {

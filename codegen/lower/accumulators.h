@@ -14,6 +14,7 @@ struct Accumulators {
   static Accumulators allocate(Tiling& tiling, const Axes& axes, std::string_view suffix, Block& block,
                                const Filter& keeps = {});
   Values at(const Tiling& tiling, std::size_t reduction, const Point& point) const;
+  ir::Substitution results(const Tiling& tiling, const Point& point) const; ///< A register for each component.
   /// The function with its updates going to these registers, and `finish` reading them.
   Block updatedBy(const Tiling& tiling, const Block& function, const Point& point) const;
   Block finished(const Tiling& tiling, const Point& point) const;

@@ -77,7 +77,7 @@ public:
     append(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
       Block compute = code;
       compute.back() = Store{values, tiling_.subscriptsOf(point, axes_), last.value};
-      return substitute(compute, resultsAt(totals, point));
+      return substitute(compute, totals.results(tiling_, point));
     }));
     return joined(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
       return Block{Store{last.buffer, last.subscripts, load(values, tiling_.subscriptsOf(point, axes_))}};
@@ -140,19 +140,7 @@ private:
     return block;
   }
 
-  Substitution resultsAt(const Accumulators& totals, const Point& point) const {
-    Substitution values;
-    for (std::size_t at = 0; at < form_.reductions.size(); ++at) {
-      const std::vector<Expr> elements = totals.at(tiling_, at, point);
-      for (std::size_t component = 0; component < elements.size(); ++component)
-        values[form_.reductions[at].components[component]] = elements[component];
-    }
-    return values;
-  }
-
-  Block finish(const Accumulators& totals, const Point& point) const {
-    return substitute(form_.finish.inlined(), resultsAt(totals, point));
-  }
+  Block finish(const Accumulators& totals, const Point& point) const { return totals.finished(tiling_, point); }
 
   Block anyCase(const Accumulators& totals, const Point& point) const {
     Block block;
@@ -189,7 +177,7 @@ private:
         Point point = outer;
         for (std::size_t axis : row)
           point.registers[axis] = inner.registers[axis];
-        Substitution known = resultsAt(totals, point);
+        Substitution known = totals.results(tiling_, point);
         for (std::size_t at = 0; at < arrays.size(); ++at)
           known[form_.finish.operands[at].var] = load(arrays[at], tiling_.subscriptsOf(inner, row));
         return substitute(form_.finish.block, known);
