@@ -28,8 +28,8 @@ add_library(mdhrt_core STATIC
   opencl/queue.cpp
   overlap.cpp
   recent_calls.cpp
-  region.cpp
-  region_union.cpp
+  byte_set.cpp
+  byte_set_union.cpp
   row_pointers.cpp
   row_table.cpp
   runtime.cpp

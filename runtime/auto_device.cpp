@@ -4,7 +4,7 @@
 #include "runtime/auto_device.h"
 
 #include "runtime/background.h"
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 
 namespace mdh::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/overlap.h"
 
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 
 namespace mdh::runtime {
 namespace {
@@ -16,8 +16,8 @@ bool haveOtherColumns(const Outline& first, const Outline& second) {
   return shift >= widthOf(first) && shift + widthOf(second) <= pitch;
 }
 
-[[gnu::noinline]] bool regionsMeet(const Call& call, unsigned first, unsigned second) {
-  return mayIntersect(regionOf(call, first), regionOf(call, second));
+[[gnu::noinline]] bool byteSetsMeet(const Call& call, unsigned first, unsigned second) {
+  return mayIntersect(byteSetOf(call, first), byteSetOf(call, second));
 }
 
 bool footprintsConflict(const Call& call, const mdh_overlap_check& check, const Outline* outlines) {
@@ -29,7 +29,7 @@ bool footprintsConflict(const Call& call, const mdh_overlap_check& check, const 
       if (accesses[j].buffer != check.second || i == j || (accesses[i].use == MDH_READ && accesses[j].use == MDH_READ))
         continue;
       if (outlines[i].span.meets(outlines[j].span) && !haveOtherColumns(outlines[i], outlines[j]) &&
-          regionsMeet(call, i, j))
+          byteSetsMeet(call, i, j))
         return true;
     }
   }

@@ -1,6 +1,6 @@
 #include "runtime/recent_calls.h"
 
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 
 namespace mdh::runtime {
 namespace {

@@ -82,15 +82,15 @@ const char* RowPointers::place(bool mayUseCpu) {
   return nullptr;
 }
 
-bool RowPointers::meetsClaim(const Region& region, bool written) const {
-  const Span span = region.span();
+bool RowPointers::meetsClaim(const ByteSet& set, bool written) const {
+  const Span span = set.span();
   return std::ranges::any_of(claims_, [&](const Claim& claim) {
     if ((!written && !claim.written) || !span.meets(claim.span))
       return false;
-    Region row;
+    ByteSet row;
     row.base = claim.span.begin;
     row.width = claim.span.size();
-    return mayIntersect(region, row);
+    return mayIntersect(set, row);
   });
 }
 
@@ -101,20 +101,20 @@ const char* RowPointers::checkFootprints() const {
   std::vector<bool> isRows(spans.size());
   for (const mdh_row_buffer& rows : call_.rowBuffers())
     isRows[rows.buffer] = true;
-  std::vector<Region> pointers;
+  std::vector<ByteSet> pointers;
   for (const RowTable& table : tables_)
     if (table.isUsed())
-      pointers.push_back(table.pointerRegion());
-  if (std::ranges::any_of(pointers, [&](const Region& table) { return meetsClaim(table, false); }))
+      pointers.push_back(table.pointerBytes());
+  if (std::ranges::any_of(pointers, [&](const ByteSet& table) { return meetsClaim(table, false); }))
     return tableIsWritten;
   for (unsigned i = 0; i < call_.accesses().size(); ++i) {
     if (call_.footprints()[i].active == 0)
       continue;
-    const Region region = regionOf(call_, i);
+    const ByteSet set = byteSetOf(call_, i);
     const bool written = call_.accesses()[i].use != MDH_READ;
-    if (written && std::ranges::any_of(pointers, [&](const Region& table) { return mayIntersect(region, table); }))
+    if (written && std::ranges::any_of(pointers, [&](const ByteSet& table) { return mayIntersect(set, table); }))
       return tableIsWritten;
-    if (!isRows[call_.accesses()[i].buffer] && meetsClaim(region, written))
+    if (!isRows[call_.accesses()[i].buffer] && meetsClaim(set, written))
       return rowMeetsBuffer;
   }
   return nullptr;

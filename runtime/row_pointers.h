@@ -30,7 +30,7 @@ private:
   RowTable& tableAt(const void* pointers);
   const char* survey();
   const char* layOut(bool mayUseCpu);
-  [[nodiscard]] bool meetsClaim(const Region& region, bool written) const;
+  [[nodiscard]] bool meetsClaim(const ByteSet& set, bool written) const;
 
   Call& call_;
   std::deque<RowTable> tables_;

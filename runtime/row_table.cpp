@@ -148,15 +148,15 @@ void RowTable::addClaims(std::vector<Claim>& claims) const {
   });
 }
 
-Region RowTable::pointerRegion() const {
+ByteSet RowTable::pointerBytes() const {
   int64_t step = 0;
   forEachRow([&](int64_t index, const Row&) { step = std::gcd(step, index - firstIndex_); });
-  Region region;
-  region.base = reinterpret_cast<intptr_t>(pointers_) + (firstIndex_ * pointerSize);
-  region.width = pointerSize;
+  ByteSet set;
+  set.base = reinterpret_cast<intptr_t>(pointers_) + (firstIndex_ * pointerSize);
+  set.width = pointerSize;
   if (step != 0)
-    region.addStep({.count = ((std::ssize(rows_) - 1) / step) + 1, .stride = step * pointerSize});
-  return region;
+    set.addStep({.count = ((std::ssize(rows_) - 1) / step) + 1, .stride = step * pointerSize});
+  return set;
 }
 
 } // namespace mdh::runtime

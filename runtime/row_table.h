@@ -1,7 +1,7 @@
 // The rows that one call reaches through one table of pointers, as an array with a pitch.
 #pragma once
 
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 
 #include <cstdlib>
 #include <deque>
@@ -44,7 +44,7 @@ public:
   /// Adds the touched part of each row.
   void addClaims(std::vector<Claim>& claims) const;
   /// Holds the pointers that were followed.
-  [[nodiscard]] Region pointerRegion() const;
+  [[nodiscard]] ByteSet pointerBytes() const;
 
 private:
   /// In bytes from the row's pointer.

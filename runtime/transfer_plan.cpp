@@ -1,6 +1,6 @@
 #include "runtime/transfer_plan.h"
 
-#include "runtime/region_union.h"
+#include "runtime/byte_set_union.h"
 
 #include <numeric>
 
@@ -38,19 +38,19 @@ int64_t originOf(const Call& call, const Allocation& allocation) {
 
 /// Closes the gaps of a row with a short stride, and returns whether there were any. A footprint that has a step from
 /// one element to the next has its rows there, however short they are in this call, and its gaps lie between rows.
-bool fillStridedRow(Region& region) {
-  region.mergeOverlappingSteps();
-  if (region.steps().empty())
+bool fillStridedRow(ByteSet& set) {
+  set.mergeOverlappingSteps();
+  if (set.steps().empty())
     return false;
-  const mdh_step row = region.steps().front();
-  if (row.count == 1 || row.stride <= region.width || row.stride > longestFilledStride)
+  const mdh_step row = set.steps().front();
+  if (row.count == 1 || row.stride <= set.width || row.stride > longestFilledStride)
     return false;
-  Region filled;
-  filled.base = region.base;
-  filled.width = region.width + ((row.count - 1) * row.stride);
-  for (const mdh_step& step : region.steps().subspan(1))
+  ByteSet filled;
+  filled.base = set.base;
+  filled.width = set.width + ((row.count - 1) * row.stride);
+  for (const mdh_step& step : set.steps().subspan(1))
     filled.addStep(step);
-  region = filled;
+  set = filled;
   return true;
 }
 
@@ -116,21 +116,21 @@ Transfers planTransfers(const Call& call, const Allocation& allocation) {
     const mdh_access& access = call.accesses()[i];
     if (call.footprints()[i].active == 0 || std::ranges::count(allocation.buffers, access.buffer) == 0)
       continue;
-    Region region = regionOf(call, i);
-    const bool filled = fillStridedRow(region);
+    ByteSet set = byteSetOf(call, i);
+    const bool filled = fillStridedRow(set);
     if (access.use != MDH_OVERWRITE || filled)
-      wanted.toDevice.push_back(region);
+      wanted.toDevice.push_back(set);
     if (access.use != MDH_READ)
-      wanted.fromDevice.push_back(region);
+      wanted.fromDevice.push_back(set);
   }
   return {.toDevice = unite(wanted.toDevice), .fromDevice = unite(wanted.fromDevice)};
 }
 
-void forEachCopy(const Region& region, const std::function<void(const PitchedCopy&)>& copy) {
-  const std::span<const mdh_step> steps = region.steps();
+void forEachCopy(const ByteSet& set, const std::function<void(const PitchedCopy&)>& copy) {
+  const std::span<const mdh_step> steps = set.steps();
   const CopiedSteps chosen = chooseCopiedSteps(steps);
-  PitchedCopy shape{.address = region.base, .width = region.width};
-  shape.rows = chosen.rows < steps.size() ? steps[chosen.rows] : mdh_step{.count = 1, .stride = region.width};
+  PitchedCopy shape{.address = set.base, .width = set.width};
+  shape.rows = chosen.rows < steps.size() ? steps[chosen.rows] : mdh_step{.count = 1, .stride = set.width};
   shape.slices = chosen.slices < steps.size() ? steps[chosen.slices]
                                               : mdh_step{.count = 1, .stride = shape.rows.count * shape.rows.stride};
   std::vector<mdh_step> others;

@@ -1,7 +1,7 @@
 // Where a call's buffers lie on a device, and which bytes cross if the device has its own memory.
 #pragma once
 
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 
 #include <functional>
 #include <optional>
@@ -28,10 +28,10 @@ struct Layout {
 std::optional<Layout> planLayout(const Call& call);
 
 struct Transfers {
-  std::vector<Region> toDevice, fromDevice;
+  std::vector<ByteSet> toDevice, fromDevice;
 };
 
-/// The regions hold the footprints and nothing else, except for the gaps in rows of a short stride. Those gaps are
+/// The sets hold the footprints and nothing else, except for the gaps in rows of a short stride. Those gaps are
 /// copied back only if they were copied in. Footprints with the same pitches, such as a stencil's, cross only once.
 Transfers planTransfers(const Call& call, const Allocation& allocation);
 
@@ -48,7 +48,7 @@ inline void* hostPointer(int64_t address) {
   return reinterpret_cast<void*>(static_cast<intptr_t>(address)); // NOLINT(performance-no-int-to-ptr)
 }
 
-/// Covers a region of planTransfers with as few copies as its steps allow.
-void forEachCopy(const Region& region, const std::function<void(const PitchedCopy&)>& copy);
+/// Covers a set of planTransfers with as few copies as its steps allow.
+void forEachCopy(const ByteSet& set, const std::function<void(const PitchedCopy&)>& copy);
 
 } // namespace mdh::runtime

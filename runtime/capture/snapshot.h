@@ -1,7 +1,7 @@
 // One prepared call in a file, with the memory that it touches. Only the machine that wrote it reads it.
 #pragma once
 
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 
 #include <string>
 #include <vector>

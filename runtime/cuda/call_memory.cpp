@@ -59,8 +59,8 @@ void CudaCallMemory::poison() {
 int64_t CudaCallMemory::copy(Direction direction) {
   int64_t total = 0;
   for (size_t i = 0; i < transfers_.size(); ++i)
-    for (const Region& region : direction == Direction::ToDevice ? transfers_[i].toDevice : transfers_[i].fromDevice)
-      forEachCopy(region, [&](const PitchedCopy& shape) {
+    for (const ByteSet& set : direction == Direction::ToDevice ? transfers_[i].toDevice : transfers_[i].fromDevice)
+      forEachCopy(set, [&](const PitchedCopy& shape) {
         context_.copy(direction, onDevice(i, shape.address), shape);
         total += shape.bytes();
       });

@@ -58,8 +58,8 @@ cl::Memory CallBuffers::allocate(int64_t bytes) {
 int64_t CallBuffers::copyToDevice() {
   int64_t total = 0;
   for (size_t i = 0; i < transfers_.size(); ++i)
-    for (const Region& region : transfers_[i].toDevice)
-      forEachCopy(region, [&](const PitchedCopy& copy) {
+    for (const ByteSet& set : transfers_[i].toDevice)
+      forEachCopy(set, [&](const PitchedCopy& copy) {
         queue_.copyToDevice(allocated_[i].handle.get(), layout_.allocations[i].origin, copy);
         total += copy.bytes();
       });
@@ -69,8 +69,8 @@ int64_t CallBuffers::copyToDevice() {
 int64_t CallBuffers::copyFromDevice() {
   int64_t total = 0;
   for (size_t i = 0; i < transfers_.size(); ++i)
-    for (const Region& region : transfers_[i].fromDevice)
-      forEachCopy(region, [&](const PitchedCopy& copy) {
+    for (const ByteSet& set : transfers_[i].fromDevice)
+      forEachCopy(set, [&](const PitchedCopy& copy) {
         queue_.copyFromDevice(allocated_[i].handle.get(), layout_.allocations[i].origin, copy);
         total += copy.bytes();
       });

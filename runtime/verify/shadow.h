@@ -1,7 +1,7 @@
 // The replay's memory: a copy of some bytes, with notes on each element.
 #pragma once
 
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 #include "runtime/verify/number.h"
 
 namespace mdh::runtime {

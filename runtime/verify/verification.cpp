@@ -28,25 +28,25 @@ Verification::Verification(const mdh_nest& nest, const mdh_value* arguments)
     rows_.emplace(call_);
 }
 
-void Verification::findRegions() {
-  const auto add = [](Buffer& buffer, Region region, bool isWritten) {
-    region.simplify();
-    buffer.span.include(region.span());
-    buffer.touched.push_back(region);
+void Verification::findByteSets() {
+  const auto add = [](Buffer& buffer, ByteSet set, bool isWritten) {
+    set.simplify();
+    buffer.span.include(set.span());
+    buffer.touched.push_back(set);
     if (isWritten)
-      buffer.written.push_back(region);
+      buffer.written.push_back(set);
   };
   for (unsigned i = 0; i < call_.accesses().size(); ++i) {
     const mdh_access& access = call_.accesses()[i];
     if (call_.footprints()[i].active != 0 && call_.buffers()[access.buffer].is_scratch == 0)
-      add(buffers_[access.buffer], regionOf(call_, i), access.use != MDH_READ);
+      add(buffers_[access.buffer], byteSetOf(call_, i), access.use != MDH_READ);
   }
   for (unsigned i = 0; i < buffers_.size(); ++i) {
     if (call_.buffers()[i].is_scratch != 0)
       continue;
     buffers_[i].address = reinterpret_cast<intptr_t>(call_.pointerOf(call_.buffers()[i]));
     if (shapeOf(i).is_set_by_epilogue != 0) {
-      Region variable;
+      ByteSet variable;
       variable.base = buffers_[i].address;
       variable.width = call_.buffers()[i].element_size;
       add(buffers_[i], variable, true);
@@ -65,11 +65,11 @@ void Verification::makeArea(std::span<Buffer* const> members, Span span) {
   Area& area = areas_.emplace_back(span, granule);
   for (Buffer* member : members) {
     member->area = &area;
-    for (const Region& region : member->touched)
-      forEachRun(region.steps(), region.base, [&](int64_t address) {
+    for (const ByteSet& set : member->touched)
+      forEachRun(set.steps(), set.base, [&](int64_t address) {
         // The program's bytes are read once: another thread may own those that the nest leaves alone.
-        std::memcpy(area.computed.at(address), hostPointer(address), static_cast<size_t>(region.width));
-        std::memcpy(area.replayed.at(address), area.computed.at(address), static_cast<size_t>(region.width));
+        std::memcpy(area.computed.at(address), hostPointer(address), static_cast<size_t>(set.width));
+        std::memcpy(area.replayed.at(address), area.computed.at(address), static_cast<size_t>(set.width));
       });
   }
 }
@@ -94,7 +94,7 @@ const char* Verification::moveToCopies() {
   if (std::vector<Span> spans(buffers_.size()); !findBufferSpans(call_, spans.data()))
     return extentTooLarge;
   try {
-    findRegions();
+    findByteSets();
     makeAreas();
     std::vector<ReplayArray> arrays;
     for (const Buffer& buffer : buffers_)
@@ -178,9 +178,9 @@ void Verification::compare() const {
   // Where rounding decides which elements are written, the loop's stores cannot be undone. All its results then stay.
   const bool adopts = std::ranges::none_of(areas_, [](const Area& area) { return area.replayed.doubtsAll(); });
   for (unsigned i = 0; i < buffers_.size(); ++i)
-    for (const Region& region : buffers_[i].written)
-      forEachRun(region.steps(), region.base, [&](int64_t address) {
-        for (int64_t offset = 0; offset < region.width; offset += call_.buffers()[i].element_size)
+    for (const ByteSet& set : buffers_[i].written)
+      forEachRun(set.steps(), set.base, [&](int64_t address) {
+        for (int64_t offset = 0; offset < set.width; offset += call_.buffers()[i].element_size)
           compareElement(i, address + offset, adopts);
       });
 }

@@ -39,11 +39,11 @@ private:
   struct Buffer {
     int64_t address = 0;
     Span span = Span::none();
-    std::vector<Region> touched, written;
+    std::vector<ByteSet> touched, written;
     Area* area = nullptr;
   };
 
-  void findRegions();
+  void findByteSets();
   void makeAreas();
   void makeArea(std::span<Buffer* const> members, Span span);
   [[nodiscard]] const mdh_shape& shapeOf(unsigned buffer) const { return call_.nest().replay->shapes[buffer]; }

@@ -32,9 +32,9 @@ public:
         add(offset + n * steps[0].stride, width, steps.subspan(1));
   }
   void add(const Access& access) { add(access.first, access.size, access.steps); }
-  void addCopies(const std::vector<Region>& regions) {
-    for (const Region& region : regions)
-      forEachCopy(region, [&](const PitchedCopy& copy) {
+  void addCopies(const std::vector<ByteSet>& sets) {
+    for (const ByteSet& set : sets)
+      forEachCopy(set, [&](const PitchedCopy& copy) {
         EXPECT_GE(copy.rows.stride, copy.width);
         EXPECT_GE(copy.slices.stride, copy.rows.count * copy.rows.stride);
         EXPECT_EQ(copy.slices.stride % copy.rows.stride, 0);
@@ -106,18 +106,18 @@ Transfers transfersOf(const std::vector<Access>& accesses) {
   Transfers all;
   for (const Allocation& allocation : layout.allocations) {
     const Transfers transfers = planTransfers(*call, allocation);
-    for (const Region& region : transfers.toDevice)
-      EXPECT_TRUE(allocation.span.begin <= region.base && region.span().end <= allocation.span.end);
+    for (const ByteSet& set : transfers.toDevice)
+      EXPECT_TRUE(allocation.span.begin <= set.base && set.span().end <= allocation.span.end);
     std::ranges::copy(transfers.toDevice, std::back_inserter(all.toDevice));
     std::ranges::copy(transfers.fromDevice, std::back_inserter(all.fromDevice));
   }
   return all;
 }
 
-std::vector<PitchedCopy> copiesIn(const std::vector<Region>& regions) {
+std::vector<PitchedCopy> copiesIn(const std::vector<ByteSet>& sets) {
   std::vector<PitchedCopy> copies;
-  for (const Region& region : regions)
-    forEachCopy(region, [&](const PitchedCopy& copy) { copies.push_back(copy); });
+  for (const ByteSet& set : sets)
+    forEachCopy(set, [&](const PitchedCopy& copy) { copies.push_back(copy); });
   return copies;
 }
 

@@ -28,12 +28,12 @@ template <class Bits> double numberAt(std::int64_t address) {
 
 /// A sum that cancels is small, but its error is not. So the other results set a floor: their lower quartile, since
 /// large ones may only be marks for "none".
-template <class Bits> double usualMagnitude(const runtime::Region& region, std::ptrdiff_t distance) {
+template <class Bits> double usualMagnitude(const runtime::ByteSet& set, std::ptrdiff_t distance) {
   std::mt19937_64 random(1);
   std::vector<double> magnitudes;
   for (std::size_t sample = 0; sample < mostSamples; ++sample) {
-    auto address = static_cast<std::int64_t>(region.base + random() % (region.width / sizeof(Bits)) * sizeof(Bits));
-    for (const mdh_step& step : region.steps())
+    auto address = static_cast<std::int64_t>(set.base + random() % (set.width / sizeof(Bits)) * sizeof(Bits));
+    for (const mdh_step& step : set.steps())
       address += static_cast<std::int64_t>(random() % step.count) * step.stride;
     if (const double number = numberAt<Bits>(address + distance); std::isfinite(number) && number != 0)
       magnitudes.push_back(std::abs(number));
@@ -44,11 +44,11 @@ template <class Bits> double usualMagnitude(const runtime::Region& region, std::
 
 /// Returns the address of the first number that is too far off.
 template <class Bits>
-std::optional<std::int64_t> reconcileAs(const runtime::Region& region, std::ptrdiff_t distance, double share) {
-  const double floor = usualMagnitude<Bits>(region, distance);
+std::optional<std::int64_t> reconcileAs(const runtime::ByteSet& set, std::ptrdiff_t distance, double share) {
+  const double floor = usualMagnitude<Bits>(set, distance);
   std::optional<std::int64_t> first;
-  runtime::forEachRun(region.steps(), region.base, [&](std::int64_t run) {
-    for (std::int64_t address = run; address < run + region.width && !first; address += sizeof(Bits)) {
+  runtime::forEachRun(set.steps(), set.base, [&](std::int64_t run) {
+    for (std::int64_t address = run; address < run + set.width && !first; address += sizeof(Bits)) {
       const double actual = numberAt<Bits>(address), expected = numberAt<Bits>(address + distance);
       if (std::isfinite(expected) ? std::abs(actual - expected) <= share * (std::abs(expected) + floor)
                                   : actual == expected || (std::isnan(actual) && std::isnan(expected)))
@@ -82,10 +82,10 @@ std::optional<std::string> Rounding::reconcile(const runtime::Call& call, unsign
                                                std::ptrdiff_t distance) const {
   const unsigned position = call.accesses()[access].buffer;
   const ir::Buffer& buffer = workload_.nest.buffers[position];
-  runtime::Region region = regionOf(call, access);
-  region.simplify();
+  runtime::ByteSet set = byteSetOf(call, access);
+  set.simplify();
   const auto reconcileWith = [&]<class Bits>(Bits, double share) -> std::optional<std::string> {
-    const std::optional<std::int64_t> address = reconcileAs<Bits>(region, distance, share);
+    const std::optional<std::int64_t> address = reconcileAs<Bits>(set, distance, share);
     if (!address)
       return std::nullopt;
     const std::int64_t offset = *address - reinterpret_cast<std::intptr_t>(call.pointerOf(call.buffers()[position]));

@@ -1,7 +1,7 @@
-// Two regions meet where a sum of bounded multiples of their strides hits an interval. That is a knapsack problem in
+// Two sets meet where a sum of bounded multiples of their strides hits an interval. That is a knapsack problem in
 // general, but slices of one array have nested strides, which leave one or two candidates at each level of a search
 // from the largest stride down. Interleaved slices are told apart before the search, by remainders.
-#include "runtime/region.h"
+#include "runtime/byte_set.h"
 
 #include <numeric>
 
@@ -14,11 +14,11 @@ int64_t floorDivide(int64_t dividend, int64_t divisor) {
   return (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
 }
 
-/// Decides whether a simplified region holds an address.
+/// Decides whether a simplified set holds an address.
 class Search {
 public:
-  explicit Search(const Region& region) : steps_(region.steps()) {
-    reach_[0] = region.width - 1;
+  explicit Search(const ByteSet& set) : steps_(set.steps()) {
+    reach_[0] = set.width - 1;
     for (size_t i = 0; i < steps_.size(); ++i)
       reach_[i + 1] = reach_[i] + reachOf(steps_[i]);
   }
@@ -57,14 +57,14 @@ private:
 
 } // namespace
 
-Span Region::span() const {
+Span ByteSet::span() const {
   int64_t end = base + width;
   for (const mdh_step& step : steps())
     end += reachOf(step);
   return {.begin = base, .end = end};
 }
 
-void Region::addStep(mdh_step step) {
+void ByteSet::addStep(mdh_step step) {
   // A step with one element may have any stride, even one that cannot be negated or added to.
   constexpr int64_t longestPitch = int64_t{1} << 48;
   if (step.stride == 0 || (step.count == 1 && (step.stride > longestPitch || step.stride < -longestPitch)))
@@ -79,7 +79,7 @@ void Region::addStep(mdh_step step) {
   steps_[position] = step;
 }
 
-bool Region::mergeIntoEarlier(size_t position, int64_t slack) {
+bool ByteSet::mergeIntoEarlier(size_t position, int64_t slack) {
   const mdh_step step = steps_[position];
   if (step.stride < width + slack) {
     width += reachOf(step);
@@ -95,7 +95,7 @@ bool Region::mergeIntoEarlier(size_t position, int64_t slack) {
   return slack > 0 && step.count == 1;
 }
 
-void Region::mergeSteps(int64_t slack) {
+void ByteSet::mergeSteps(int64_t slack) {
   size_t kept = 0;
   for (size_t i = 0; i < stepCount_; ++i) {
     steps_[kept] = steps_[i];
@@ -105,9 +105,9 @@ void Region::mergeSteps(int64_t slack) {
   stepCount_ = kept;
 }
 
-void Region::simplify() { mergeSteps(1); }
+void ByteSet::simplify() { mergeSteps(1); }
 
-void Region::mergeOverlappingSteps() { mergeSteps(0); }
+void ByteSet::mergeOverlappingSteps() { mergeSteps(0); }
 
 bool findBufferSpans(const Call& call, Span* spans) {
   const auto buffers = call.buffers();
@@ -126,22 +126,22 @@ bool findBufferSpans(const Call& call, Span* spans) {
   return true;
 }
 
-Region regionOf(const Call& call, unsigned access) {
+ByteSet byteSetOf(const Call& call, unsigned access) {
   const mdh_footprint& footprint = call.footprints()[access];
   const mdh_buffer& buffer = call.buffers()[call.accesses()[access].buffer];
-  Region region;
-  region.base = reinterpret_cast<intptr_t>(call.pointerOf(buffer)) + footprint.first;
-  region.width = buffer.element_size;
+  ByteSet set;
+  set.base = reinterpret_cast<intptr_t>(call.pointerOf(buffer)) + footprint.first;
+  set.width = buffer.element_size;
   for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count)))
-    region.addStep(step);
-  return region;
+    set.addStep(step);
+  return set;
 }
 
-bool mayIntersect(const Region& first, const Region& second) {
+bool mayIntersect(const ByteSet& first, const ByteSet& second) {
   if (!first.span().meets(second.span()))
     return false;
-  // The differences between a byte of one and a byte of the other form a region too. It must hold zero.
-  Region differences = first;
+  // The differences between a byte of one and a byte of the other form a set too. It must hold zero.
+  ByteSet differences = first;
   differences.base -= second.base + second.width - 1;
   differences.width += second.width - 1;
   for (const mdh_step& step : second.steps())

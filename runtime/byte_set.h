@@ -28,7 +28,7 @@ struct Span {
 
 /// The bytes at `base + w + n0*stride0 + n1*stride1 + ...`, with 0 <= w < width and 0 <= n < count.
 /// Strides are positive and ascend.
-class Region {
+class ByteSet {
 public:
   int64_t base = 0;
   int64_t width = 1;
@@ -97,15 +97,15 @@ inline bool findOutline(const mdh_footprint& footprint, const void* pointer, int
 }
 
 /// Fills in the span of each buffer's footprints. Returns false if one leaves the address space, which no access of a
-/// valid program does. Regions may be taken only from a call that passes: their arithmetic then cannot overflow.
+/// valid program does. Sets may be taken only from a call that passes: their arithmetic then cannot overflow.
 bool findBufferSpans(const Call& call, Span* spans);
 
 inline constexpr const char* extentTooLarge = "an access reaches beyond the address space";
 
 /// Needs an active footprint.
-Region regionOf(const Call& call, unsigned access);
+ByteSet byteSetOf(const Call& call, unsigned access);
 
-/// Never wrongly says no. It says yes for disjoint regions only where a bounded search cannot settle the question.
-bool mayIntersect(const Region& first, const Region& second);
+/// Never wrongly says no. It says yes for disjoint sets only where a bounded search cannot settle the question.
+bool mayIntersect(const ByteSet& first, const ByteSet& second);
 
 } // namespace mdh::runtime

@@ -1,7 +1,7 @@
-// Regions with the same pitches are boxes in one grid. Boxes that differ along one axis merge, which turns a dense
+// Sets with the same pitches are boxes in one grid. Boxes that differ along one axis merge, which turns a dense
 // stencil into one box. What is left is cut apart, which turns a star into its body and its faces. A bounding box would
 // be simpler, but its corners may lie outside the array.
-#include "runtime/region_union.h"
+#include "runtime/byte_set_union.h"
 
 #include <optional>
 
@@ -16,11 +16,11 @@ struct Box {
   std::vector<mdh_step> axes; ///< By ascending stride. The first runs along the bytes of a row.
 };
 
-Box boxOf(Region region) {
-  region.mergeOverlappingSteps();
-  Box box{.base = region.base, .axes = {{.count = region.width, .stride = 1}}};
-  for (const mdh_step& step : region.steps()) {
-    if (step.stride <= region.width)
+Box boxOf(ByteSet set) {
+  set.mergeOverlappingSteps();
+  Box box{.base = set.base, .axes = {{.count = set.width, .stride = 1}}};
+  for (const mdh_step& step : set.steps()) {
+    if (step.stride <= set.width)
       box.axes[0].count += (step.count - 1) * step.stride;
     else
       box.axes.push_back(step);
@@ -28,14 +28,14 @@ Box boxOf(Region region) {
   return box;
 }
 
-Region simplified(const Box& box) {
-  Region region;
-  region.base = box.base;
-  region.width = box.axes[0].count;
+ByteSet simplified(const Box& box) {
+  ByteSet set;
+  set.base = box.base;
+  set.width = box.axes[0].count;
   for (const mdh_step& axis : std::span(box.axes).subspan(1))
-    region.addStep(axis);
-  region.simplify();
-  return region;
+    set.addStep(axis);
+  set.simplify();
+  return set;
 }
 
 void addMissingAxes(Box& box, const Box& other) {
@@ -46,7 +46,7 @@ void addMissingAxes(Box& box, const Box& other) {
   }
 }
 
-/// Gives both boxes the same axes. Returns false if those are more than a region can have.
+/// Gives both boxes the same axes. Returns false if those are more than a set can have.
 bool shareAxes(Box& first, Box& second) {
   addMissingAxes(first, second);
   addMissingAxes(second, first);
@@ -115,7 +115,7 @@ Box sliceOf(Box box, size_t axis, int64_t begin, int64_t end) {
 
 /// Appends pieces that hold what `box` has and `hole` lacks, and nothing outside `box`.
 void subtract(const Box& box, Box hole, std::vector<Box>& pieces) {
-  const Region solid = simplified(hole);
+  const ByteSet solid = simplified(hole);
   const Span span = simplified(box).span();
   if (solid.steps().empty() && solid.base <= span.begin && span.end <= solid.span().end)
     return;
@@ -145,9 +145,9 @@ void subtract(const Box& box, Box hole, std::vector<Box>& pieces) {
 
 } // namespace
 
-std::vector<Region> unite(const std::vector<Region>& regions) {
-  std::vector<Box> inputs(regions.size());
-  std::ranges::transform(regions, inputs.begin(), boxOf);
+std::vector<ByteSet> unite(const std::vector<ByteSet>& sets) {
+  std::vector<Box> inputs(sets.size());
+  std::ranges::transform(sets, inputs.begin(), boxOf);
   std::ranges::sort(inputs, {}, &Box::base);
   std::vector<Box> boxes;
   for (Box& box : inputs)
@@ -155,7 +155,7 @@ std::vector<Region> unite(const std::vector<Region>& regions) {
 
   // The box with the longest rows stays whole. The others then lose their middles, instead of it leaving thin columns.
   std::ranges::sort(boxes, std::greater(), [](const Box& box) { return box.axes[0].count; });
-  std::vector<Region> united;
+  std::vector<ByteSet> united;
   for (size_t i = 0; i < boxes.size(); ++i) {
     std::vector<Box> pieces{boxes[i]};
     for (size_t j = 0; j < i && united.size() + pieces.size() < mostPieces; ++j) {
