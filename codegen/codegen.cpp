@@ -1,11 +1,13 @@
 #include "codegen/codegen.h"
 
-#include "codegen/print/host.h"
+#include "codegen/print/host_fusion.h"
+#include "codegen/print/host_region.h"
 #include "codegen/print/schedules.h"
 #include "codegen/schedule/defaults.h"
 #include "codegen/tuning/tunable.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace mdh::codegen {
 namespace {
@@ -20,8 +22,7 @@ std::vector<const Tuning*> tuningsFor(const ir::Nest& nest, std::span<const Tuni
   return own;
 }
 
-Program programFor(std::span<const ir::Nest> nests, std::size_t position, const Options& options) {
-  const ir::Nest& nest = nests[position];
+Program programFor(const ir::Nest& nest, std::size_t position, const Options& options) {
   const std::string symbol =
       options.symbolPrefix + '_' + std::to_string(position + 1) + '_' + identifierFrom(nest.name);
   // By name and not by position, so that a nest draws the same schedules in any company.
@@ -86,14 +87,27 @@ Unit generate(std::span<const ir::Nest> nests, const Options& options) {
   if (std::ranges::any_of(nests, [&](const ir::Nest& nest) { return !tuningsFor(nest, options.tunings).empty(); }))
     host.verbatim(tuningPrelude());
   Unit unit;
-  for (std::size_t position = 0; position < nests.size(); ++position) {
-    const Program program = programFor(nests, position, options);
+  const auto print = [&](const Program& program) {
     const std::string stem = options.sourceFolder.empty() ? ""
                                                           : std::string(options.sourceFolder) + '/' +
                                                                 program.symbol.substr(options.symbolPrefix.size() + 1);
     unit.deviceSources.merge(printHost(program, cpu.add(program, program.cpu), stem, host, options.shapes));
-    unit.descriptors.push_back(program.symbol);
+  };
+  std::deque<Program> programs;
+  for (std::size_t position = 0; position < nests.size(); ++position) {
+    print(programs.emplace_back(programFor(nests[position], position, options)));
+    unit.descriptors.push_back(programs.back().symbol);
   }
+  std::map<std::size_t, std::vector<std::string>> fusionsFrom;
+  for (std::size_t at = 0; at < options.fusions.size(); ++at) {
+    const ir::Fusion& fusion = options.fusions[at];
+    const Program program = programFor(fusion.nest, nests.size() + at, options);
+    print(program);
+    const std::string fused = printRegionNest(program, {}, cpu, host);
+    fusionsFrom[fusion.members.front()].push_back(printFusion(fusion, fused, unit.descriptors, host));
+  }
+  for (const std::size_t position : options.regionNests)
+    unit.regionDescriptors[position] = printRegionNest(programs[position], fusionsFrom[position], cpu, host);
   unit.host = host.str();
   unit.cpuKernels = cpu.text();
   return unit;
@@ -104,7 +118,7 @@ Unit generateTrial(const ir::Nest& nest, const Tuning& tuning) {
   KernelFile cpu(gnuC());
   Text host = hostHead();
   printHost(program, cpu.add(program, program.cpu), "", host, {});
-  return {host.str(), cpu.text(), {program.symbol}, {}};
+  return {host.str(), cpu.text(), {program.symbol}};
 }
 
 std::string emit(Output output, std::span<const ir::Nest> nests, const Options& options) {
@@ -113,8 +127,9 @@ std::string emit(Output output, std::span<const ir::Nest> nests, const Options& 
                                            : openClC(),
                   options.printsAtfDirectives);
   std::string schedules;
-  for (std::size_t position = 0; position < nests.size(); ++position) {
-    const Program program = programFor(nests, position, options);
+  for (std::size_t position = 0; position < nests.size() + options.fusions.size(); ++position) {
+    const Program program = programFor(
+        position < nests.size() ? nests[position] : options.fusions[position - nests.size()].nest, position, options);
     if (output == Output::Schedule) {
       schedules += describeSchedules(program);
       continue;

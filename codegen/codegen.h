@@ -2,11 +2,12 @@
 #pragma once
 
 #include "codegen/tuning/tuning.h"
-#include "ir/nest.h"
+#include "ir/fusion.h"
 #include "ir/shape.h"
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,9 +28,11 @@ std::vector<InstructionSet> instructionSets();
 /// starts with the prefix that the caller chose.
 struct Unit {
   std::string host; ///< Descriptors, guards, `choose`, and the OpenCL and CUDA text. Compile it once, with `hostFlags`.
-  std::string cpuKernels;                           ///< Compile it once for each instruction set.
-  std::vector<std::string> descriptors;             ///< For each nest, the symbol of its `const mdh_nest`.
-  std::map<std::string, std::string> deviceSources; ///< By their paths, if there is a `sourceFolder`.
+  std::string cpuKernels;               ///< Compile it once for each instruction set.
+  std::vector<std::string> descriptors; ///< For each nest, the symbol of its `const mdh_nest`.
+  /// For each of `Options::regionNests`, the symbol of its `const mdh_region_nest`.
+  std::map<std::size_t, std::string> regionDescriptors = {};
+  std::map<std::string, std::string> deviceSources = {}; ///< By their paths, if there is a `sourceFolder`.
 };
 std::vector<std::string> hostFlags();
 
@@ -43,7 +46,9 @@ struct Options {
   ir::Shapes shapes = {}; ///< Of the buffers of all nests. The others count as flat arrays.
   /// Each goes in front of the defaults of the nests with its hash, for which `checkTuning` must accept it.
   std::span<const Tuning> tunings = {};
-  bool printsAtfDirectives = false; ///< For `emit`.
+  bool printsAtfDirectives = false;         ///< For `emit`.
+  std::set<std::size_t> regionNests = {};   ///< The positions of the nests that regions call.
+  std::span<const ir::Fusion> fusions = {}; ///< Of such nests.
 };
 
 Unit generate(std::span<const ir::Nest> nests, const Options& options);

@@ -10,6 +10,7 @@ add_library(mdh_directive STATIC diagnostics.cpp directive_parser.cpp)
 target_link_libraries(mdh_directive PUBLIC mdh_clang)
 
 add_subdirectory(analysis)
+add_subdirectory(fusion)
 add_subdirectory(translate)
 add_subdirectory(plugin)
 add_subdirectory(driver)

@@ -2,6 +2,8 @@
 add_library(mdhrt_core STATIC
   auto_device.cpp
   background.cpp
+  byte_set.cpp
+  byte_set_union.cpp
   call.cpp
   capture/capture.cpp
   capture/snapshot.cpp
@@ -28,8 +30,10 @@ add_library(mdhrt_core STATIC
   opencl/queue.cpp
   overlap.cpp
   recent_calls.cpp
-  byte_set.cpp
-  byte_set_union.cpp
+  regions/at_once.cpp
+  regions/fusion_window.cpp
+  regions/stage.cpp
+  regions/time_tiles.cpp
   row_pointers.cpp
   row_table.cpp
   runtime.cpp

@@ -1,5 +1,7 @@
 #include "runtime/device.h"
 
+#include "runtime/regions/time_tiles.h"
+
 namespace mdh::runtime {
 
 void setModel(mdh_device_facts& facts, std::string_view name) {
@@ -10,6 +12,19 @@ void setModel(mdh_device_facts& facts, std::string_view name) {
   while (length > 0 && facts.model[length - 1] == ' ')
     --length;
   facts.model[length] = '\0';
+}
+
+std::unique_ptr<Stage> Device::makeStage(CpuDevice& cpu, const Trace* trace) {
+  return this == &cpu ? makeCpuStage(cpu, trace) : makeAtOnceStage(*this, cpu, trace);
+}
+
+const char* runOn(Device& device, Call& call, Report& report) {
+  try {
+    return device.run(call, report);
+  } catch (const Error& error) {
+    throw Error(std::string(call.nest().location) + ": " + error.what() +
+                "\nSet MDH_DEVICE to another device; mdh-devices lists them.");
+  }
 }
 
 } // namespace mdh::runtime

@@ -23,6 +23,10 @@ inline constexpr const char* noScheduleFits = "no schedule fits the device";
 /// Keeps the printable ASCII, without blanks at the ends, so that a tuning file can hold the same text.
 void setModel(mdh_device_facts& facts, std::string_view name);
 
+class CpuDevice;
+class Stage;
+class Trace;
+
 /// Any number of threads may use a device at once.
 class Device : Pinned {
 public:
@@ -40,8 +44,17 @@ public:
   /// and may run on any thread, even when the nest's descriptor is gone.
   virtual std::function<void()> buildFor(Call& /*call*/) { return nullptr; }
 
+  /// The reason why `run` would refuse this prepared call, as far as that can be told without building; or null.
+  virtual const char* whyUnfit(Call& /*call*/) { return nullptr; }
+
+  /// The last stage of one thread's regions. `trace` may be null.
+  virtual std::unique_ptr<Stage> makeStage(CpuDevice& cpu, const Trace* trace);
+
   /// For the cost model of `auto`: the scalar operations a second that this nest can expect.
   [[nodiscard]] virtual double operationsPerSecond(const mdh_nest& nest) = 0;
 };
+
+/// Like `device.run`, but an Error names the nest and the cure.
+const char* runOn(Device& device, Call& call, Report& report);
 
 } // namespace mdh::runtime

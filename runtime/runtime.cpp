@@ -43,15 +43,6 @@ inline Fallback checkGuards(Call& call, RowPointers* rows, bool mayUseCpu) {
   return checkOverlaps(call);
 }
 
-inline const char* runOn(Device& device, Call& call, Report& report) {
-  try {
-    return device.run(call, report);
-  } catch (const Error& error) {
-    throw Error(std::string(call.nest().location) + ": " + error.what() +
-                "\nSet MDH_DEVICE to another device; mdh-devices lists them.");
-  }
-}
-
 TraceLine lineFor(const mdh_nest& nest, const Report& report, int64_t start) {
   TraceLine line;
   line.seconds = secondsSince(start);
@@ -189,8 +180,7 @@ Fallback Runtime::runVerified(const mdh_nest& nest, const mdh_value* arguments, 
 
 void Runtime::traceRun(const Call& call, const Report& report, int64_t start) const {
   TraceLine line = lineFor(call.nest(), report, start);
-  for (const mdh_launch& launch : call.launches())
-    line.kernels.emplace_back(call.kernels()[launch.kernel].name);
+  line.kernels = kernelNamesOf(call);
   trace_->append(line);
 }
 

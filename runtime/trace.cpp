@@ -41,6 +41,13 @@ std::string jsonList(const std::vector<std::string_view>& texts) {
 
 } // namespace
 
+std::vector<std::string_view> kernelNamesOf(const Call& call) {
+  std::vector<std::string_view> names;
+  for (const mdh_launch& launch : call.launches())
+    names.emplace_back(call.kernels()[launch.kernel].name);
+  return names;
+}
+
 std::string jsonString(std::string_view text) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string json = "\"";

@@ -18,6 +18,8 @@ struct TraceLine {
   std::vector<std::string_view> kernels;
 };
 
+std::vector<std::string_view> kernelNamesOf(const Call& call);
+
 /// Valid JSON for any bytes: those that are not UTF-8 become U+FFFD.
 std::string jsonString(std::string_view text);
 std::string toJson(const TraceLine& line);

@@ -256,6 +256,60 @@ typedef struct mdh_call {
 int mdh1_begin(mdh_call* call, const mdh_nest* nest, const mdh_value* arguments);
 void mdh1_end(mdh_call* call);
 
+/* Regions. In a region the runtime may put off a nest, or leave its results on a device. So the region's host code
+ * announces each access to memory that a nest could use. */
+
+/* Several nests in one. */
+typedef struct mdh_fusion mdh_fusion;
+
+/* How `cpu` can run a part of a nest. */
+typedef struct mdh_slices mdh_slices;
+
+/* Reports the memory that a function of a nest's descriptor is going to access, each part before it is read. An access
+ * has its address in `table`, and the row zero. */
+typedef void mdh_inspect(const mdh_value* values, mdh_touch* touch, void* state);
+
+typedef struct mdh_region_nest {
+  unsigned size;
+  const mdh_nest* nest;
+  /* Null where the function accesses no memory, and for a nest with row buffers. The first needs only the arguments. */
+  mdh_inspect *inspect_prepare, *inspect_epilogue;
+  const mdh_slices* slices; /* May be null. */
+  unsigned fusion_count;
+  const mdh_fusion* const* fusions; /* Those that start with this nest, the better first. */
+} mdh_region_nest;
+
+/* What a thread's regions share. While `is_busy` is zero, no access needs to be announced. */
+typedef struct mdh_region {
+  int is_busy;
+} mdh_region;
+
+/* A variable of the region's host code. */
+typedef struct mdh_lifetime {
+  mdh_region* region;
+  const volatile void* address;
+  unsigned long bytes;
+} mdh_lifetime;
+
+/* All of these keep errno. The first gives the calling thread's region. */
+mdh_region* mdh1_region(void);
+/* Like mdh1_begin. `call` is the start of `call_bytes` bytes that hold the nest's results for the caller's variables.
+ */
+int mdh1_begin_in(mdh_region* region, mdh_call* call, unsigned long call_bytes, const mdh_region_nest* nest,
+                  const mdh_value* arguments);
+/* Comes before the host accesses these bytes. `use` is MDH_READ, MDH_WRITE or MDH_OVERWRITE. */
+void mdh1_touch(mdh_region* region, const volatile void* address, unsigned long bytes, int use);
+/* Comes before the host reads a string, which may be null. */
+void mdh1_touch_string(mdh_region* region, const char* string);
+/* Comes before `free`, or with a nonzero `keeps_contents` before `realloc`. */
+void mdh1_release(mdh_region* region, void* block, int keeps_contents);
+/* Comes before a variable ceases to exist. */
+void mdh1_expire(const mdh_lifetime* variable);
+/* Comes before the host reads a clock: waits for all nests. */
+void mdh1_wait(mdh_region* region);
+/* Comes before anything else that may access memory, and at the region's end: gives the host all results. */
+void mdh1_finish(mdh_region* const* region);
+
 /* For `prepare`: runs the groups of a kernel without local memory on the threads of `cpu`. The kernel is given for each
  * instruction set, and may be null for all but the first. */
 void mdh1_share(mdh_cpu_kernel* const* kernel, const mdh_value* values, void* const* buffers, unsigned groups);

@@ -1,0 +1,13 @@
+// What the host code of a nest gains if a region calls it: an `mdh_region_nest`.
+#pragma once
+
+#include "codegen/print/host.h"
+
+namespace mdh::codegen {
+
+/// `fusions` are the symbols of those that start with this nest. `cpu` gains the kernels for its slices.
+/// Returns the descriptor's symbol.
+std::string printRegionNest(const Program& program, const std::vector<std::string>& fusions, KernelFile& cpu,
+                            Text& out);
+
+} // namespace mdh::codegen
