@@ -1,10 +1,36 @@
 #include "codegen/print/host_region.h"
 
+#include "codegen/print/host_passes.h"
+#include "codegen/print/inspection.h"
+
 namespace mdh::codegen {
+namespace {
+
+/// Returns the function's name, or a null pointer if the code accesses no memory.
+std::string printInspection(const Program& program, const Block& code, const std::vector<Var>& known,
+                            const std::string& name, Text& out) {
+  const Block inspection = program.nest.rowBuffers.empty() ? inspectionOf(code) : Block();
+  if (inspection.empty())
+    return "0";
+  HostFunction function(program, known);
+  int passes = 0;
+  function.printLoopsWith([&](const ir::For& loop) {
+    return !hasTouch(loop) && printSharedPass(loop, program, name + "_pass_" + std::to_string(++passes), function, out);
+  });
+  function.print(inspection);
+  function.finish("static void " + name + "(const mdh_value* values, mdh_touch* touch_row, void* survey_state)", out);
+  return name;
+}
+
+} // namespace
 
 std::string printRegionNest(const Program& program, const std::vector<std::string>& fusions, KernelFile& /*cpu*/,
                             Text& out) {
   std::string symbol = program.symbol + "_in_region";
+  const ir::Nest& nest = program.nest;
+  const std::string prepare = printInspection(program, nest.setup, nest.parameters, symbol + "_inspect_prepare", out);
+  const std::string epilogue =
+      printInspection(program, nest.epilogue, program.uniforms, symbol + "_inspect_epilogue", out);
   std::vector<std::string> addresses;
   addresses.reserve(fusions.size());
   for (const std::string& fusion : fusions)
@@ -14,6 +40,8 @@ std::string printRegionNest(const Program& program, const std::vector<std::strin
   out.open("MDH_HIDDEN const mdh_region_nest " + symbol + " =");
   out.line(".size = sizeof(mdh_region_nest),");
   out.line(".nest = &" + program.symbol + ',');
+  out.line(".inspect_prepare = " + prepare + ',');
+  out.line(".inspect_epilogue = " + epilogue + ',');
   if (!fusions.empty()) {
     out.line(".fusion_count = " + std::to_string(fusions.size()) + ',');
     out.line(".fusions = " + symbol + "_fusions,");
