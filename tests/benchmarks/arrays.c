@@ -55,6 +55,14 @@ static double offsetAt(const Array* array, size_t index, unsigned seed) {
   return array->least + (array->below - array->least) * place / last;
 }
 
+// The eigenvalues of a symmetric matrix of random numbers in [-1, 1) lie within 1.16 sqrt(side) of its diagonal.
+static double definiteAt(const Array* array, size_t index, unsigned seed) {
+  const size_t side = (size_t)sqrt((double)array->count), row = index / side, column = index % side;
+  if (row == column)
+    return 1.5 * sqrt((double)side);
+  return 2 * randomAt(row < column ? index : column * side + row, seed) - 1;
+}
+
 void* allocateFilled(const Array* array, unsigned seed) {
   void* data = NULL;
   if (posix_memalign(&data, 64, bytesOf(array)) != 0)
@@ -67,6 +75,8 @@ void* allocateFilled(const Array* array, unsigned seed) {
       values[i] = least + width * randomAt((uint32_t)first + i, seed);
     for (int i = 0; array->isOffsets && i < count; ++i)
       values[i] = offsetAt(array, first + i, seed);
+    for (int i = 0; array->isDefinite && i < count; ++i)
+      values[i] = definiteAt(array, first + i, seed);
     store(array->element, (char*)data + first * elementBytes[array->element], values, count);
   }
   return data;

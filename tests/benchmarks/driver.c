@@ -4,6 +4,7 @@
 //   program time FILE ENTRY ERROR OUTLIERS SECONDS SIZE...  compares with FILE, and prints the times and extra memory
 #include "driver.h"
 #include "arrays.h"
+#include "peak_memory.h"
 #include "timing.h"
 
 #include <string.h>
@@ -18,18 +19,6 @@ typedef struct {
 int problemNumber = 1;
 
 void decline(void) { exit(DECLINED); }
-
-// Not getrusage, whose peak starts as that of the parent process.
-static long peakResidentBytes(void) {
-  FILE* status = fopen("/proc/self/status", "r");
-  long kibibytes = -1;
-  for (char line[256]; status && kibibytes < 0 && fgets(line, sizeof line, status);)
-    sscanf(line, "VmHWM: %ld", &kibibytes);
-  if (kibibytes < 0)
-    fail("/proc/self/status does not give the peak of resident memory");
-  fclose(status);
-  return kibibytes * 1024;
-}
 
 static void setUp(Problem* problem, int sizeCount, char** sizes) {
   if (sizeCount > MAX_SIZES)

@@ -14,7 +14,8 @@ typedef struct {
   Element element;
   size_t count;
   bool isResult;
-  bool isOffsets; // Its elements ascend from `least` to `below` itself.
+  bool isOffsets;  // Its elements ascend from `least` to `below` itself.
+  bool isDefinite; // A square matrix that is symmetric and positive definite.
   double least, below;
 } Array;
 

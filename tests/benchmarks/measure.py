@@ -106,7 +106,7 @@ def api_of(device: str) -> str:
 
 def check_trace(trace: str, device: str) -> list[str]:
     """A right result proves nothing about the device: the original loop gives one too. Returns the kernels that ran."""
-    calls = [json.loads(line) for line in trace.splitlines()]
+    calls = [call for call in map(json.loads, trace.splitlines()) if call["nests"]]  # The others are regions' copies.
     if not calls:
         raise BenchmarkError("the trace is empty, so no nest ran through the runtime")
     for call in calls:

@@ -12,12 +12,13 @@ class BenchmarkError(Exception):
 
 @dataclass(frozen=True)
 class Toolchain:
-    """One way to build a side."""
+    """One way to build a side. `variables` are set for its timed processes."""
 
     name: str
     compiler: str
     flags: tuple[str, ...]
     libraries: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Array:
 
     Elements start in [`least`, `below`), which are sizes or numbers too. By default reals have a mean of zero, which
     keeps long sums small, so that a lost term shows. With `is_offsets` they ascend from `least` to `below` itself.
+    With `is_definite` they form a symmetric, positive definite matrix.
     """
 
     name: str
@@ -50,6 +52,7 @@ class Array:
     below: str = "1"
     least: str = ""
     is_offsets: bool = False
+    is_definite: bool = False
 
     @property
     def bounds(self) -> tuple[str, str]:

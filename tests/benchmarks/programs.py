@@ -53,7 +53,8 @@ def calls_in_c(operation: Operation, entries: Sequence[Entry]) -> str:
     lines += ["int describeArrays(const int* sizes, Array* arrays) {", *sizes]
     for i, array in enumerate(operation.arrays):
         count = " * ".join(["(size_t)1", *(f"({extent})" for extent in array.extents.split())])
-        fields = f'"{array.name}", {array.element.upper()}, {count}, {array.is_result:d}, {array.is_offsets:d}'
+        kinds = f"{array.is_result:d}, {array.is_offsets:d}, {array.is_definite:d}"
+        fields = f'"{array.name}", {array.element.upper()}, {count}, {kinds}'
         lines += [f"  arrays[{i}] = (Array){{{fields}, {', '.join(array.bounds)}}};"]
     lines += [f"  return {len(operation.arrays)};", "}"]
     lines += ["void callEntry(int entry, const int* sizes, void* const* data) {", *sizes]
@@ -74,18 +75,22 @@ class Sample:
 class Workshop:
     """Builds on demand, in `scratch`. Expected results and the objects of other compilers than ours stay in `cache`."""
 
-    def __init__(self, scratch: Path, cache: Path) -> None:
+    def __init__(self, scratch: Path, cache: Path, mdhcc: str = MDHCC) -> None:
         self.scratch = scratch
         self.cache = cache
+        self.mdhcc = mdhcc
         self.objects: dict[tuple[Toolchain, Path], Path] = {}
         self.standalones: dict[tuple[str, Toolchain], Path] = {}
         self.programs: dict[tuple[str, Toolchain, str, str], Path] = {}
 
+    def compiler_of(self, toolchain: Toolchain) -> str:
+        return self.mdhcc if toolchain.compiler == MDHCC else toolchain.compiler
+
     def compile(self, source: Path, toolchain: Toolchain = HARNESS) -> Path:
         if (toolchain, source) not in self.objects:
-            command = [toolchain.compiler, *toolchain.flags, "-I", str(HERE), str(source)]
+            command = [self.compiler_of(toolchain), *toolchain.flags, "-I", str(HERE), str(source)]
             output = kept = self.scratch / f"{source.stem}-{len(self.objects)}.o"
-            if toolchain.name != MDHCC:
+            if command[0] != self.mdhcc:
                 # The predefined macros tell the compiler's version, and what -march=native means here.
                 kept = self.cached("object.o", toolchain, execute([*command, "-E", "-P", "-dD"]))
             if not kept.exists():
@@ -100,7 +105,7 @@ class Workshop:
     def link(self, toolchain: Toolchain, source: str, others: Sequence[Path] = ()) -> Path:
         objects = [*others, self.compile(HERE / source, toolchain)]
         output = Path(tempfile.mkdtemp(dir=self.scratch)) / Path(source).stem
-        execute([toolchain.compiler, *toolchain.flags, *objects, *toolchain.libraries, "-lm", "-o", output])
+        execute([self.compiler_of(toolchain), *toolchain.flags, *objects, *toolchain.libraries, "-lm", "-o", output])
         return output
 
     def standalone(self, source: str, toolchain: Toolchain) -> Path:
@@ -143,7 +148,7 @@ class Workshop:
 
     def run(self, row: Row, entry: Entry, seconds: float, variables: dict[str, str] | None = None) -> Sample | None:
         """Checks the result and then times calls for `seconds`, in a new process. None if the entry declines."""
-        output = execute(self.command(row, entry, seconds), variables)
+        output = execute(self.command(row, entry, seconds), dict(entry.toolchain.variables) | (variables or {}))
         return None if output is None else Sample(**json.loads(output))
 
     def describe_library(self, library: Toolchain) -> str:

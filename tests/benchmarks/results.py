@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import any_size
+import many_steps
 import scaling
 import tiny
 from comparisons import compare, group_means
@@ -16,7 +17,7 @@ from programs import Sample
 from roofline import Roofs
 from rows import GROUPS
 
-PARTS: tuple[Part[Any], ...] = (any_size.PART, tiny.PART, scaling.GROWTH, scaling.HUGE)
+PARTS: tuple[Part[Any], ...] = (any_size.PART, many_steps.PART, tiny.PART, scaling.GROWTH, scaling.HUGE)
 ROWS = {row.name: (group, row) for group in GROUPS for row in group.rows}
 PART_OF = {name: part for part in PARTS for name in part.rows}
 

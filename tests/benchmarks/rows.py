@@ -4,11 +4,12 @@ from rows_maps import STENCILS_AND_MAPS
 from rows_no_library import NO_LIBRARY
 from rows_operators import OPERATORS
 from rows_products import LARGE_PRODUCTS, MEMORY_BOUND, MIXED_TYPES, SMALL_AND_SKINNY
+from rows_regions import REGIONS
 from rows_tensors import CONTRACTIONS, CONVOLUTIONS
 
 GROUPS = (
     *(LARGE_PRODUCTS, SMALL_AND_SKINNY, MEMORY_BOUND, CONVOLUTIONS, CONTRACTIONS),
-    *(NO_LIBRARY, STENCILS_AND_MAPS, OPERATORS, MIXED_TYPES),
+    *(NO_LIBRARY, STENCILS_AND_MAPS, OPERATORS, MIXED_TYPES, REGIONS),
 )
 
 # On a CPU, `opencl` should reach this share of our own `cpu`, in rows that take longer than this.

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import any_size
 import chart
+import many_steps
 import report
 import results
 import scaling
@@ -34,7 +35,7 @@ def series(name: str, *seconds: float) -> Series:
 
 
 def trace(device: str, fallback: str | None = None) -> str:
-    return json.dumps({"device": device, "fallback": fallback, "kernels": ["gemm"]}) + "\n"
+    return json.dumps({"nests": ["gemm.c:4"], "device": device, "fallback": fallback, "kernels": ["gemm"]}) + "\n"
 
 
 class Checking(unittest.TestCase):
@@ -164,6 +165,12 @@ class Parts(unittest.TestCase):
     def test_scaling_is_per_operation(self) -> None:
         steps = [scaling.Step(100, 1 << 20, 0, [1]), scaling.Step(1000, 10 << 20, 1 << 20, [14])]
         self.assertIn("| 1 s → 14 s | 1.40 | ≤ 1.3 | **no** |", scaling.growth_lines({"row": steps})[-1])
+
+    def test_a_region_may_not_grow_with_its_steps(self) -> None:
+        loops = [many_steps.TimeLoop("cpu", 64, 9 << 20, late << 20, 1e-7, 2e-7) for late in (10, 11)]
+        steady, growing = many_steps.lines({"row": loops})[-2:]
+        self.assertIn("| 9.0 MiB → 10.0 MiB | grows < 2.0 MiB | yes | 100 ns | 200 ns |", steady)
+        self.assertIn("| **no** |", growing)
 
 
 class Files(unittest.TestCase):

@@ -17,7 +17,8 @@ def find_mkl() -> tuple[Toolchain, ...]:
     return (Toolchain("MKL", "gcc", ("-O2", "-fopenmp", "-DWITH_MKL"), libraries),) if Path(found).is_absolute() else ()
 
 
-MDHCC = "mdhcc"  # The name of our own toolchain.
+MDHCC = "mdhcc"  # The name of our own toolchain. As a compiler, it stands for that of the build.
+NO_REGION = Toolchain("no region", MDHCC, ("-O2", "-DWITHOUT_REGIONS"), variables=(("MDH_DEVICE", "cpu"),))
 
 OPENBLAS = Toolchain("OpenBLAS", "gcc", ("-O2", "-fopenmp"), ("-lopenblas",))
 ONEDNN = Toolchain("oneDNN", "gcc", ("-O2", "-fopenmp"), ("-ldnnl",))
