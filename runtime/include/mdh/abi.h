@@ -279,6 +279,35 @@ typedef struct mdh_region_nest {
   const mdh_fusion* const* fusions; /* Those that start with this nest, the better first. */
 } mdh_region_nest;
 
+/* An entry in one of the lists of a fusion's member. This struct and the next two never grow. */
+typedef struct mdh_place {
+  unsigned member, position;
+} mdh_place;
+
+/* Two buffers that must have one address. */
+typedef struct mdh_tie {
+  mdh_place first, second;
+} mdh_tie;
+
+/* An access by which a member writes what the fused nest does not. Nothing may ever read that. It may share no byte
+ * with a footprint of the fused nest, nor with an omission of another array. */
+typedef struct mdh_omission {
+  mdh_place access;
+  unsigned array;
+} mdh_omission;
+
+/* It may run in place of consecutive, prepared calls of its members, if its own guards hold too. */
+struct mdh_fusion {
+  unsigned size;
+  unsigned suits_cpu, suits_gpu; /* By `is_gpu` of the device's facts. */
+  unsigned member_count, argument_count, tie_count, omission_count;
+  const mdh_region_nest* fused; /* Its `prepare` reads no buffer, and it has no epilogue. */
+  const mdh_nest* const* members;
+  const mdh_place* arguments; /* Of the fused nest, among the members' values. */
+  const mdh_tie* ties;
+  const mdh_omission* omissions;
+};
+
 /* What a thread's regions share. While `is_busy` is zero, no access needs to be announced. */
 typedef struct mdh_region {
   int is_busy;
