@@ -15,7 +15,8 @@ struct EmbeddedFile {
   std::string_view path, text;
 };
 
-constexpr auto runtimeFiles = std::to_array<EmbeddedFile>({
+// Not constexpr: measuring so much text exceeds the steps that Clang allows a constant expression.
+const auto runtimeFiles = std::to_array<EmbeddedFile>({
 #include "runtime_files.inc"
 });
 
