@@ -170,9 +170,16 @@ private:
     auto call = std::make_unique<Call>(*fusion.fused->nest, arguments.data());
     if (call->prepare() != nullptr || checkOverlaps(*call) || !omissionsLieApart(fusion, *call))
       return nullptr;
-    if (fusion.suits_cpu != fusion.suits_gpu && last_->wouldUseGpu(*call) != (fusion.suits_gpu != 0))
-      return nullptr;
-    return call;
+    return suitsDevice(fusion) ? std::move(call) : nullptr;
+  }
+
+  /// The busiest member decides, since the work of a fused nest with loops in its function is a rough estimate.
+  bool suitsDevice(const mdh_fusion& fusion) {
+    if (fusion.suits_cpu != 0 && fusion.suits_gpu != 0)
+      return true;
+    const auto busiest = std::ranges::max_element(held_.begin(), held_.begin() + fusion.member_count, {},
+                                                  [](const Held& held) { return held.step.call->work(); });
+    return (last_->wouldUseGpu(*busiest->step.call) ? fusion.suits_gpu : fusion.suits_cpu) != 0;
   }
 
   /// With a gap between the two, the fused buffer would span bytes that `touch` has given to the host.

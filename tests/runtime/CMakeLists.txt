@@ -6,6 +6,7 @@ add_executable(runtime-tests
   cpu_test.cpp
   cuda_compiler_test.cpp
   footprints_test.cpp
+  fusion_window_test.cpp
   kernel_cache_test.cpp
   opencl_api_test.cpp
   opencl_test.cpp
