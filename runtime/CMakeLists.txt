@@ -1,5 +1,6 @@
 # The runtime needs only a C++ compiler and the C library: it loads drivers itself, when they are asked for.
 add_library(mdhrt_core STATIC
+  address_set.cpp
   auto_device.cpp
   background.cpp
   byte_set.cpp
@@ -12,26 +13,32 @@ add_library(mdhrt_core STATIC
   cpu/memory.cpp
   cpu/thread_pool.cpp
   cuda/api.cpp
-  cuda/call_memory.cpp
   cuda/catalog.cpp
   cuda/compiler.cpp
-  cuda/context.cpp
   cuda/cuda_device.cpp
-  cuda/exit_guard.cpp
+  cuda/engine.cpp
   cuda/modules.cpp
+  cuda/program_state.cpp
+  cuda/staging.cpp
   device.cpp
+  device_memory.cpp
   driver_device.cpp
+  exit_guard.cpp
   kernel_cache.cpp
+  lone_call.cpp
   opencl/api.cpp
-  opencl/call_buffers.cpp
   opencl/catalog.cpp
+  opencl/engine.cpp
   opencl/opencl_device.cpp
   opencl/programs.cpp
-  opencl/queue.cpp
   overlap.cpp
+  placement.cpp
   recent_calls.cpp
   regions/at_once.cpp
   regions/fusion_window.cpp
+  regions/gpu_stage.cpp
+  regions/mirrors.cpp
+  regions/residency.cpp
   regions/stage.cpp
   regions/time_tiles.cpp
   row_pointers.cpp
@@ -40,6 +47,7 @@ add_library(mdhrt_core STATIC
   settings.cpp
   support.cpp
   threads.cpp
+  timeline.cpp
   trace.cpp
   transfer_plan.cpp
   verify/functions.cpp

@@ -20,6 +20,10 @@ struct Span {
   [[nodiscard]] bool empty() const { return begin >= end; }
   [[nodiscard]] int64_t size() const { return empty() ? 0 : end - begin; }
   [[nodiscard]] bool meets(const Span& other) const { return begin < other.end && other.begin < end; }
+  [[nodiscard]] bool holds(const Span& other) const { return begin <= other.begin && other.end <= end; }
+  [[nodiscard]] Span within(const Span& other) const {
+    return {.begin = std::max(begin, other.begin), .end = std::min(end, other.end)};
+  }
   void include(const Span& other) {
     begin = std::min(begin, other.begin);
     end = std::max(end, other.end);

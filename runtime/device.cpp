@@ -1,5 +1,6 @@
 #include "runtime/device.h"
 
+#include "runtime/regions/gpu_stage.h"
 #include "runtime/regions/time_tiles.h"
 
 namespace mdh::runtime {
@@ -18,13 +19,10 @@ std::unique_ptr<Stage> Device::makeStage(CpuDevice& cpu, const Trace* trace) {
   return this == &cpu ? makeCpuStage(cpu, trace) : makeAtOnceStage(*this, cpu, trace);
 }
 
+std::unique_ptr<GpuStage> Device::makeGpuStage(CpuDevice& /*cpu*/, const Trace* /*trace*/) { return nullptr; }
+
 const char* runOn(Device& device, Call& call, Report& report) {
-  try {
-    return device.run(call, report);
-  } catch (const Error& error) {
-    throw Error(std::string(call.nest().location) + ": " + error.what() +
-                "\nSet MDH_DEVICE to another device; mdh-devices lists them.");
-  }
+  return atNest(call.nest(), [&] { return device.run(call, report); });
 }
 
 } // namespace mdh::runtime

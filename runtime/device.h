@@ -24,6 +24,7 @@ inline constexpr const char* noScheduleFits = "no schedule fits the device";
 void setModel(mdh_device_facts& facts, std::string_view name);
 
 class CpuDevice;
+class GpuStage;
 class Stage;
 class Trace;
 
@@ -49,10 +50,23 @@ public:
 
   /// The last stage of one thread's regions. `trace` may be null.
   virtual std::unique_ptr<Stage> makeStage(CpuDevice& cpu, const Trace* trace);
+  /// The same for a GPU that `auto` has found.
+  virtual std::unique_ptr<GpuStage> makeGpuStage(CpuDevice& cpu, const Trace* trace);
 
   /// For the cost model of `auto`: the scalar operations a second that this nest can expect.
   [[nodiscard]] virtual double operationsPerSecond(const mdh_nest& nest) = 0;
 };
+
+inline constexpr const char* otherDeviceAdvice = "Set MDH_DEVICE to another device; mdh-devices lists them.";
+
+/// Returns the action's result. An Error from it gains the nest's name and the cure.
+template <class Action> auto atNest(const mdh_nest& nest, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(std::string(nest.location) + ": " + error.what() + "\n" + otherDeviceAdvice);
+  }
+}
 
 /// Like `device.run`, but an Error names the nest and the cure.
 const char* runOn(Device& device, Call& call, Report& report);

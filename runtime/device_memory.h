@@ -1,67 +1,91 @@
 // The pool of a device's memory: allocating and freeing there take far longer than on the host.
 #pragma once
 
-#include "runtime/support.h"
-
-#include <algorithm>
-#include <deque>
-#include <optional>
-#include <vector>
+#include "runtime/timeline.h"
 
 namespace mdh::runtime {
 
-/// Under MDH_AS_GPU fresh memory is full of this, which makes a NaN of any floating type.
-inline constexpr unsigned char poisonByte = 0xff;
-
-/// What recent calls have left. `Handle` frees its memory when it is destroyed.
-template <class Handle> class IdleMemory {
+/// One allocation. It remembers the commands that use it, even while it is idle.
+class DeviceBlock {
 public:
-  struct Block {
-    Handle handle;
-    int64_t bytes = 0;
-  };
+  DeviceBlock(DeviceMemory memory, int64_t bytes, bool isOrderedWhole)
+      : memory_(std::move(memory)), bytes_(bytes), isOrderedWhole_(isOrderedWhole) {}
 
-  /// Makes sure that a call may take or allocate `needed` bytes in all. Throws an Error if they exceed the limit.
-  void makeRoom(int64_t needed, int64_t limit) {
-    if (needed > limit)
-      throw Error("the nest needs " + std::to_string(needed) + " bytes of device memory, but the device and " +
-                  "MDH_DEVICE_MEMORY allow " + std::to_string(limit));
-    if (bytes() > limit - needed)
-      clear();
+  [[nodiscard]] DeviceAddress at(int64_t offset) const { return {.memory = memory_.get(), .offset = offset}; }
+  [[nodiscard]] int64_t bytes() const { return bytes_; }
+  [[nodiscard]] Span whole() const { return {.begin = 0, .end = bytes_}; }
+
+  void findHazards(Span offsets, bool writes, Frontier& predecessors) const {
+    uses_.findHazards(offsets, writes, predecessors);
   }
-
-  /// The smallest block that is large enough, unless more than half of it would be wasted.
-  std::optional<Block> take(int64_t wanted) {
-    const auto best = std::ranges::min_element(
-        blocks_, {}, [&](const Block& block) { return std::pair(block.bytes < wanted, block.bytes); });
-    if (best == blocks_.end() || best->bytes < wanted || best->bytes / 2 > wanted)
-      return std::nullopt;
-    Block block = std::move(*best);
-    blocks_.erase(best);
-    return block;
+  void note(Span offsets, bool writes, Ticket ticket, const Timeline& timeline) {
+    uses_.note(isOrderedWhole_ ? whole() : offsets, writes, ticket, timeline);
   }
-
-  /// The device must have finished with the blocks.
-  void keep(std::vector<Block> blocks) {
-    std::ranges::move(blocks, std::back_inserter(blocks_));
-    while (blocks_.size() > mostBlocks || bytes() > mostBytes)
-      blocks_.pop_front();
-  }
-
-  void clear() { blocks_.clear(); }
 
 private:
-  static constexpr size_t mostBlocks = 32;
-  static constexpr int64_t mostBytes = int64_t{512} << 20;
+  DeviceMemory memory_;
+  int64_t bytes_;
+  bool isOrderedWhole_;
+  PendingUses uses_;
+};
 
-  [[nodiscard]] int64_t bytes() const {
-    int64_t total = 0;
-    for (const Block& block : blocks_)
-      total += block.bytes;
-    return total;
-  }
+/// Holds blocks that it can give up, such as a region's copies of arrays.
+class Tenant : Pinned {
+public:
+  /// When the block that `evictOldest` would give up was last used. The highest number if there is none.
+  [[nodiscard]] virtual uint64_t oldestUse() const = 0;
+  virtual void evictOldest() = 0;
 
-  std::deque<Block> blocks_; ///< The oldest first.
+protected:
+  ~Tenant() = default;
+};
+
+class MemoryPool : Pinned {
+public:
+  /// If it `poisons`, each block is fresh, no larger than needed, and full of NaNs.
+  MemoryPool(Engine& engine, Timeline& timeline, bool poisons)
+      : engine_(engine), timeline_(timeline), poisons_(poisons) {}
+
+  /// Throws an Error if the device could never hold the call. Otherwise starts a new round, and returns its number,
+  /// which counts as the time of a use: what this round uses is not evicted.
+  uint64_t admit(const Call& call, std::span<const Allocation> copied);
+  /// Calls `place` until it gives true, and evicts all before the second and last time. Throws an Error then.
+  void placeOrClear(const std::function<bool()>& place);
+
+  /// For first use in a lane. Evicts what is in the way, and gives nothing if that is not enough.
+  std::optional<DeviceBlock> take(int64_t bytes, Lane lane);
+  /// Adds a block for each scratch buffer in use, and sets its address. Returns false if there is no room.
+  bool takeScratch(const Call& call, Lane lane, std::vector<DeviceBlock>& blocks, std::span<DeviceAddress> buffers);
+  /// Commands that it has noted may still be using the block.
+  void giveBack(DeviceBlock block);
+  void giveBack(std::vector<DeviceBlock>& blocks);
+
+  void addTenant(Tenant& tenant) { tenants_.push_back(&tenant); }
+  void removeTenant(Tenant& tenant) { std::erase(tenants_, &tenant); }
+
+private:
+  std::optional<DeviceBlock> takeIdle(int64_t bytes, Lane lane, bool mayWait);
+  std::optional<DeviceBlock> allocate(int64_t bytes, Lane lane);
+  void freeOldestIdle();
+  bool evictOldest(uint64_t before);
+
+  Engine& engine_;
+  Timeline& timeline_;
+  bool poisons_;
+  std::deque<DeviceBlock> idle_; ///< The oldest first.
+  int64_t allocatedBytes_ = 0, idleBytes_ = 0, admittedBytes_ = 0;
+  uint64_t round_ = 0;
+  std::vector<Tenant*> tenants_;
+};
+
+/// An open device, which all threads share.
+struct Workplace : Pinned {
+  Workplace(std::unique_ptr<Engine> commands, bool poisons)
+      : engine(std::move(commands)), timeline(*engine), pool(*engine, timeline, poisons) {}
+
+  std::unique_ptr<Engine> engine;
+  Timeline timeline;
+  MemoryPool pool;
 };
 
 } // namespace mdh::runtime

@@ -1,6 +1,8 @@
 #include "runtime/driver_device.h"
 
 #include "runtime/background.h"
+#include "runtime/lone_call.h"
+#include "runtime/regions/gpu_stage.h"
 
 #include <algorithm>
 
@@ -21,7 +23,37 @@ bool DriverOwner::claim() {
 
 const char* DriverDevice::run(Call& call, Report& report) {
   report.device = name_;
-  return withSession([&](Session& session) { return session.run(call, report); });
+  return use(&call.nest(), [&](const std::shared_ptr<Workplace>& place) { return runAlone(*place, call, report); });
+}
+
+const char* DriverDevice::use(const mdh_nest* nest, const WorkplaceAction& action) {
+  return withSession([&](Session& session) {
+    const char* reason = nest != nullptr ? session.whyUnfit(*nest) : nullptr;
+    return reason != nullptr ? reason : session.enter(action);
+  });
+}
+
+bool DriverDevice::underLock(const std::function<void()>& action) {
+  if (!owner_.claim())
+    return false;
+  const std::scoped_lock lock(mutex_);
+  action();
+  return true;
+}
+
+const char* DriverDevice::whyUnfit(Call& call) {
+  return atNest(call.nest(), [&] {
+    return withSession([&](Session& session) {
+      const char* reason = session.whyUnfit(call.nest());
+      return reason != nullptr || call.choose(session.facts()) ? reason : noScheduleFits;
+    });
+  });
+}
+
+std::unique_ptr<Stage> DriverDevice::makeStage(CpuDevice& cpu, const Trace* trace) { return makeGpuStage(cpu, trace); }
+
+std::unique_ptr<GpuStage> DriverDevice::makeGpuStage(CpuDevice& cpu, const Trace* trace) {
+  return makeDriverStage(*this, cpu, trace);
 }
 
 void DriverDevice::open() {
@@ -31,7 +63,8 @@ void DriverDevice::open() {
 std::function<void()> DriverDevice::buildFor(Call& call) {
   std::vector<KernelText> kernels;
   withSession([&](Session& session) {
-    kernels = session.missingKernels(call);
+    if (session.whyUnfit(call.nest()) == nullptr)
+      kernels = session.missingKernels(call);
     return nullptr;
   });
   if (kernels.empty())
@@ -53,8 +86,10 @@ const char* DriverDevice::withSession(const std::function<const char*(Session&)>
   const CancellationDeferred deferred;
   const std::scoped_lock lock(mutex_);
   try {
-    if (!session_)
+    if (!session_) {
       session_ = open_();
+      isGpu_.store(session_->facts().is_gpu != 0, std::memory_order_relaxed);
+    }
     return action(*session_);
   } catch (const LostResults& error) {
     throw LostResults(name_ + ": " + error.what());

@@ -19,13 +19,20 @@ struct KernelText {
   std::string name, options, source;
 };
 
+struct Workplace;
+/// Returns the reason for a fallback, or null.
+using WorkplaceAction = std::function<const char*(const std::shared_ptr<Workplace>&)>;
+
 /// An open device. One thread at a time.
 class Session : Pinned {
 public:
   virtual ~Session() = default;
-  /// As Device::run.
-  virtual const char* run(Call& call, Report& report) = 0;
-  /// Those that `run` would have to build first.
+  [[nodiscard]] virtual const mdh_device_facts& facts() const = 0;
+  /// The reason why no call of this nest can run here, or null.
+  [[nodiscard]] virtual const char* whyUnfit(const mdh_nest& nest) const = 0;
+  /// The action may give commands. It gets another workplace once the program has reset the device.
+  virtual const char* enter(const WorkplaceAction& action) = 0;
+  /// Those that a run would have to build first.
   virtual std::vector<KernelText> missingKernels(Call& call) = 0;
   virtual void build(const KernelText& kernel) = 0;
 };
@@ -40,7 +47,7 @@ private:
   std::atomic<int64_t> owner_{-1};
 };
 
-/// Opens its session at the first call, runs one call at a time, and puts its name in front of errors.
+/// Opens its session at the first call, serves one thread at a time, and puts its name in front of errors.
 class DriverDevice final : public Device {
 public:
   using Open = std::function<std::unique_ptr<Session>()>;
@@ -50,7 +57,18 @@ public:
   const char* run(Call& call, Report& report) override;
   void open() override;
   std::function<void()> buildFor(Call& call) override;
+  const char* whyUnfit(Call& call) override;
+  std::unique_ptr<Stage> makeStage(CpuDevice& cpu, const Trace* trace) override;
+  std::unique_ptr<GpuStage> makeGpuStage(CpuDevice& cpu, const Trace* trace) override;
   double operationsPerSecond(const mdh_nest& nest) override;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// False until the session is open.
+  [[nodiscard]] bool isGpu() const { return isGpu_.load(std::memory_order_relaxed); }
+  /// Returns the action's result, or the reason why the driver cannot be used, or not for the nest if there is one.
+  const char* use(const mdh_nest* nest, const WorkplaceAction& action);
+  /// For an action that gives no command. Returns false in a forked child, where it does not run.
+  bool underLock(const std::function<void()>& action);
 
 private:
   const char* withSession(const std::function<const char*(Session&)>& action);
@@ -59,6 +77,7 @@ private:
   DriverOwner& owner_;
   double operationsPerSecond_;
   Open open_;
+  std::atomic<bool> isGpu_{false};
   std::mutex mutex_;
   std::unique_ptr<Session> session_;
 };

@@ -7,8 +7,6 @@
 namespace mdh::runtime {
 namespace {
 
-constexpr int64_t keptAlignment = 64;
-
 /// Up to this stride, copying a row whole is far quicker than a pitched copy of its single elements. A gap is then
 /// shorter than a page, so it is mapped like its neighbours.
 constexpr int64_t longestFilledStride = 64;

@@ -9,6 +9,9 @@
 
 namespace mdh::runtime {
 
+/// An aligned array has the same address on the device as on the host, modulo this.
+inline constexpr int64_t keptAlignment = 64;
+
 /// A range of the host's addresses that the device holds in one piece, with the host's layout.
 struct Allocation {
   Span span = Span::none(); ///< From the first to the last byte touched.

@@ -1,8 +1,8 @@
 #include "runtime/cuda/cuda_device.h"
 
-#include "runtime/cuda/call_memory.h"
-#include "runtime/cuda/exit_guard.h"
-#include "runtime/cuda/modules.h"
+#include "runtime/cuda/engine.h"
+#include "runtime/device_memory.h"
+#include "runtime/exit_guard.h"
 
 namespace mdh::runtime {
 namespace {
@@ -17,113 +17,52 @@ public:
       : driver_(driver), device_(std::move(device)), settings_(std::move(settings)),
         compiler_(device_, settings_.cudaToolkits, load) {}
 
-  const char* run(Call& call, Report& report) override {
-    if (const char* reason = whyUnfit(call.nest()))
-      return reason;
-    call.makeExact();
+  [[nodiscard]] const mdh_device_facts& facts() const override { return device_.facts; }
+
+  [[nodiscard]] const char* whyUnfit(const mdh_nest& nest) const override {
+    return nest.cuda_source == nullptr ? "the nest has no CUDA kernels" : unmetNeed(nest.needs, supported);
+  }
+
+  const char* enter(const WorkplaceAction& action) override {
     const ExitGuard guard;
     if (!hasContext())
       openContext();
-    const CudaContext::Scope scope(*context_);
-    if (!chooseAndBuild(call, device_.facts, [&](unsigned kernel) { return modules_->kernel(call, kernel).limits; }))
-      return noScheduleFits;
-    if (call.launches().size() == 0)
-      return nullptr;
-    std::optional<Layout> layout = planLayout(call);
-    if (!layout)
-      return extentTooLarge;
-    CudaCallMemory memory(*context_, idle_, device_.memoryBytes, call, std::move(*layout));
-    execute(call, memory, report);
-    return nullptr;
+    const CudaEngine::Scope scope(engine());
+    return action(place_);
   }
 
   std::vector<KernelText> missingKernels(Call& call) override {
-    if (whyUnfit(call.nest()) != nullptr)
-      return {};
     const ExitGuard guard;
     const bool hasModules = hasContext();
     return chooseAndList(call, device_.facts, call.nest().cuda_source, [&](unsigned index) {
-      const CudaKernel* kernel = hasModules ? modules_->find(call.state(), index) : nullptr;
+      const CudaKernel* kernel = hasModules ? engine().modules().find(call.state(), index) : nullptr;
       return kernel != nullptr ? &kernel->limits : nullptr;
     });
   }
 
   void build(const KernelText& kernel) override {
-    const ExitGuard guard;
-    if (!hasContext())
-      openContext();
-    const CudaContext::Scope scope(*context_);
-    modules_->build(kernel);
+    enter([&](const std::shared_ptr<Workplace>&) {
+      engine().modules().build(kernel);
+      return nullptr;
+    });
   }
 
 private:
-  static const char* whyUnfit(const mdh_nest& nest) {
-    return nest.cuda_source == nullptr ? "the nest has no CUDA kernels" : unmetNeed(nest.needs, supported);
-  }
-
-  [[nodiscard]] bool hasContext() const { return context_ && !context_->wasReset(); }
+  [[nodiscard]] CudaEngine& engine() const { return static_cast<CudaEngine&>(*place_->engine); }
+  [[nodiscard]] bool hasContext() const { return place_ && !engine().wasReset(); }
 
   void openContext() {
-    idle_.clear();
-    modules_ = std::make_unique<CudaModules>(driver_, device_, compiler_,
-                                             KernelCache(settings_.cacheDirectory, settings_.cacheBytes));
-    context_ = nullptr;
-    context_ = std::make_unique<CudaContext>(driver_, device_);
+    CudaModules modules(driver_, device_, compiler_, KernelCache(settings_.cacheDirectory, settings_.cacheBytes));
+    place_ = std::make_shared<Workplace>(std::make_unique<CudaEngine>(driver_, device_, std::move(modules)),
+                                         settings_.asGpu);
     ExitGuard::watch();
-  }
-
-  void execute(const Call& call, CudaCallMemory& memory, Report& report) {
-    bool hostMayHaveChanged = false;
-    try {
-      if (settings_.asGpu)
-        memory.poison();
-      report.bytesToDevice = memory.copy(Direction::ToDevice);
-      runKernels(call, memory, report);
-      hostMayHaveChanged = true;
-      report.bytesFromDevice = memory.copy(Direction::FromDevice);
-      context_->wait(); // A copy to memory that the program has pinned returns at once.
-      if (!settings_.asGpu)
-        memory.recycle();
-    } catch (const Error& error) {
-      context_->abandon();
-      idle_.clear();
-      if (hostMayHaveChanged)
-        throw LostResults(error.what());
-      throw;
-    }
-  }
-
-  /// Waits for them before anything is copied back: the CPU can still take over from a kernel that failed.
-  void runKernels(const Call& call, CudaCallMemory& memory, Report& report) {
-    if (report.timed)
-      context_->startClock();
-    for (const mdh_launch& launch : call.launches())
-      enqueue(call, launch, memory);
-    if (report.timed)
-      context_->stopClock();
-    context_->wait();
-    if (report.timed)
-      report.kernelSeconds = context_->clockedSeconds();
-  }
-
-  void enqueue(const Call& call, const mdh_launch& launch, CudaCallMemory& memory) {
-    const mdh_kernel& kernel = call.kernels()[launch.kernel];
-    SmallArray<void*, 64> arguments(kernel.buffer_count + kernel.value_count);
-    void** next = arguments.data();
-    for (const unsigned buffer : std::span(kernel.buffers, kernel.buffer_count))
-      *next++ = memory.argument(buffer);
-    for (const mdh_kernel_value& value : std::span(kernel.values, kernel.value_count))
-      *next++ = const_cast<mdh_value*>(&call.values()[value.value]); // The driver only reads it.
-    context_->launch(modules_->kernel(call, launch.kernel).function, launch, arguments.data());
   }
 
   const cu::Driver& driver_;
   CudaDescription device_;
   Settings settings_;
   CudaCompiler compiler_;
-  std::unique_ptr<CudaContext> context_;
-  std::unique_ptr<CudaModules> modules_;
-  IdleCudaMemory idle_;
+  std::shared_ptr<Workplace> place_;
 };
 
 std::unique_ptr<Session> open(const Settings& settings, const CudaLoaders& load) {

@@ -1,6 +1,6 @@
 #include "runtime/cuda/modules.h"
 
-#include "runtime/cuda/exit_guard.h"
+#include "runtime/exit_guard.h"
 
 namespace mdh::runtime {
 namespace {

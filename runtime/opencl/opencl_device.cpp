@@ -1,7 +1,7 @@
 #include "runtime/opencl/opencl_device.h"
 
-#include "runtime/opencl/call_buffers.h"
-#include "runtime/opencl/programs.h"
+#include "runtime/device_memory.h"
+#include "runtime/opencl/engine.h"
 
 namespace mdh::runtime {
 namespace {
@@ -11,108 +11,31 @@ DriverOwner drivers;
 class OpenClSession final : public Session {
 public:
   OpenClSession(const cl::Api& api, OpenClDescription device, const Settings& settings)
-      : api_(api), device_(std::move(device)), queue_(api, device_),
-        programs_(api, device_, queue_.context(), KernelCache(settings.cacheDirectory, settings.cacheBytes)),
-        mode_(chooseMemoryMode(settings)) {}
+      : place_(std::make_shared<Workplace>(std::make_unique<OpenClEngine>(api, std::move(device), settings),
+                                           settings.asGpu)) {}
 
-  const char* run(Call& call, Report& report) override {
-    if (const char* reason = whyUnfit(call.nest()))
-      return reason;
-    if (call.isRough() && !canShare(call))
-      call.makeExact();
-    if (!chooseAndBuild(call, device_.facts, [&](unsigned kernel) { return programs_.kernel(call, kernel).limits; }))
-      return noScheduleFits;
-    if (call.launches().size() == 0)
-      return nullptr;
-    std::optional<Layout> layout = planLayout(call);
-    if (!layout)
-      return extentTooLarge;
-    execute(call, std::move(*layout), report);
-    return nullptr;
+  [[nodiscard]] const mdh_device_facts& facts() const override { return engine().device().facts; }
+
+  [[nodiscard]] const char* whyUnfit(const mdh_nest& nest) const override {
+    return nest.opencl_source == nullptr ? "the nest has no OpenCL kernels"
+                                         : unmetNeed(nest.needs, engine().device().supports);
   }
 
+  const char* enter(const WorkplaceAction& action) override { return action(place_); }
+
   std::vector<KernelText> missingKernels(Call& call) override {
-    if (whyUnfit(call.nest()) != nullptr)
-      return {};
-    return chooseAndList(call, device_.facts, call.nest().opencl_source, [&](unsigned index) {
-      const OpenClKernel* kernel = programs_.find(call.state(), index);
+    return chooseAndList(call, facts(), call.nest().opencl_source, [&](unsigned index) {
+      const OpenClKernel* kernel = engine().programs().find(call.state(), index);
       return kernel != nullptr ? &kernel->limits : nullptr;
     });
   }
 
-  void build(const KernelText& kernel) override { programs_.build(kernel); }
+  void build(const KernelText& kernel) override { engine().programs().build(kernel); }
 
 private:
-  [[nodiscard]] const char* whyUnfit(const mdh_nest& nest) const {
-    return nest.opencl_source == nullptr ? "the nest has no OpenCL kernels" : unmetNeed(nest.needs, device_.supports);
-  }
+  [[nodiscard]] OpenClEngine& engine() const { return static_cast<OpenClEngine&>(*place_->engine); }
 
-  /// Shared memory is only touched by the kernels, so it may be wrapped with room to spare.
-  [[nodiscard]] bool canShare(const Call& call) const {
-    const std::optional<Layout> layout = mode_ == MemoryMode::Shared ? planLayout(call) : std::nullopt;
-    return layout && std::ranges::all_of(layout->allocations, [&](const Allocation& allocation) {
-             return allocation.span.begin > 0 && allocation.span.size() <= device_.largestAllocation;
-           });
-  }
-
-  MemoryMode chooseMemoryMode(const Settings& settings) {
-    if (settings.asGpu)
-      return MemoryMode::Poisoned;
-    // A GPU that shares memory pins whole ranges, which fails on read-only pages and on holes between rows.
-    return device_.isCpu && queue_.probeSharedMemory() ? MemoryMode::Shared : MemoryMode::Copied;
-  }
-
-  void execute(const Call& call, Layout layout, Report& report) {
-    bool hostMayHaveChanged = false;
-    try {
-      CallBuffers buffers(queue_, device_, mode_, idle_, call, std::move(layout));
-      report.bytesToDevice = buffers.copyToDevice();
-      if (report.timed)
-        queue_.wait();
-      const int64_t start = nowInNanoseconds();
-      hostMayHaveChanged = mode_ == MemoryMode::Shared;
-      for (const mdh_launch& launch : call.launches())
-        enqueue(call, launch, buffers);
-      queue_.wait(); // Before anything is copied back: the CPU can still take over from a kernel that failed.
-      report.kernelSeconds = secondsSince(start);
-      hostMayHaveChanged = true;
-      report.bytesFromDevice = buffers.copyFromDevice();
-      queue_.wait();
-      buffers.recycle();
-    } catch (const Error& error) {
-      queue_.abandon();
-      idle_.clear();
-      if (hostMayHaveChanged)
-        throw LostResults(error.what());
-      throw;
-    }
-  }
-
-  void enqueue(const Call& call, const mdh_launch& launch, const CallBuffers& buffers) {
-    const mdh_kernel& kernel = call.kernels()[launch.kernel];
-    cl::Kernel handle = programs_.kernel(call, launch.kernel).handle.get();
-    uint32_t position = 0;
-    const auto pass = [&](size_t size, const void* value) {
-      cl::check(api_.setKernelArg(handle, position++, size, value), "pass an argument to a kernel");
-    };
-    for (const unsigned buffer : std::span(kernel.buffers, kernel.buffer_count)) {
-      const CallBuffers::Binding& binding = buffers.binding(buffer);
-      pass(sizeof(cl::Memory), &binding.memory);
-      pass(sizeof binding.offset, &binding.offset);
-    }
-    for (const mdh_kernel_value& value : std::span(kernel.values, kernel.value_count))
-      pass(value.size, &call.values()[value.value]);
-    if (kernel.takes_local != 0)
-      pass(static_cast<size_t>(std::max(launch.local_bytes, 1LL)), nullptr); // OpenCL refuses zero.
-    queue_.launch(handle, launch);
-  }
-
-  const cl::Api& api_;
-  OpenClDescription device_;
-  OpenClQueue queue_;
-  OpenClPrograms programs_;
-  MemoryMode mode_;
-  IdleOpenClMemory idle_;
+  std::shared_ptr<Workplace> place_;
 };
 
 std::unique_ptr<Session> open(const Settings& settings, const cl::Api* api) {

@@ -30,11 +30,15 @@ void runAtOnce(Step& step, Device& device, CpuDevice& cpu, const Trace* trace) {
     if (const char* reason = runOn(cpu, *step.call, report))
       throw Error(std::string(step.locations.front()) + ": " + reason + "\nRemove the region, and the loop will run.");
   if (trace != nullptr)
-    trace->append({.nests = step.locations,
-                   .fallback = std::nullopt,
-                   .seconds = secondsSince(start),
-                   .report = report,
-                   .kernels = kernelNamesOf(*step.call)});
+    traceStep(*trace, step, report, start);
+}
+
+void traceStep(const Trace& trace, const Step& step, const Report& report, int64_t start) {
+  trace.append({.nests = step.locations,
+                .fallback = std::nullopt,
+                .seconds = secondsSince(start),
+                .report = report,
+                .kernels = kernelNamesOf(*step.call)});
 }
 
 std::unique_ptr<Stage> makeAtOnceStage(Device& device, CpuDevice& cpu, const Trace* trace) {

@@ -10,6 +10,8 @@ namespace mdh::runtime {
 /// original loop, so `cpu` takes a step that the device refuses.
 void runAtOnce(Step& step, Device& device, CpuDevice& cpu, const Trace* trace);
 
+void traceStep(const Trace& trace, const Step& step, const Report& report, int64_t start);
+
 /// The last stage for a device that works in the host's memory.
 std::unique_ptr<Stage> makeAtOnceStage(Device& device, CpuDevice& cpu, const Trace* trace);
 

@@ -22,7 +22,7 @@ string(SUBSTRING ${fingerprint} 0 8 fingerprint)
 set(folder ${PROJECT_BINARY_DIR}/lib/cuda-emulator)
 add_library(mdh_cuda_emulator SHARED
   block.cpp compiler.cpp context.cpp driver_devices.cpp driver_work.cpp image.cpp launch.cpp memory.cpp module.cpp
-  nvrtc.cpp settings.cpp support.cpp)
+  nvrtc.cpp settings.cpp stream.cpp support.cpp)
 target_include_directories(mdh_cuda_emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(mdh_cuda_emulator PRIVATE MDH_COMPILER="${compiler}" MDH_FINGERPRINT="${fingerprint}")
 # Every access and barrier of a kernel passes through these two. A fortified longjmp refuses to change stacks.

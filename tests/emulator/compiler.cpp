@@ -77,7 +77,8 @@ std::string entryFor(std::string_view text) {
     if (word == "__launch_bounds__")
       bounds = text.substr(open, end - open);
     else if (word != "__attribute__")
-      return concat("{\"", word, "\", mdh::emulator::run<", word, ">, mdh::emulator::threadBound", bounds, "},\n");
+      return concat("{\"", word, "\", mdh::emulator::run<", word, ">, mdh::emulator::sizesOf(", word,
+                    "), mdh::emulator::threadBound", bounds, "},\n");
     text.remove_prefix(end);
   }
   return "";

@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 namespace mdh::emulator {
@@ -40,6 +39,9 @@ Status initialize() {
   if (settings().devices == 0)
     return Status::NoDevice;
   if (initializedIn == 0) {
+    // The real driver takes far longer. The runtime counts on that to notice it in time.
+    constexpr unsigned startMicroseconds = 20'000;
+    usleep(startMicroseconds);
     initializedIn = getpid();
     struct sigaction action{};
     action.sa_sigaction = onSignal;
@@ -61,11 +63,21 @@ std::vector<Context*>& contextStack() {
   return *stack;
 }
 
-bool isDeviceMemory(const void* address) {
-  return std::ranges::any_of(primaryContexts(), [&](const Context& context) {
-    return context.memory.find(reinterpret_cast<Address>(address), 1) != nullptr;
-  });
+Context* ownerOf(const void* address) {
+  for (Context& context : primaryContexts())
+    if (context.memory.find(reinterpret_cast<Address>(address), 1) != nullptr)
+      return &context;
+  return nullptr;
 }
+
+std::optional<MemoryKind> kindOf(const void* address) {
+  const Context* owner = ownerOf(address);
+  if (owner == nullptr)
+    return std::nullopt;
+  return owner->memory.find(reinterpret_cast<Address>(address), 1)->kind();
+}
+
+bool isDeviceMemory(const void* address) { return kindOf(address) == MemoryKind::Device; }
 
 Status anyCall(const char* function, const std::function<Status()>& body) { return checkedCall(function, "", body); }
 
@@ -91,7 +103,7 @@ Status contextCall(const char* function, const void* stream, const std::string& 
     if (settings().loseDeviceAt != 0 && ++calls >= settings().loseDeviceAt)
       return Status::LaunchFailed;
     Context& context = *contextStack().back();
-    if (stream != nullptr && findHandle(context.streams, stream) == nullptr)
+    if (context.streams.find(stream) == nullptr)
       return refuse(Status::InvalidHandle, concat(function, ": the stream is not of the current context"));
     return body(context);
   });

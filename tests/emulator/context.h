@@ -3,6 +3,7 @@
 
 #include "tests/emulator/memory.h"
 #include "tests/emulator/module.h"
+#include "tests/emulator/stream.h"
 #include "tests/emulator/support.h"
 
 #include <functional>
@@ -10,19 +11,12 @@
 
 namespace mdh::emulator {
 
-/// All work is done by the time its call returns, so a stream is only a handle.
-struct Stream {};
-
-struct Event {
-  std::optional<double> milliseconds; ///< When it was recorded.
-};
-
 struct Context {
   unsigned references = 0;
   std::uint64_t id = 0; ///< Zero while it is not active: before it is retained, and after a reset.
   Memory memory;
   std::list<Module> modules;
-  std::list<Stream> streams;
+  Streams streams;
   std::list<Event> events;
 };
 
@@ -38,6 +32,10 @@ Status initialize();
 std::span<Context> primaryContexts();
 /// Of the calling thread. The last is current.
 std::vector<Context*>& contextStack();
+/// The device whose memory, or pinned or managed memory, holds the address; or null.
+Context* ownerOf(const void* address);
+/// Empty for pageable memory.
+std::optional<MemoryKind> kindOf(const void* address);
 bool isDeviceMemory(const void* address);
 
 /// An entry point that works at any time.

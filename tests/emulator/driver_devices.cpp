@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdio>
-#include <ctime>
 #include <utility>
 
 using namespace mdh::emulator;
@@ -27,6 +26,7 @@ constexpr std::array errors{
     Error{Status::NoBinaryForGpu, "CUDA_ERROR_NO_BINARY_FOR_GPU", "no kernel image is available for the device"},
     Error{Status::InvalidHandle, "CUDA_ERROR_INVALID_HANDLE", "invalid resource handle"},
     Error{Status::NotFound, "CUDA_ERROR_NOT_FOUND", "named symbol not found"},
+    Error{Status::NotReady, "CUDA_ERROR_NOT_READY", "device not ready"},
     Error{Status::IllegalAddress, "CUDA_ERROR_ILLEGAL_ADDRESS", "an illegal memory access was encountered"},
     Error{Status::LaunchOutOfResources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
           "too many resources requested for launch"},
@@ -72,12 +72,23 @@ std::optional<std::uint64_t> deviceAttribute(int attribute) {
   return std::nullopt;
 }
 
-template <class T> Status destroy(std::list<T>& list, const void* handle) {
-  const bool found = list.remove_if([&](const T& element) { return &element == handle; }) != 0;
-  return found ? Status::Success : refuse(Status::InvalidHandle, "the handle is not of the current context");
+Status noSuchHandle() { return refuse(Status::InvalidHandle, "the handle is not of the current context"); }
+
+Status eventCall(const char* function, Event* event, Stream* stream, const std::function<void(Context&)>& body) {
+  return contextCall(function, stream, "", [&](Context& context) {
+    if (findHandle(context.events, event) == nullptr)
+      return noSuchHandle();
+    body(context);
+    return Status::Success;
+  });
 }
 
-Status nothingToDo(Context& /*context*/) { return Status::Success; }
+void reset(Context& context) {
+  context.streams.synchronizeAll();
+  const unsigned references = context.references;
+  context = {};
+  context.references = references;
+}
 
 } // namespace
 
@@ -132,15 +143,13 @@ MDH_ENTRY_POINT Status cuDevicePrimaryCtxRelease_v2(int device) {
     if (context.references == 0)
       return Status::InvalidContext;
     if (--context.references == 0)
-      context = {};
+      reset(context);
     return Status::Success;
   });
 }
 MDH_ENTRY_POINT Status cuDevicePrimaryCtxReset_v2(int device) {
   return deviceCall(__func__, device, [&](Context& context) {
-    const unsigned references = context.references;
-    context = {};
-    context.references = references;
+    reset(context);
     return Status::Success;
   });
 }
@@ -175,44 +184,74 @@ MDH_ENTRY_POINT Status cuCtxPopCurrent_v2(Context** handle) {
 MDH_ENTRY_POINT Status cuCtxGetCurrent(Context** handle) {
   return driverCall(__func__, [&] { return answer(handle, contextStack().empty() ? nullptr : contextStack().back()); });
 }
-MDH_ENTRY_POINT Status cuCtxSynchronize() { return contextCall(__func__, nullptr, "", nothingToDo); }
+MDH_ENTRY_POINT Status cuCtxSynchronize() {
+  return contextCall(__func__, nullptr, "", [](Context& context) {
+    context.streams.synchronizeAll();
+    return Status::Success;
+  });
+}
 
 MDH_ENTRY_POINT Status cuThreadExchangeStreamCaptureMode(int* mode) {
   static thread_local int current = 0;
   return driverCall(__func__, [&] { return answer(mode, std::exchange(current, *mode)); });
 }
-MDH_ENTRY_POINT Status cuStreamCreate(Stream** stream, unsigned /*flags*/) {
-  return contextCall(__func__, nullptr, "",
-                     [&](Context& context) { return answer(stream, &context.streams.emplace_back()); });
+MDH_ENTRY_POINT Status cuStreamCreate(Stream** stream, unsigned flags) {
+  constexpr unsigned nonBlocking = 1;
+  return contextCall(__func__, nullptr, "", [&](Context& context) {
+    return answer(stream, context.streams.create((flags & nonBlocking) == 0));
+  });
 }
 MDH_ENTRY_POINT Status cuStreamDestroy_v2(Stream* stream) {
-  return contextCall(__func__, nullptr, "", [&](Context& context) { return destroy(context.streams, stream); });
+  return contextCall(__func__, nullptr, "", [&](Context& context) {
+    return context.streams.destroy(stream) ? Status::Success : noSuchHandle();
+  });
 }
-MDH_ENTRY_POINT Status cuStreamSynchronize(Stream* stream) { return contextCall(__func__, stream, "", nothingToDo); }
-
-MDH_ENTRY_POINT Status cuEventCreate(Event** event, unsigned /*flags*/) {
-  return contextCall(__func__, nullptr, "",
-                     [&](Context& context) { return answer(event, &context.events.emplace_back()); });
-}
-MDH_ENTRY_POINT Status cuEventDestroy_v2(Event* event) {
-  return contextCall(__func__, nullptr, "", [&](Context& context) { return destroy(context.events, event); });
-}
-MDH_ENTRY_POINT Status cuEventRecord(Event* event, Stream* stream) {
+MDH_ENTRY_POINT Status cuStreamSynchronize(Stream* stream) {
   return contextCall(__func__, stream, "", [&](Context& context) {
-    if (findHandle(context.events, event) == nullptr)
-      return refuse(Status::InvalidHandle, "cuEventRecord: the event is not of the current context");
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    event->milliseconds = 1e3 * static_cast<double>(now.tv_sec) + 1e-6 * static_cast<double>(now.tv_nsec);
+    context.streams.synchronize(stream);
     return Status::Success;
   });
 }
-MDH_ENTRY_POINT Status cuEventSynchronize(Event* /*event*/) { return contextCall(__func__, nullptr, "", nothingToDo); }
+/// Work that it finds goes on to end, or a loop that polls would not.
+MDH_ENTRY_POINT Status cuStreamQuery(Stream* stream) {
+  return contextCall(__func__, stream, "", [&](Context& context) {
+    const std::shared_ptr<Command> last = context.streams.find(stream)->last;
+    const bool wasDone = !last || last->isDone;
+    complete(last);
+    return wasDone ? Status::Success : Status::NotReady;
+  });
+}
+MDH_ENTRY_POINT Status cuStreamWaitEvent(Stream* stream, Event* event, unsigned /*flags*/) {
+  return eventCall(__func__, event, stream,
+                   [&](Context& context) { context.streams.enqueue(stream, nullptr, event->record); });
+}
+
+MDH_ENTRY_POINT Status cuEventCreate(Event** event, unsigned flags) {
+  constexpr unsigned disableTiming = 2;
+  return contextCall(__func__, nullptr, "", [&](Context& context) {
+    return answer(event, &context.events.emplace_back(Event{(flags & disableTiming) == 0, nullptr}));
+  });
+}
+MDH_ENTRY_POINT Status cuEventDestroy_v2(Event* event) {
+  return eventCall(__func__, event, nullptr, [&](Context& context) {
+    context.events.remove_if([&](const Event& other) { return &other == event; });
+  });
+}
+MDH_ENTRY_POINT Status cuEventRecord(Event* event, Stream* stream) {
+  return eventCall(__func__, event, stream,
+                   [&](Context& context) { event->record = context.streams.enqueue(stream, nullptr); });
+}
+MDH_ENTRY_POINT Status cuEventSynchronize(Event* event) {
+  return eventCall(__func__, event, nullptr, [&](Context&) { complete(event->record); });
+}
 MDH_ENTRY_POINT Status cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
   return contextCall(__func__, nullptr, "", [&](Context& context) {
-    for (const Event* event : {start, end})
-      if (findHandle(context.events, event) == nullptr || !event->milliseconds)
-        return refuse(Status::InvalidHandle, "cuEventElapsedTime: an event was not recorded in the current context");
-    return answer(milliseconds, *end->milliseconds - *start->milliseconds);
+    for (const Event* event : {start, end}) {
+      if (findHandle(context.events, event) == nullptr || !event->record || !event->isTimed)
+        return refuse(Status::InvalidHandle, "cuEventElapsedTime: an event was not timed in the current context");
+      if (!event->record->isDone)
+        return refuse(Status::NotReady, "cuEventElapsedTime: the host has not waited for an event");
+    }
+    return answer(milliseconds, end->record->milliseconds - start->record->milliseconds);
   });
 }

@@ -90,6 +90,60 @@ TEST(Driver, ChecksCopies) {
   EXPECT_EQ(cuMemFree_v2(x), invalidValue);
 }
 
+class Streams : public testing::Test {
+protected:
+  Streams() {
+    enterContext();
+    cuMemAlloc_v2(&x, 1);
+    cuStreamCreate(&first, 1);
+    cuStreamCreate(&second, 1);
+    cuEventCreate(&event, 0);
+  }
+  unsigned char readIn(void* stream) const {
+    unsigned char value = 0;
+    cuMemcpyDtoHAsync_v2(&value, x, 1, stream);
+    return value;
+  }
+  void join(void* follower, void* leader) const {
+    cuEventRecord(event, leader);
+    cuStreamWaitEvent(follower, event, 0);
+  }
+
+  DevicePointer x = 0;
+  void *first = nullptr, *second = nullptr, *event = nullptr;
+};
+
+TEST_F(Streams, RunOnlyWhatIsWaitedFor) {
+  cuMemsetD8Async(x, 1, 1, first);
+  EXPECT_EQ(readIn(second), 0xff);
+  EXPECT_EQ(readIn(nullptr), 0xff);
+  join(second, first);
+  EXPECT_EQ(readIn(second), 1);
+  void* blocking = nullptr;
+  cuStreamCreate(&blocking, 0);
+  cuMemsetD8Async(x, 2, 1, blocking);
+  EXPECT_EQ(readIn(nullptr), 2);
+}
+
+TEST_F(Streams, RunUnorderedWorkBackwards) {
+  cuMemsetD8Async(x, 1, 1, first);
+  cuMemsetD8Async(x, 2, 1, second);
+  join(first, second);
+  EXPECT_EQ(readIn(first), 1);
+}
+
+TEST_F(Streams, ReadPageableMemoryAtOnceAndPinnedMemoryLate) {
+  unsigned char pageable = 0;
+  void* pinned = nullptr;
+  cuMemHostAlloc(&pinned, 1, 0);
+  for (unsigned char* source : {&pageable, static_cast<unsigned char*>(pinned)}) {
+    *source = 1;
+    cuMemcpyHtoDAsync_v2(x, source, 1, first);
+    *source = 2;
+    EXPECT_EQ(readIn(first), source == pinned ? 2 : 1);
+  }
+}
+
 // CTest runs this one through the launcher, with these options.
 TEST(Options, DISABLED_TakeEffect) {
   // --devices 2 --memory 1000 --fail cuMemAlloc:999:3 --lose-device-at 6

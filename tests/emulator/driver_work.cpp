@@ -66,45 +66,100 @@ private:
   std::size_t pitch_ = 0;
 };
 
-Status perform(const Copy& copy, const Memory& memory) {
-  if (copy.width == 0 || copy.height == 0)
-    return Status::Success;
+/// Without `moves` it only checks the addresses.
+Status perform(const Copy& copy, const Memory& memory, bool moves) {
   Rows from, to;
   Status status = from.open(copy.from, copy.width, copy.height, memory);
   if (status == Status::Success)
     status = to.open(copy.to, copy.width, copy.height, memory);
-  for (std::size_t row = 0; status == Status::Success && row < copy.height; ++row)
+  for (std::size_t row = 0; moves && status == Status::Success && row < copy.height; ++row)
     std::memmove(to[row], from[row], copy.width);
   return status;
+}
+
+bool isPageable(const Side& side) { return side.kind == onHost && !kindOf(side.host); }
+
+/// The stream of a function that takes none, and returns once it has ended.
+const Stream synchronous;
+const Stream* handleOf(const Stream* stream) { return stream == &synchronous ? nullptr : stream; }
+
+/// As in the real driver, pageable memory is read before the call returns, and a copy to it is waited for.
+Status start(Copy copy, Context& context, const Stream* stream) {
+  if (copy.width == 0 || copy.height == 0)
+    return Status::Success;
+  if (const Status status = perform(copy, context.memory, false); status != Status::Success)
+    return status;
+  const auto packed = std::make_shared<std::vector<unsigned char>>();
+  if (isPageable(copy.from)) {
+    packed->resize(copy.width * copy.height);
+    const Side side{.kind = onHost, .host = packed->data(), .pitch = copy.width};
+    perform({copy.from, side, copy.width, copy.height}, context.memory, true);
+    copy.from = side;
+  }
+  const auto command =
+      context.streams.enqueue(handleOf(stream), [copy, packed, &context] { perform(copy, context.memory, true); });
+  if (stream == &synchronous || isPageable(copy.to))
+    complete(command);
+  return Status::Success;
 }
 
 Side sideAt(const void* host) { return {.kind = onHost, .host = host}; }
 Side sideAt(Address device) { return {.kind = onDevice, .device = device}; }
 
 template <class To, class From>
-Status copyBytes(const char* function, To to, From from, std::size_t bytes, const Stream* stream = nullptr) {
-  return contextCall(function, stream, concat(bytes),
-                     [&](Context& context) { return perform({sideAt(from), sideAt(to), bytes, 1}, context.memory); });
+Status copyBytes(const char* function, To to, From from, std::size_t bytes, const Stream* stream = &synchronous) {
+  return contextCall(function, handleOf(stream), concat(bytes),
+                     [&](Context& context) { return start({sideAt(from), sideAt(to), bytes, 1}, context, stream); });
 }
 
-Status copyRows(const char* function, const Copy& copy, const Stream* stream = nullptr) {
-  return contextCall(function, stream, concat(copy.width * copy.height), [&](Context& context) {
+Status copyRows(const char* function, const Copy& copy, const Stream* stream = &synchronous) {
+  return contextCall(function, handleOf(stream), concat(copy.width * copy.height), [&](Context& context) {
     for (const Side& side : {copy.from, copy.to})
       if (side.pitch > settings().maxPitch || side.pitch < side.x + copy.width)
         return refuse(Status::InvalidValue, concat(function, ": a pitch of ", side.pitch, " bytes is not between ",
                                                    side.x + copy.width, " and ", settings().maxPitch));
-    return perform(copy, context.memory);
+    return start(copy, context, stream);
   });
 }
 
-Status fill(const char* function, Address to, unsigned char value, std::size_t bytes, const Stream* stream = nullptr) {
-  return contextCall(function, stream, concat(bytes), [&](Context& context) {
-    Rows rows;
-    const Status status = bytes == 0 ? Status::Success : rows.open(sideAt(to), bytes, 1, context.memory);
+Status fill(const char* function, Address to, unsigned char value, std::size_t bytes,
+            const Stream* stream = &synchronous) {
+  return contextCall(function, handleOf(stream), concat(bytes), [&](Context& context) {
+    const Status status = bytes == 0 ? Status::Success : Rows().open(sideAt(to), bytes, 1, context.memory);
     if (status == Status::Success && bytes != 0)
-      std::memset(rows[0], value, bytes);
+      context.streams.enqueue(handleOf(stream), [=, &context] {
+        Rows rows;
+        rows.open(sideAt(to), bytes, 1, context.memory);
+        std::memset(rows[0], value, bytes);
+      });
     return status;
   });
+}
+
+Status allocate(const char* function, Address* address, std::size_t bytes, MemoryKind kind) {
+  return contextCall(function, nullptr, concat(bytes), [&](Context& context) {
+    if (bytes == 0)
+      return refuse(Status::InvalidValue, concat(function, ": the size is zero"));
+    *address = context.memory.allocate(bytes, kind);
+    return *address != 0 ? Status::Success : Status::OutOfMemory;
+  });
+}
+
+Status release(const char* function, Address address) {
+  return contextCall(function, nullptr, "", [&](Context& context) {
+    context.streams.synchronizeAll();
+    return address == 0 || context.memory.free(address)
+               ? Status::Success
+               : refuse(Status::InvalidValue, concat(function, ": no allocation of this device starts there"));
+  });
+}
+
+/// A launch keeps the values that its parameters had.
+std::vector<std::vector<std::max_align_t>> copyParameters(const Kernel& kernel, void** parameters) {
+  std::vector<std::vector<std::max_align_t>> values;
+  for (const unsigned long* size = kernel.parameterSizes; *size != 0; ++size)
+    std::memcpy(values.emplace_back(*size / sizeof(std::max_align_t) + 1).data(), *parameters++, *size);
+  return values;
 }
 
 bool runsHere(const Image& image) {
@@ -139,18 +194,39 @@ std::string faultOfLaunch(const Kernel& kernel, Dim3 grid, Dim3 block, unsigned 
 } // namespace
 
 MDH_ENTRY_POINT Status cuMemAlloc_v2(Address* address, std::size_t bytes) {
-  return contextCall(__func__, nullptr, concat(bytes), [&](Context& context) {
-    if (bytes == 0)
-      return refuse(Status::InvalidValue, "cuMemAlloc: the size is zero");
-    *address = context.memory.allocate(bytes);
-    return *address != 0 ? Status::Success : Status::OutOfMemory;
-  });
+  return allocate(__func__, address, bytes, MemoryKind::Device);
 }
-MDH_ENTRY_POINT Status cuMemFree_v2(Address address) {
-  return contextCall(__func__, nullptr, "", [&](Context& context) {
-    return address == 0 || context.memory.free(address)
-               ? Status::Success
-               : refuse(Status::InvalidValue, "cuMemFree: no allocation of this device starts there");
+MDH_ENTRY_POINT Status cuMemAllocManaged(Address* address, std::size_t bytes, unsigned /*flags*/) {
+  return allocate(__func__, address, bytes, MemoryKind::Managed);
+}
+MDH_ENTRY_POINT Status cuMemHostAlloc(void** pointer, std::size_t bytes, unsigned /*flags*/) {
+  Address address = 0;
+  const Status status = allocate(__func__, &address, bytes, MemoryKind::Pinned);
+  *pointer = reinterpret_cast<void*>(address); // NOLINT(performance-no-int-to-ptr)
+  return status;
+}
+MDH_ENTRY_POINT Status cuMemFree_v2(Address address) { return release(__func__, address); }
+MDH_ENTRY_POINT Status cuMemFreeHost(void* pointer) { return release(__func__, reinterpret_cast<Address>(pointer)); }
+MDH_ENTRY_POINT Status cuPointerGetAttributes(unsigned count, const int* attributes, void** answers,
+                                              const void* pointer) {
+  constexpr int context = 1, memoryType = 2, isManaged = 8, deviceOrdinal = 9, noOrdinal = -2;
+  return driverCall(__func__, [&] {
+    Context* const owner = ownerOf(pointer);
+    const std::optional<MemoryKind> kind = kindOf(pointer);
+    const int type = kind == MemoryKind::Pinned ? onHost : onDevice;
+    for (unsigned i = 0; i < count; ++i) {
+      if (attributes[i] == context)
+        *static_cast<Context**>(answers[i]) = owner;
+      else if (attributes[i] == memoryType)
+        *static_cast<int*>(answers[i]) = kind ? type : 0;
+      else if (attributes[i] == isManaged)
+        *static_cast<int*>(answers[i]) = kind == MemoryKind::Managed ? 1 : 0;
+      else if (attributes[i] == deviceOrdinal)
+        *static_cast<int*>(answers[i]) = kind ? static_cast<int>(owner - primaryContexts().data()) : noOrdinal;
+      else
+        return refuse(Status::InvalidValue, concat("pointer attribute ", attributes[i], " is not emulated"));
+    }
+    return Status::Success;
   });
 }
 MDH_ENTRY_POINT Status cuMemGetInfo_v2(std::size_t* freeBytes, std::size_t* totalBytes) {
@@ -179,6 +255,9 @@ MDH_ENTRY_POINT Status cuMemcpyDtoH_v2(void* to, Address from, std::size_t bytes
 MDH_ENTRY_POINT Status cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t bytes, Stream* stream) {
   return copyBytes(__func__, to, from, bytes, stream);
 }
+MDH_ENTRY_POINT Status cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, Stream* stream) {
+  return copyBytes(__func__, to, from, bytes, stream);
+}
 MDH_ENTRY_POINT Status cuMemcpy2D_v2(const void* copy) { return copyRows(__func__, *static_cast<const Copy*>(copy)); }
 MDH_ENTRY_POINT Status cuMemcpy2DAsync_v2(const void* copy, Stream* stream) {
   return copyRows(__func__, *static_cast<const Copy*>(copy), stream);
@@ -197,6 +276,7 @@ MDH_ENTRY_POINT Status cuModuleLoadData(Module** module, const void* bytes) {
 }
 MDH_ENTRY_POINT Status cuModuleUnload(Module* handle) {
   return contextCall(__func__, nullptr, "", [&](Context& context) {
+    context.streams.synchronizeAll();
     return context.modules.remove_if([&](const Module& module) { return &module == handle; }) != 0
                ? Status::Success
                : refuse(Status::InvalidHandle, "cuModuleUnload: the module is not of the current context");
@@ -237,7 +317,13 @@ MDH_ENTRY_POINT Status cuLaunchKernel(const Kernel* kernel, unsigned gridX, unsi
       return refuse(Status::InvalidValue, "cuLaunchKernel: packed parameters are not emulated");
     if (const std::string fault = faultOfLaunch(*kernel, grid, block, dynamicSharedBytes); !fault.empty())
       return refuse(Status::InvalidValue, concat("kernel ", kernel->name, ": ", fault));
-    launch(*kernel, grid, block, parameters, context.memory);
+    context.streams.enqueue(stream, [=, values = copyParameters(*kernel, parameters), &context]() mutable {
+      std::vector<void*> pointers;
+      pointers.reserve(values.size());
+      for (auto& value : values)
+        pointers.push_back(value.data());
+      launch(*kernel, grid, block, pointers.data(), context.memory);
+    });
     return Status::Success;
   });
 }

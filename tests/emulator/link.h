@@ -21,6 +21,7 @@ struct Link {
 struct KernelEntry {
   const char* name;
   void (*run)(void** parameters);
+  const unsigned long* parameterSizes; ///< They end with a zero.
   long maxThreads;
 };
 

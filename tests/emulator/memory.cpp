@@ -22,13 +22,15 @@ void protect(std::span<unsigned char> bytes, int rights) {
 
 } // namespace
 
-std::unique_ptr<Allocation> Allocation::create(std::size_t bytes) {
+std::unique_ptr<Allocation> Allocation::create(std::size_t bytes, MemoryKind kind) {
   void* mapping = mmap(nullptr, bytes + 2 * gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED)
     return nullptr;
-  std::unique_ptr<Allocation> fresh(new Allocation({static_cast<unsigned char*>(mapping) + gap + alignment, bytes}));
+  std::unique_ptr<Allocation> fresh(
+      new Allocation({static_cast<unsigned char*>(mapping) + gap + alignment, bytes}, kind));
   fresh->open();
-  std::memset(fresh->bytes_.data(), poison, bytes);
+  if (kind != MemoryKind::Pinned)
+    std::memset(fresh->bytes_.data(), poison, bytes);
   fresh->close();
   return fresh;
 }
@@ -36,13 +38,17 @@ std::unique_ptr<Allocation> Allocation::create(std::size_t bytes) {
 Allocation::~Allocation() { munmap(bytes_.data() - alignment - gap, bytes_.size() + 2 * gap); }
 
 void Allocation::open() const { protect(bytes_, PROT_READ | PROT_WRITE); }
-void Allocation::close() const { protect(bytes_, PROT_NONE); }
+void Allocation::close() const {
+  if (kind_ == MemoryKind::Device)
+    protect(bytes_, PROT_NONE);
+}
 
-Address Memory::allocate(std::size_t bytes) {
-  std::unique_ptr<Allocation> fresh = bytes <= freeBytes() ? Allocation::create(bytes) : nullptr;
+Address Memory::allocate(std::size_t bytes, MemoryKind kind) {
+  const std::size_t counted = kind == MemoryKind::Device ? bytes : 0;
+  std::unique_ptr<Allocation> fresh = counted <= freeBytes() ? Allocation::create(bytes, kind) : nullptr;
   if (fresh == nullptr)
     return 0;
-  usedBytes_ += bytes;
+  usedBytes_ += counted;
   const Address address = fresh->begin();
   allocations_[address] = std::move(fresh);
   return address;
@@ -50,7 +56,7 @@ Address Memory::allocate(std::size_t bytes) {
 
 bool Memory::free(Address address) {
   const auto node = allocations_.extract(address);
-  if (!node.empty())
+  if (!node.empty() && node.mapped()->kind() == MemoryKind::Device)
     usedBytes_ -= node.mapped()->bytes().size();
   return !node.empty();
 }

@@ -11,15 +11,19 @@ namespace mdh::emulator {
 
 using Address = std::uintptr_t;
 
+/// The host can touch the last two at any time.
+enum class MemoryKind : std::uint8_t { Device, Managed, Pinned };
+
 /// It starts as poison, and is aligned to 256 bytes and no more, which is all that CUDA promises.
 class Allocation {
 public:
-  static std::unique_ptr<Allocation> create(std::size_t bytes); ///< Null if the host has no room.
+  static std::unique_ptr<Allocation> create(std::size_t bytes, MemoryKind kind); ///< Null if the host has no room.
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation();
 
   std::span<unsigned char> bytes() const { return bytes_; }
+  MemoryKind kind() const { return kind_; }
   Address begin() const { return reinterpret_cast<Address>(bytes_.data()); }
   bool holds(Address address, std::size_t count) const {
     return count <= bytes_.size() && address - begin() <= bytes_.size() - count;
@@ -29,15 +33,16 @@ public:
   void close() const;
 
 private:
-  explicit Allocation(std::span<unsigned char> bytes) : bytes_(bytes) {}
+  Allocation(std::span<unsigned char> bytes, MemoryKind kind) : bytes_(bytes), kind_(kind) {}
 
   std::span<unsigned char> bytes_;
+  MemoryKind kind_;
 };
 
 /// The allocations of one device.
 class Memory {
 public:
-  Address allocate(std::size_t bytes); ///< Zero if there is no room.
+  Address allocate(std::size_t bytes, MemoryKind kind); ///< Zero if there is no room.
   bool free(Address address);
   std::size_t freeBytes() const;
 

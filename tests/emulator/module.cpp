@@ -28,8 +28,12 @@ Module::Module(std::string_view library) {
   for (const auto* entry = static_cast<const KernelEntry*>(dlsym(handle_, "mdh_emulator_kernels"));
        entry->name != nullptr; ++entry) {
     const auto bound = std::min<std::uint64_t>(entry->maxThreads, settings().functionThreads);
-    Kernel kernel{
-        entry->name, entry->run, static_cast<unsigned>(std::min<std::uint64_t>(bound, mostThreads)), {}, link};
+    Kernel kernel{entry->name,
+                  entry->run,
+                  entry->parameterSizes,
+                  static_cast<unsigned>(std::min<std::uint64_t>(bound, mostThreads)),
+                  {},
+                  link};
     for (const SharedArray& array : arrays)
       if (array.kernel == kernel.name)
         kernel.shared.emplace_back(static_cast<unsigned char*>(place.dli_fbase) + array.offset, array.bytes);

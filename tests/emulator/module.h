@@ -12,6 +12,7 @@ namespace mdh::emulator {
 struct Kernel {
   std::string name;
   void (*run)(void** parameters);
+  const unsigned long* parameterSizes;
   unsigned maxThreads;
   std::vector<std::span<unsigned char>> shared;
   Link* link;

@@ -62,6 +62,10 @@ template <class... Parameters> void call(void (*kernel)(Parameters...), void** v
   unpack(kernel, values, Positions<__integer_pack(sizeof...(Parameters))...>());
 }
 template <auto kernel> void run(void** values) { call(kernel, values); }
+template <class... Parameters> constexpr unsigned long sizes[] = {sizeof(Parameters)..., 0};
+template <class... Parameters> constexpr const unsigned long* sizesOf(void (*)(Parameters...)) {
+  return sizes<Parameters...>;
+}
 constexpr long threadBound(long threads = 1024, long = 0, long = 0) { return threads; }
 
 } // namespace mdh::emulator

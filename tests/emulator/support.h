@@ -23,6 +23,7 @@ enum class Status : int { // NOLINT(performance-enum-size): it is returned to C.
   NoBinaryForGpu = 209,
   InvalidHandle = 400,
   NotFound = 500,
+  NotReady = 600,
   IllegalAddress = 700,
   LaunchOutOfResources = 701,
   ContextIsDestroyed = 709,

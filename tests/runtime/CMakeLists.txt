@@ -1,7 +1,8 @@
-add_library(runtime_test_support STATIC device_checks.cpp fixture.cpp test_nest.cpp)
+add_library(runtime_test_support STATIC device_checks.cpp fixture.cpp stage_checks.cpp test_nest.cpp)
 target_link_libraries(runtime_test_support PUBLIC mdhrt_core GTest::gtest_main)
 
 add_executable(runtime-tests
+  address_set_test.cpp
   auto_test.cpp
   cpu_test.cpp
   cuda_compiler_test.cpp
@@ -28,7 +29,7 @@ if(MDH_CUDA_HEADERS AND EXISTS ${MDH_CUDA_HEADERS}/cuda.h)
   target_compile_definitions(runtime-tests PRIVATE MDH_CUDA_TOOLKIT="${MDH_CUDA_HEADERS}/..")
 endif()
 
-add_executable(runtime-cuda-tests cuda_test.cpp)
+add_executable(runtime-cuda-tests cuda_region_test.cpp cuda_test.cpp)
 target_link_libraries(runtime-cuda-tests PRIVATE runtime_test_support)
 add_test(NAME runtime.cuda COMMAND mdh-cuda-emulator --devices 2 $<TARGET_FILE:runtime-cuda-tests>)
 add_test(NAME runtime.cuda-devices COMMAND mdh-cuda-emulator --devices 2 $<TARGET_FILE:mdh-devices>)

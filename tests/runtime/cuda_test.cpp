@@ -1,89 +1,18 @@
-// Runs under `mdh-cuda-emulator --devices 2`.
 #include "runtime/auto_device.h"
-#include "runtime/cuda/cuda_device.h"
+#include "tests/runtime/cuda_fixture.h"
 #include "tests/runtime/device_checks.h"
-#include "tests/runtime/fixture.h"
 
-#include <dlfcn.h>
 #include <thread>
 #include <unistd.h>
 
 namespace mdh::runtime {
 namespace {
 
-const cu::Driver& realDriver() {
-  const cu::Driver* driver = cu::loadDriver();
-  if (driver == nullptr)
-    throw Error("these tests need mdh-cuda-emulator");
-  return *driver;
-}
-
-/// Counts the calls of one of the driver's functions, and makes one of them fail.
-template <auto Function> struct Spy {
-  explicit Spy(cu::Driver& driver, int failingCall = 0, cu::Status failure = cu::success) {
-    count = 0;
-    failing = failingCall;
-    status = failure;
-    driver.*Function = [](auto... arguments) {
-      return ++count == failing ? status : (realDriver().*Function)(arguments...);
-    };
-  }
-  int& calls = count;
-  static inline int count = 0, failing = 0;
-  static inline cu::Status status = cu::success;
-};
-
 template <cu::Enumerator Attribute, int Value> cu::Status withAttribute(int* value, cu::Enumerator which, int device) {
   const cu::Status status = realDriver().deviceGetAttribute(value, which, device);
   *value = which == Attribute ? Value : *value;
   return status;
 }
-
-/// `driver` starts as the emulator's, and a test may replace its functions.
-class Cuda : public TestWithFolder {
-protected:
-  Device& reopen() {
-    device = makeCudaDevice(settings, loaders);
-    return *device;
-  }
-  /// Returns "ran", the reason for a fallback, or an error's message.
-  std::string run(TestNest& nest) {
-    if (!device)
-      reopen();
-    report = {};
-    report.timed = true;
-    try {
-      const char* reason = device->run(*nest.preparedCall(), report);
-      return reason != nullptr ? reason : "ran";
-    } catch (const LostResults& error) {
-      return std::string("lost results: ") + error.what();
-    } catch (const Error& error) {
-      return std::string("error: ") + error.what();
-    }
-  }
-  void expectRelayToRun() {
-    out = 0;
-    EXPECT_EQ(run(relay), "ran");
-    EXPECT_EQ(out, 42);
-  }
-  void changeNvrtc(const std::function<void(cu::Nvrtc&)>& change) {
-    loaders.nvrtc = [change](const std::string& file) {
-      std::optional<cu::Nvrtc> nvrtc = cu::loadNvrtc(file);
-      if (nvrtc)
-        change(*nvrtc);
-      return nvrtc;
-    };
-    reopen();
-  }
-
-  int out = 0;
-  RelayNest relay{&out};
-  Settings settings = settingsFor(DeviceKind::Cuda);
-  cu::Driver driver = realDriver();
-  CudaLoaders loaders{.driver = [this] { return &driver; }};
-  Report report;
-  std::unique_ptr<Device> device;
-};
 
 TEST_F(Cuda, SlicesOfOneArrayMatchTheCpu) {
   checkSlicesOfOneArray(reopen(), true);
@@ -140,15 +69,13 @@ TEST_F(Cuda, ReusesMemoryWithinTheLimit) {
   const Spy<&cu::Driver::memFree> frees(driver);
   expectRelayToRun();
   expectRelayToRun();
-  EXPECT_EQ(frees.calls, 2); // Both calls together could have exceeded the limit.
-  settings.deviceMemory = 250'000;
-  reopen();
-  allocations.calls = 0;
-  expectRelayToRun();
-  expectRelayToRun();
   EXPECT_EQ(allocations.calls, 2);
-  RelayNest huge(&out, 250'001);
-  EXPECT_CONTAINS(run(huge), "MDH_DEVICE_MEMORY allow 250000");
+  EXPECT_EQ(frees.calls, 0);
+  RelayNest larger(&out, 120'000);
+  EXPECT_EQ(run(larger), "ran");
+  EXPECT_EQ(frees.calls, 1);
+  RelayNest huge(&out, 150'001);
+  EXPECT_CONTAINS(run(huge), "MDH_DEVICE_MEMORY allow 150000");
 }
 
 TEST_F(Cuda, GivesMemoryBackWhenTheDeviceRunsOut) {
@@ -157,7 +84,7 @@ TEST_F(Cuda, GivesMemoryBackWhenTheDeviceRunsOut) {
   const Spy<&cu::Driver::memFree> frees(driver);
   RelayNest larger(&out, 200'000);
   EXPECT_EQ(run(larger), "ran");
-  EXPECT_EQ(frees.calls, 2);
+  EXPECT_EQ(frees.calls, 1);
 
   driver.memAlloc = [](auto...) { return cu::outOfMemory; };
   RelayNest largest(&out, 300'000);
@@ -311,9 +238,7 @@ TEST_F(Cuda, ForgetsItsMemoryAndKernelsAfterAReset) {
   const Spy<&cu::Driver::memAlloc> allocations(driver);
   const Spy<&cu::Driver::memFree> frees(driver);
   const Spy<&cu::Driver::moduleLoadData> loads(driver);
-  void* library = dlopen("libcuda.so.1", RTLD_NOW);
-  const auto reset = reinterpret_cast<cu::Status (*)(cu::DeviceId)>(dlsym(library, "cuDevicePrimaryCtxReset_v2"));
-  ASSERT_EQ(reset(0), cu::success);
+  ASSERT_EQ(callDriver("cuDevicePrimaryCtxReset_v2", 0), cu::success);
   expectRelayToRun();
   expectRelayToRun();
   EXPECT_EQ((std::array{allocations.calls, frees.calls, loads.calls}), (std::array{2, 0, 1}));

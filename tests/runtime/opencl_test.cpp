@@ -2,6 +2,7 @@
 #include "runtime/opencl/opencl_device.h"
 #include "tests/runtime/device_checks.h"
 #include "tests/runtime/fixture.h"
+#include "tests/runtime/stage_checks.h"
 
 #include <algorithm>
 
@@ -105,6 +106,40 @@ TEST_F(OpenCl, AsAGpuItHasAGpusFactsAndPoisonedBuffers) {
   };
   run(relay);
   EXPECT_EQ(forgotten, -1);
+}
+
+TEST_F(OpenCl, KeepsARegionsArrays) {
+  settings.asGpu = true;
+  settings.deviceMemory = 1 << 20;
+  StageRig rig(reopen(), settings);
+  checkGridsCrossOnce(rig);
+  checkTouchesFetchLittleAndSeldom(rig);
+  checkGrowthStaysOnTheDevice(rig);
+  checkRandomRegion(rig, 1, 300);
+}
+
+TEST_F(OpenCl, ARegionEvictsWhereADriverFindsOutLateThatItIsFull) {
+  settings.asGpu = true;
+  static bool isFull = false;
+  api.enqueueFillBuffer = [](auto... arguments) {
+    return std::exchange(isFull, false) ? cl::allocationFailure : realApi().enqueueFillBuffer(arguments...);
+  };
+  StageRig rig(reopen(), settings);
+  std::array<int, 3> data{};
+  rig.increment({data.data(), 0}, {data.data(), 0}, 1, 1);
+  isFull = true;
+  rig.increment({&data[2], 0}, {&data[2], 0}, 1, 1);
+  EXPECT_EQ(data, (std::array{1, 0, 0}));
+  rig.stage->finish();
+  EXPECT_EQ(data, (std::array{1, 0, 1}));
+}
+
+TEST_F(OpenCl, ARegionInTheHostsMemoryRunsEachStepAtOnce) {
+  StageRig rig(reopen(), settings);
+  rig.submit(relay);
+  EXPECT_EQ(out, 42);
+  EXPECT_TRUE(rig.stage->isIdle());
+  EXPECT_FALSE(rig.stage->wouldUseGpu(*relay.preparedCall()));
 }
 
 TEST_F(OpenCl, ReusesCachedProgramsAndRebuildsRejectedOnes) {

@@ -119,6 +119,11 @@ void TestNest::touchNothing(unsigned buffer, unsigned use) {
   footprints_.back().active = 0;
 }
 
+void TestNest::clearAccesses() {
+  accesses_.clear();
+  footprints_.clear();
+}
+
 void TestNest::checkOverlap(unsigned first, unsigned second, bool waived) {
   checks_.push_back({.first = first, .second = second, .waiver = waived ? static_cast<int>(addValue(1)) : -1});
 }
@@ -192,17 +197,26 @@ std::unique_ptr<Call> TestNest::preparedCall() {
 }
 
 IncrementNest::IncrementNest(Slice out, Slice in, long long rows, long long columns, bool waived) {
-  constexpr long long size = sizeof(int);
   source = incrementSource;
   cudaSource = incrementCudaSource;
-  const std::vector<unsigned> sizes{addValue(columns), addValue(out.pitch), addValue(out.stride), addValue(in.pitch),
-                                    addValue(in.stride)};
-  const unsigned outBuffer = addBuffer("out", out.first, size);
-  const unsigned inBuffer = addBuffer("in", in.first, size);
-  touch(outBuffer, MDH_OVERWRITE, 0, {{rows, out.pitch * size}, {columns, out.stride * size}});
-  touch(inBuffer, MDH_READ, 0, {{rows, in.pitch * size}, {columns, in.stride * size}});
-  checkOverlap(outBuffer, inBuffer, waived);
-  addKernel("increment", increment, {outBuffer, inBuffer}, sizes);
+  const std::vector<unsigned> sizes{addValue(0), addValue(0), addValue(0), addValue(0), addValue(0)};
+  addBuffer("out", nullptr, sizeof(int));
+  addBuffer("in", nullptr, sizeof(int));
+  checkOverlap(0, 1, waived);
+  addKernel("increment", increment, {0, 1}, sizes);
+  aim(out, in, rows, columns);
+}
+
+void IncrementNest::aim(Slice out, Slice in, long long rows, long long columns) {
+  constexpr long long size = sizeof(int);
+  unsigned position = 0;
+  for (const long long value : {columns, out.pitch, out.stride, in.pitch, in.stride})
+    argument(++position).i64 = value;
+  for (const int* first : {out.first, in.first})
+    argument(++position).pointer = const_cast<int*>(first);
+  clearAccesses();
+  touch(0, MDH_OVERWRITE, 0, {{rows, out.pitch * size}, {columns, out.stride * size}});
+  touch(1, MDH_READ, 0, {{rows, in.pitch * size}, {columns, in.stride * size}});
   choose = [rows](const mdh_device_facts& facts) {
     return Launches{
         {.kernel = 0, .groups = rows, .items = std::min(facts.group_items, 4LL), .local_bytes = 0, .feeds_next = 0}};

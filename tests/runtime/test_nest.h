@@ -38,6 +38,7 @@ public:
 
   void touch(unsigned buffer, unsigned use, long long first, const std::vector<mdh_step>& steps);
   void touchNothing(unsigned buffer, unsigned use);
+  void clearAccesses();
   void checkOverlap(unsigned first, unsigned second, bool waived = false);
   mdh_value& argument(unsigned index) { return values_[index]; }
   mdh_kernel& kernel(unsigned index) { return kernels_[index]; }
@@ -76,6 +77,8 @@ struct Slice {
 class IncrementNest : public TestNest {
 public:
   IncrementNest(Slice out, Slice in, long long rows, long long columns, bool waived = false);
+  /// For the next call.
+  void aim(Slice out, Slice in, long long rows, long long columns);
 };
 
 /// Sets `*out` to 42 through local memory, a scratch buffer and two launches.

@@ -1,4 +1,4 @@
-#include "runtime/cuda/exit_guard.h"
+#include "runtime/exit_guard.h"
 
 #include <cstdlib>
 #include <unistd.h>
@@ -13,12 +13,14 @@ std::atomic<bool> exiting{false};
 std::atomic<int> guards{0};
 std::atomic<unsigned> watchedFork{0};
 thread_local bool isExitingThread = false;
+thread_local int ownGuards = 0;
 
 void awaitGuards() {
   isExitingThread = true;
   if (exiting.exchange(true) || watchedFork.load() != forkCount()) // A child has none of the guards' threads.
     return;
-  for (const int64_t start = nowInNanoseconds(); guards.load() != 0 && secondsSince(start) < longestWaitSeconds;)
+  for (const int64_t start = nowInNanoseconds();
+       guards.load() != ownGuards && secondsSince(start) < longestWaitSeconds;)
     usleep(1000);
 }
 
@@ -26,13 +28,19 @@ void awaitGuards() {
 
 ExitGuard::ExitGuard() {
   guards.fetch_add(1);
-  if (exiting.load() && !isExitingThread) {
+  if (isAwaited() && ownGuards == 0) {
     guards.fetch_sub(1);
     refuseIfExiting();
   }
+  ++ownGuards;
 }
 
-ExitGuard::~ExitGuard() { guards.fetch_sub(1); }
+ExitGuard::~ExitGuard() {
+  --ownGuards;
+  guards.fetch_sub(1);
+}
+
+bool ExitGuard::isAwaited() { return exiting.load() && !isExitingThread; }
 
 void ExitGuard::watch() {
   watchedFork.store(forkCount());

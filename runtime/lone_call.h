@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/device.h"
+#include "runtime/device_memory.h"
+
+namespace mdh::runtime {
+
+/// As Device::run: copies the arrays in, runs the kernels and copies the results back.
+const char* runAlone(Workplace& place, Call& call, Report& report);
+
+} // namespace mdh::runtime
