@@ -15,10 +15,12 @@ constexpr auto entries = std::to_array<Entry>({
 #define MDH_ERROR(name, text) {text, Severity::Error},
 #define MDH_WARNING(name, text) {text, Severity::Warning},
 #define MDH_NOTE(name, text) {text, Severity::Note},
+#define MDH_REMARK(name, text) {text, Severity::Remark},
 #include "frontend/diagnostics.def"
 #undef MDH_ERROR
 #undef MDH_WARNING
 #undef MDH_NOTE
+#undef MDH_REMARK
 });
 
 } // namespace

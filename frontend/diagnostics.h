@@ -16,14 +16,16 @@ enum class Message : std::uint16_t {
 #define MDH_ERROR(name, text) name,
 #define MDH_WARNING(name, text) name,
 #define MDH_NOTE(name, text) name,
+#define MDH_REMARK(name, text) name,
 #include "frontend/diagnostics.def"
 #undef MDH_ERROR
 #undef MDH_WARNING
 #undef MDH_NOTE
+#undef MDH_REMARK
 };
 
 std::string_view textOf(Message message);
-enum class Severity : std::uint8_t { Error, Warning, Note };
+enum class Severity : std::uint8_t { Error, Warning, Note, Remark };
 Severity severityOf(Message message);
 
 struct FixIt {

@@ -41,9 +41,9 @@ public:
       : tokens_(tokens), end_(end), diagnostics_(diagnostics) {}
 
   std::optional<DirectiveSyntax> run() {
-    if (sees("region")) {
-      fail(Message::DirectiveRegion);
-      return std::nullopt;
+    if (accept("region")) {
+      syntax_.isRegion = true;
+      return atEnd() || fail(Message::RegionWithClause, {found()}) ? std::optional(syntax_) : std::nullopt;
     }
     if (!checkBrackets() || (accept("(") && !parseSlots()))
       return std::nullopt;

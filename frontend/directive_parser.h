@@ -1,7 +1,7 @@
 // The grammar of the directive, on plain tokens. It needs no preprocessor and no AST, so C expressions stay ranges of
 // tokens here.
 //
-//     directive := [ ( slot {, slot} ) ] {clause}
+//     directive := [ ( slot {, slot} ) ] {clause} | region
 //     slot      := <empty> | ++ | combine {; combine}
 //     combine   := op : lvalue | scan(op) : lvalue
 //     clause    := name(identifier) | independent | bounds(section {, section}) | private(section {, section})
@@ -50,6 +50,7 @@ struct DirectiveSyntax {
   };
   std::optional<std::vector<Slot>> slots;
   std::optional<std::size_t> name;
+  bool isRegion = false; ///< It then has nothing else.
   bool independent = false;
   std::vector<Section> bounds, privates;
 };

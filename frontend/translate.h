@@ -30,8 +30,13 @@ struct HostInterface {
     std::string expression = {}; ///< A parameter's value or a buffer's address; empty for the address of a copy.
     std::optional<Copy> copy = {};
   };
+  /// Memory that the arguments' expressions read, and that another nest could have written.
+  struct Read {
+    std::string address, bytes;
+  };
   std::vector<Argument> arguments; ///< The nest's parameters, then its `Argument` buffers.
   ir::Shapes shapes;
+  std::vector<Read> reads; ///< Each comes after those that its address needs.
 };
 
 struct Translation {

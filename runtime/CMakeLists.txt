@@ -38,6 +38,7 @@ add_library(mdhrt_core STATIC
   regions/fusion_window.cpp
   regions/gpu_stage.cpp
   regions/mirrors.cpp
+  regions/region.cpp
   regions/residency.cpp
   regions/stage.cpp
   regions/time_tiles.cpp

@@ -5,6 +5,7 @@
 #include "runtime/floating_point.h"
 #include "runtime/opencl/opencl_device.h"
 #include "runtime/recent_calls.h"
+#include "runtime/regions/stage.h"
 #include "runtime/row_pointers.h"
 #include "runtime/verify/verification.h"
 
@@ -87,13 +88,30 @@ Runtime::Runtime(const Settings& settings)
 }
 
 bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments) {
-  const int64_t start = trace_ ? nowInNanoseconds() : 0;
+  const int64_t start = startClock();
   if (number_ == 0 || !Recollection::isRepeatable(nest))
     return beginAfresh(notes, nest, arguments, start, nullptr);
   Recollection recollection;
   RecentCall* const recent = recollection.find(number_, nest, arguments);
   return (recent != nullptr && recent->passesOverlapChecks() && repeat(recent->course(), start)) ||
          beginAfresh(notes, nest, arguments, start, &recollection);
+}
+
+bool Runtime::repeatIfBrief(const mdh_nest& nest, const mdh_value* arguments, double work) {
+  if (number_ == 0 || !Recollection::isRepeatable(nest))
+    return false;
+  const int64_t start = startClock();
+  Recollection recollection;
+  RecentCall* const recent = recollection.find(number_, nest, arguments);
+  return recent != nullptr && recent->course().shape.work < work && recent->passesOverlapChecks() &&
+         repeat(recent->course(), start);
+}
+
+std::unique_ptr<Stage> Runtime::makeStage() { return device_->makeStage(cpu_, trace_.get()); }
+
+void Runtime::fallBack(mdh_call& notes, const mdh_nest& nest, Fallback fallback, int64_t start) {
+  const Notes own{.nest = &nest, .fallback = fallback, .start = start, .verification = nullptr};
+  std::memcpy(&notes, &own, sizeof own);
 }
 
 [[gnu::always_inline]] inline bool Runtime::repeat(const Course& course, int64_t start) {

@@ -29,6 +29,19 @@ public:
   void end(const mdh_call& notes) const;
   void share(mdh_cpu_kernel* const* kernel, const Job& job) { cpu_.share(kernel, job); }
 
+  // What a region needs of a call's course.
+  /// False where each call must have run when it returns: for `seq`, MDH_VERIFY and the tuner.
+  [[nodiscard]] bool mayDefer() const { return device_ != nullptr && !verifies_ && !capture_; }
+  [[nodiscard]] bool mayUseCpu() const { return mayUseCpu_; }
+  [[nodiscard]] bool choosesDevices() const { return mayUseCpu_ && device_ != &cpu_; }
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] int64_t startClock() const { return trace_ ? nowInNanoseconds() : 0; }
+  std::unique_ptr<Stage> makeStage();
+  /// Runs a call that the thread remembers, if it has less work than that.
+  bool repeatIfBrief(const mdh_nest& nest, const mdh_value* arguments, double work);
+  /// Leaves the notes for `end`.
+  static void fallBack(mdh_call& notes, const mdh_nest& nest, Fallback fallback, int64_t start);
+
 private:
   bool beginAfresh(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments, int64_t start,
                    const Recollection* recollection);

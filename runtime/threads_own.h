@@ -23,6 +23,13 @@ public:
   }
   T* operator->() const { return object_; }
 
+  /// The thread's T, for a type that is never borrowed.
+  static T& shared() {
+    if (slot() == nullptr) [[unlikely]]
+      slot() = make();
+    return *slot();
+  }
+
 private:
   class Key : Pinned {
   public:

@@ -169,6 +169,7 @@ frontend::HostInterface bindArguments(const Program& program, const Setup& setup
     }
 
   frontend::HostInterface host;
+  host.reads = program.hostReads;
   for (const Parameter& parameter : program.parameters) {
     if (!used.contains(parameter.var))
       continue;

@@ -135,6 +135,7 @@ struct Program {
   Block body;
   std::vector<ChainLoop> chain;
   std::vector<Parameter> parameters;
+  std::vector<frontend::HostInterface::Read> hostReads;
   std::vector<OuterVariable> outerVariables;
   std::vector<Bounds> bounds, privates;
   std::deque<Root> roots;

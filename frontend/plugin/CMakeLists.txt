@@ -19,6 +19,19 @@ add_library(mdh MODULE
   placement.cpp
   plugin.cpp
   pragma.cpp
+  region/copies.cpp
+  region/function_copies.cpp
+  region/hook_text.cpp
+  region/hooks.cpp
+  region/host_walk.cpp
+  region/library_calls.cpp
+  region/loop_hooks.cpp
+  region/render.cpp
+  region/sequences.cpp
+  region/shared_statics.cpp
+  region/tokens.cpp
+  region/unhooked.cpp
+  region/variables.cpp
   remark.cpp
   report.cpp
   resolve.cpp
@@ -26,7 +39,7 @@ add_library(mdh MODULE
   tunings.cpp
   watchdog.cpp
 )
-target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_translate mdh_codegen mdh_bundle mdh_tuning_file)
+target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_fusion mdh_translate mdh_codegen mdh_bundle mdh_tuning_file)
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_DEFINITIONS MDH_VERSION="${PROJECT_VERSION}")
 # Clang opens plugins with RTLD_GLOBAL, and our libraries are nobody else's business.
 target_link_options(mdh PRIVATE LINKER:--exclude-libs,ALL)

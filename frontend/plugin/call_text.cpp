@@ -9,6 +9,8 @@
 // unset.
 #include "frontend/plugin/call_text.h"
 
+#include "frontend/plugin/region/hook_text.h"
+
 #include <algorithm>
 
 namespace mdh::frontend {
@@ -22,14 +24,18 @@ constexpr std::string_view valueType =
 
 constexpr const char* nextLine = "\n       ";
 
-std::string accessorName(const std::string& symbolPrefix, std::size_t number) {
-  return symbolPrefix + "_descriptor_of_" + std::to_string(number);
+std::string accessorName(const std::string& symbolPrefix, NestCall call) {
+  return symbolPrefix + (call.isInRegion ? "_region" : "") + "_descriptor_of_" + std::to_string(call.nest);
 }
 
-/// Default visibility, because the user may be within `#pragma GCC visibility push(hidden)`.
+std::string accessorOf(const std::string& descriptor, const std::string& symbolPrefix, NestCall call) {
+  const std::string signature = "const void *" + accessorName(symbolPrefix, call) + "(void)";
+  return "\n__attribute__((visibility(\"hidden\"))) " + signature + ";\n" + signature + " { return &" + descriptor +
+         "; }\n";
+}
+
 std::string declareFunction(const std::string& signature, const std::string& symbol) {
-  return "extern " + signature + " __asm__(\"" + symbol + R"(") __attribute__((__visibility__("default")));)" +
-         nextLine;
+  return hook::declareFunction(signature, symbol) + nextLine;
 }
 
 std::string assignParameter(ir::Scalar scalar, const std::string& expression) {
@@ -40,8 +46,9 @@ std::string assignParameter(ir::Scalar scalar, const std::string& expression) {
 
 class CallWriter {
 public:
-  CallWriter(const Translation& translation, const std::set<std::string>& registerVariables, std::size_t number)
-      : translation_(translation), registerVariables_(registerVariables), state_("__mdh_" + std::to_string(number)) {
+  CallWriter(const Translation& translation, const std::set<std::string>& registerVariables, NestCall call)
+      : translation_(translation), registerVariables_(registerVariables), isInRegion_(call.isInRegion),
+        state_((call.isInRegion ? "__mdh_in_" : "__mdh_") + std::to_string(call.nest)) {
     const std::vector<HostInterface::Argument>& arguments = translation.host.arguments;
     for (std::size_t position = 0; position < arguments.size(); ++position)
       addArgument(position, arguments[position]);
@@ -57,10 +64,7 @@ public:
                                     std::string(valueType) + " __values[" + std::to_string(count) + "];" + nextLine +
                                     copyMembers_ + "} " + state_ + " __attribute__((__aligned__(16))), *" + first +
                                     " = &" + state_;
-    const std::string begin = lead +
-                              declareFunction("int __mdh_begin(void *, const void *, const void *)", "mdh1_begin") +
-                              declareFunction("const void *" + state_ + "_nest(void)", accessor) + copyIn_ + fill_ +
-                              "__mdh_begin(&" + state_ + ".__call, " + state_ + "_nest(), " + state_ + ".__values);";
+    const std::string begin = lead + beginning(accessor);
     const std::string end = nextLine + declareFunction("void __mdh_end(void *)", "mdh1_end") + copyIn_ + "__mdh_end(&" +
                             state_ + ".__call); " + first + " = 0;";
     return "for (" + declaration + ";\n     (" + first + " && __extension__({" + begin + "\n     })) || (" + copyBack_ +
@@ -68,6 +72,20 @@ public:
   }
 
 private:
+  std::string beginning(const std::string& accessor) const {
+    const std::string setUp = declareFunction("const void *" + state_ + "_nest(void)", accessor) + copyIn_ + fill_;
+    const std::string nestAndValues = state_ + "_nest(), " + state_ + ".__values);";
+    if (!isInRegion_)
+      return declareFunction("int __mdh_begin(void *, const void *, const void *)", "mdh1_begin") + setUp +
+             "__mdh_begin(&" + state_ + ".__call, " + nestAndValues;
+    std::string text = declareFunction("int __mdh_begin_in(void *, void *, unsigned long, const void *, const void *)",
+                                       "mdh1_begin_in");
+    for (const auto& [address, bytes] : translation_.host.reads)
+      text.append(hook::touch(address, bytes, hook::Use::Read)).append(nextLine);
+    return text + setUp + "__mdh_begin_in(" + hook::region + ", &" + state_ + ", sizeof " + state_ + ", " +
+           nestAndValues;
+  }
+
   void addArgument(std::size_t position, const HostInterface::Argument& argument) {
     const std::vector<ir::Var>& parameters = translation_.nest.parameters;
     fill_ += state_ + ".__values[" + std::to_string(position) + "].";
@@ -98,6 +116,7 @@ private:
 
   const Translation& translation_;
   const std::set<std::string>& registerVariables_;
+  bool isInRegion_;
   std::string state_;
   std::set<std::string> copied_;
   std::string copyMembers_, copyIn_, copyBack_, fill_;
@@ -106,15 +125,17 @@ private:
 } // namespace
 
 std::string callText(const Translation& translation, const std::set<std::string>& registerVariables,
-                     const std::string& symbolPrefix, std::size_t number,
-                     const std::vector<std::string>& declarations) {
-  return CallWriter(translation, registerVariables, number).text(accessorName(symbolPrefix, number), declarations);
+                     const std::string& symbolPrefix, NestCall call, const std::vector<std::string>& declarations) {
+  return CallWriter(translation, registerVariables, call).text(accessorName(symbolPrefix, call), declarations);
 }
 
-std::string descriptorAccessor(const std::string& descriptor, const std::string& symbolPrefix, std::size_t number) {
-  const std::string signature = "const void *" + accessorName(symbolPrefix, number) + "(void)";
-  return "\n__attribute__((visibility(\"hidden\"))) " + signature + ";\n" + signature + " { return &" + descriptor +
-         "; }\n";
+std::string descriptorAccessors(const codegen::Unit& unit, const std::string& symbolPrefix) {
+  std::string text;
+  for (std::size_t number = 0; number < unit.descriptors.size(); ++number)
+    text += accessorOf(unit.descriptors[number], symbolPrefix, {number, false});
+  for (const auto& [number, descriptor] : unit.regionDescriptors)
+    text += accessorOf(descriptor, symbolPrefix, {number, true});
+  return text;
 }
 
 } // namespace mdh::frontend

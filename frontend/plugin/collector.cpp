@@ -1,6 +1,7 @@
 #include "frontend/plugin/collector.h"
 
 #include "frontend/plugin/advice.h"
+#include "frontend/plugin/region/copies.h"
 #include "frontend/plugin/report.h"
 #include "frontend/plugin/resolve.h"
 #include "frontend/plugin/watchdog.h"
@@ -13,6 +14,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <map>
 #include <utility>
@@ -31,9 +33,16 @@ struct Site {
   std::optional<Directive> directive = {};
   std::set<std::string> registerVariables = {};
   bool holdsDirective = false;
+  const clang::Stmt* regionBody = nullptr;
 
+  bool isRegion() const { return syntax && syntax->isRegion; }
   void refuse(Message message, std::vector<std::string> arguments = {}) {
     diagnostics.push_back({message, pragma.location, std::move(arguments)});
+  }
+  void refuseAsMisplaced(Message message) {
+    refuse(message);
+    if (next.isValid())
+      diagnostics.push_back({Message::DirectiveFollowedBy, next});
   }
   void noteOther(const Site& other) { diagnostics.push_back({Message::DirectiveOther, other.pragma.location}); }
 };
@@ -49,10 +58,12 @@ std::set<std::string> registerVariablesAt(const std::vector<Local>& locals, std:
 
 class Collector : public clang::SemaConsumer {
 public:
-  Collector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit)
-      : preprocessor_(preprocessor), survey_(survey), limit_(std::move(limit)),
+  Collector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit, bool isForBundle)
+      : preprocessor_(preprocessor), survey_(survey), limit_(std::move(limit)), isForBundle_(isForBundle),
         listener_(preprocessor, [this](Pragma pragma) { addSite(std::move(pragma)); }) {
     preprocessor.setTokenWatcher([this](const clang::Token& token) {
+      if (!isResolving_)
+        tokens_.push_back(token);
       for (; followed_ < sites_.size(); ++followed_)
         if (token.isNot(clang::tok::eof))
           sites_[followed_].next = token.getLocation();
@@ -78,12 +89,20 @@ public:
     reserveNames();
     Watchdog watchdog(std::chrono::seconds(limit_.seconds), limit_.outputs);
     for (Site& site : sites_) {
-      finish(site, context, watchdog);
+      if (site.isRegion())
+        finishRegion(site);
+      else
+        finish(site, context, watchdog);
       watchdog.remember(textOf(site.diagnostics));
       survey_.diagnostics.insert(survey_.diagnostics.end(), site.diagnostics.begin(), site.diagnostics.end());
     }
+    if (survey_.diagnostics.empty() && !regions_.empty()) {
+      watchdog.start(
+          textOf({{Message::AnalysisTooSlow, regions_.front().directive, {std::to_string(limit_.seconds)}}}));
+      copyAllRegions();
+    }
     if (!survey_.diagnostics.empty())
-      survey_.nests.clear();
+      survey_ = {std::move(survey_.diagnostics), survey_.endOffset};
   }
 
 private:
@@ -95,12 +114,17 @@ private:
   void placeSites(clang::FunctionDecl& function) {
     const std::span<Site> sites = std::span(sites_).subspan(placed_, followed_ - placed_);
     placed_ = followed_;
-    std::vector<clang::SourceLocation> marked;
+    const llvm::SaveAndRestore resolving(isResolving_, true);
+    std::vector<clang::SourceLocation> marked, regions;
     for (const Site& site : sites)
       if (site.syntax)
-        marked.push_back(site.next);
-    const Placements placements = findLoops(function, marked);
+        (site.isRegion() ? regions : marked).push_back(site.next);
+    const Placements placements = findLoops(function, marked, regions);
     for (Site& site : sites) {
+      if (site.isRegion()) {
+        placeRegion(site, function, placements);
+        continue;
+      }
       const auto found = placements.loops.find(site.next);
       if (!site.syntax || found == placements.loops.end() || !claimLoop(site, found->second))
         continue;
@@ -108,6 +132,22 @@ private:
       site.registerVariables = registerVariablesAt(placements.locals, found->second.latestLocal);
       site.directive = resolveDirective(*sema_, function, site.pragma, *site.syntax, placements.locals, found->second,
                                         site.diagnostics);
+    }
+  }
+
+  void placeRegion(Site& site, const clang::FunctionDecl& function, const Placements& placements) {
+    const auto found = placements.blocks.find(site.next);
+    if (found == placements.blocks.end())
+      return;
+    const auto& [body, enclosingNest, isOpenMpLoop] = found->second;
+    site.function = &function;
+    site.regionBody = body;
+    const auto owner = owners_.find(enclosingNest != nullptr ? enclosingNest : llvm::dyn_cast<clang::ForStmt>(body));
+    if (owner != owners_.end()) {
+      site.refuse(Message::RegionInNest);
+      site.noteOther(sites_[owner->second]);
+    } else if (isOpenMpLoop) {
+      site.refuse(Message::DirectiveOnOpenMpLoop);
     }
   }
 
@@ -153,13 +193,31 @@ private:
     return diagnostics.empty() ? "" : render(preprocessor_, *limit_.style, diagnostics);
   }
 
+  void finishRegion(Site& site) {
+    if (site.regionBody == nullptr)
+      site.refuseAsMisplaced(Message::RegionNotBeforeBlock);
+    survey_.directives.push_back({true, regions_.size()});
+    regions_.push_back({site.pragma.location, site.function, site.regionBody});
+  }
+
+  void copyAllRegions() {
+    NestsByLoop nests;
+    for (std::size_t at = 0; at < sites_.size(); ++at)
+      if (const auto [isRegion, number] = survey_.directives[at]; !isRegion)
+        nests[sites_[at].loop] = {number, &survey_.nests[number].translation};
+    try {
+      const Tokens tokens(preprocessor_, std::move(tokens_));
+      survey_.regions = copyRegions({regions_, tokens, nests, facts_, !isForBundle_}, survey_.diagnostics);
+    } catch (const std::exception& error) {
+      survey_.diagnostics.push_back({Message::DirectiveInternalError, regions_.front().directive, {error.what()}});
+    }
+  }
+
   void finish(Site& site, clang::ASTContext& context, Watchdog& watchdog) {
     if (!site.diagnostics.empty())
       return;
     if (!site.directive || !site.syntax) {
-      site.refuse(Message::DirectiveNotBeforeFor);
-      if (site.next.isValid())
-        site.diagnostics.push_back({Message::DirectiveFollowedBy, site.next});
+      site.refuseAsMisplaced(Message::DirectiveNotBeforeFor);
       return;
     }
     watchdog.start(textOf({{Message::AnalysisTooSlow, site.pragma.location, {std::to_string(limit_.seconds)}}}));
@@ -178,6 +236,7 @@ private:
     const clang::PresumedLoc place = context.getSourceManager().getPresumedLoc(site.pragma.location);
     nest.location = llvm::sys::path::filename(place.getFilename()).str() + ":" + std::to_string(place.getLine());
     nest.name = site.directive->name.empty() ? makeName(site, place.getLine()) : site.directive->name;
+    survey_.directives.push_back({false, survey_.nests.size()});
     if (const std::optional<Error> error = ir::verify(nest))
       site.refuse(Message::DirectiveInternalError, {error->message});
     else
@@ -189,9 +248,13 @@ private:
   clang::Sema* sema_ = nullptr;
   Survey& survey_;
   TimeLimit limit_;
+  bool isForBundle_;
   FactsByFunction facts_;
   PragmaListener listener_;
   std::vector<Site> sites_;
+  std::vector<PlacedRegion> regions_;
+  std::vector<clang::Token> tokens_;
+  bool isResolving_ = false; ///< The tokens now come from a directive, not from the file.
   std::size_t followed_ = 0; ///< The sites before this one know their next token.
   std::size_t placed_ = 0;   ///< The sites before this one have been looked for in their function.
   std::map<const clang::ForStmt*, std::size_t> owners_;
@@ -200,8 +263,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit) {
-  return std::make_unique<Collector>(preprocessor, survey, std::move(limit));
+std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit,
+                                                  bool isForBundle) {
+  return std::make_unique<Collector>(preprocessor, survey, std::move(limit), isForBundle);
 }
 
 } // namespace mdh::frontend

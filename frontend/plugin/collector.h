@@ -1,4 +1,5 @@
-// Follows the nested parse: pairs each directive with its loop, and at the end translates the nests.
+// Follows the nested parse: pairs each directive with its statement, and at the end translates the nests and copies the
+// regions.
 #pragma once
 
 #include "frontend/plugin/survey.h"
@@ -20,6 +21,7 @@ struct TimeLimit {
   const clang::DiagnosticOptions* style = nullptr;
 };
 
-std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit);
+std::unique_ptr<clang::ASTConsumer> makeCollector(clang::Preprocessor& preprocessor, Survey& survey, TimeLimit limit,
+                                                  bool isForBundle);
 
 } // namespace mdh::frontend

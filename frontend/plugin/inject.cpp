@@ -20,6 +20,52 @@ void silenceWarnings(clang::DiagnosticsEngine& engine, clang::SourceLocation beg
   engine.popMappings(end);
 }
 
+/// `locate` gives the location of a token from its offset.
+std::vector<clang::Token> tokensIn(clang::Preprocessor& preprocessor, clang::FileID file,
+                                   const std::function<clang::SourceLocation(unsigned)>& locate) {
+  const clang::SourceManager& sources = preprocessor.getSourceManager();
+  clang::Lexer lexer(file, sources.getBufferOrFake(file), sources, preprocessor.getLangOpts());
+  std::vector<clang::Token> tokens;
+  clang::Token token{};
+  for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
+    if (token.is(clang::tok::raw_identifier) && !preprocessor.LookUpIdentifierInfo(token)->isStr("_Pragma"))
+      token.setFlag(clang::Token::DisableExpand);
+    token.setLocation(locate(sources.getFileOffset(token.getLocation())));
+    token.setFlag(clang::Token::IsReinjected);
+    tokens.push_back(token);
+  }
+  return tokens;
+}
+
+/// Each line counts as a macro, since Clang checks no indentation against those.
+std::vector<clang::Token> tokensOf(clang::Preprocessor& preprocessor, std::span<const SourceLine> lines,
+                                   clang::SourceLocation directive) {
+  std::string text = "\n";
+  std::vector<unsigned> starts;
+  for (const SourceLine& line : lines) {
+    text += '\n'; // A note on a line numbers the next.
+    starts.push_back(text.size());
+    std::ranges::replace_copy(line.text, std::back_inserter(text), '\n', ' ');
+    text += '\n';
+  }
+  clang::SourceManager& sources = preprocessor.getSourceManager();
+  const clang::FileID file = sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(text, "<mdh>"),
+                                                  clang::SrcMgr::C_System, 0, 0, sources.getExpansionLoc(directive));
+  silenceWarnings(preprocessor.getDiagnostics(), sources.getComposedLoc(file, 0), sources.getLocForEndOfFile(file));
+  std::vector<clang::SourceLocation> expansions;
+  for (const auto& [line, start] : llvm::zip(lines, starts)) {
+    sources.AddLineNote(sources.getComposedLoc(file, start - 1), line.number,
+                        static_cast<int>(sources.getLineTableFilenameID(line.file)), /*IsFileEntry=*/false,
+                        /*IsFileExit=*/false, clang::SrcMgr::C_System);
+    const clang::SourceLocation begin = sources.getComposedLoc(file, start);
+    expansions.push_back(sources.createExpansionLoc(begin, begin, begin, line.text.size()));
+  }
+  return tokensIn(preprocessor, file, [&](unsigned offset) {
+    const auto line = static_cast<std::size_t>(std::ranges::upper_bound(starts, offset) - starts.begin() - 1);
+    return expansions[line].getLocWithOffset(static_cast<int>(offset - starts[line]));
+  });
+}
+
 } // namespace
 
 void injectText(clang::Preprocessor& preprocessor, const std::string& text, clang::SourceLocation directive) {
@@ -30,18 +76,24 @@ void injectText(clang::Preprocessor& preprocessor, const std::string& text, clan
   const clang::SourceLocation begin =
       sources.createExpansionLoc(sources.getLocForStartOfFile(file), directive, directive, text.size());
   silenceWarnings(preprocessor.getDiagnostics(), begin, begin.getLocWithOffset(static_cast<int>(text.size())));
+  enterTokens(preprocessor, tokensIn(preprocessor, file, [&](unsigned offset) {
+                return begin.getLocWithOffset(static_cast<int>(offset));
+              }));
+}
 
-  clang::Lexer lexer(file, sources.getBufferOrFake(file), sources, preprocessor.getLangOpts());
-  std::vector<clang::Token> tokens;
-  clang::Token token{};
-  for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
-    if (token.is(clang::tok::raw_identifier))
-      preprocessor.LookUpIdentifierInfo(token);
-    token.setLocation(begin.getLocWithOffset(static_cast<int>(sources.getFileOffset(token.getLocation()))));
-    token.setFlag(clang::Token::IsReinjected);
-    tokens.push_back(token);
-  }
-  enterTokens(preprocessor, tokens);
+void injectLines(clang::Preprocessor& preprocessor, std::span<const SourceLine> lines,
+                 clang::SourceLocation directive) {
+  enterTokens(preprocessor, tokensOf(preprocessor, lines, directive), /*expand=*/true);
+}
+
+// Clang has no callback before the end of a file. But the watcher's token is the parser's own, which has not seen it
+// yet.
+void injectLinesAtEnd(clang::Preprocessor& preprocessor, std::span<const SourceLine> lines, const clang::Token& end) {
+  std::vector<clang::Token> tokens = tokensOf(preprocessor, lines, end.getLocation());
+  tokens.emplace_back(end).setFlag(clang::Token::IsReinjected);
+  const_cast<clang::Token&>(end) = tokens.front();
+  tokens.erase(tokens.begin());
+  enterTokens(preprocessor, tokens, /*expand=*/true);
 }
 
 void injectAssembly(clang::ASTContext& context, clang::ASTConsumer& consumer, const std::string& assembly,

@@ -33,13 +33,17 @@ Job compileJob(std::string_view source, const std::vector<std::string>& flags,
 
 } // namespace
 
-std::string symbolPrefixFor(std::span<const ir::Nest> nests, std::span<const codegen::Tuning> tunings) {
+std::string symbolPrefixFor(std::span<const ir::Nest> nests, const codegen::Options& options) {
   llvm::BLAKE3 hash;
   hash.update(MDH_VERSION);
   for (const ir::Nest& nest : nests)
     hash.update(ir::print(nest));
-  for (const codegen::Tuning& tuning : tunings)
+  for (const codegen::Tuning& tuning : options.tunings)
     hash.update(codegen::printTuningFile({{tuning, "", ""}}));
+  for (const std::size_t nest : options.regionNests)
+    hash.update("in a region: " + std::to_string(nest) + '\n');
+  for (const ir::Fusion& fusion : options.fusions)
+    hash.update(ir::print(fusion.nest));
   return "mdh_" + llvm::toHex(hash.final<hashBytes>(), /*LowerCase=*/true);
 }
 
@@ -47,8 +51,7 @@ Result<std::string> compileKernels(std::span<const ir::Nest> nests, const codege
                                    const std::vector<std::string>& targetFlags) {
   const std::string& symbolPrefix = options.symbolPrefix;
   codegen::Unit unit = codegen::generate(nests, options);
-  for (std::size_t number = 0; number < unit.descriptors.size(); ++number)
-    unit.host += descriptorAccessor(unit.descriptors[number], symbolPrefix, number);
+  unit.host += descriptorAccessors(unit, symbolPrefix);
 
   std::vector<Job> jobs{compileJob(unit.host, codegen::hostFlags(), targetFlags)};
   for (const codegen::InstructionSet& instructionSet : codegen::instructionSets())

@@ -12,8 +12,8 @@
 namespace mdh::frontend {
 
 /// Equal nests give an equal prefix, wherever and whenever they are compiled. Their locations name the file.
-/// The linker keeps one of the kernels that share a name, so tuned ones need names of their own.
-std::string symbolPrefixFor(std::span<const ir::Nest> nests, std::span<const codegen::Tuning> tunings);
+/// The linker keeps one of the kernels that share a name, so tunings and regions change it.
+std::string symbolPrefixFor(std::span<const ir::Nest> nests, const codegen::Options& options);
 
 /// `targetFlags` are those of the user's flags that all code in an object must share.
 Result<std::string> compileKernels(std::span<const ir::Nest> nests, const codegen::Options& options,

@@ -10,10 +10,12 @@
 namespace mdh::frontend {
 namespace {
 
-std::string emitIr(std::span<const ir::Nest> nests, const codegen::Options&) {
+std::string emitIr(std::span<const ir::Nest> nests, const codegen::Options& options) {
   std::string text;
   for (const ir::Nest& nest : nests)
     text += (text.empty() ? "" : "\n") + ir::print(nest);
+  for (const ir::Fusion& fusion : options.fusions)
+    text += "\n" + ir::print(fusion.nest);
   return text;
 }
 

@@ -1,6 +1,7 @@
 #include "frontend/plugin/placement.h"
 
 #include <clang/AST/Decl.h>
+#include <clang/AST/Expr.h>
 #include <clang/AST/Stmt.h>
 #include <clang/AST/StmtOpenMP.h>
 
@@ -12,12 +13,13 @@ namespace {
 
 class Walk {
 public:
-  explicit Walk(const std::vector<clang::SourceLocation>& marked) : marked_(marked.begin(), marked.end()) {}
+  Walk(const std::vector<clang::SourceLocation>& marked, const std::vector<clang::SourceLocation>& regions)
+      : marked_(marked.begin(), marked.end()), regions_(regions.begin(), regions.end()) {}
 
   Placements run(const clang::FunctionDecl& function) {
     for (clang::ParmVarDecl* parameter : function.parameters())
       declare(parameter);
-    visit(function.getBody());
+    visitChildren(*function.getBody());
     return std::move(result_);
   }
 
@@ -35,7 +37,13 @@ private:
   void visit(const clang::Stmt* statement) {
     if (statement == nullptr)
       return;
-    if (const auto* declarations = llvm::dyn_cast<clang::DeclStmt>(statement))
+    if (llvm::isa<clang::CompoundStmt, clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement) &&
+        regions_.contains(statement->getBeginLoc()))
+      result_.blocks.emplace(statement->getBeginLoc(),
+                             RegionPlacement{statement, nest_, openMpLoops_.contains(statement)});
+    if (const auto* expression = llvm::dyn_cast<clang::StmtExpr>(statement))
+      visitChildren(*expression->getSubStmt());
+    else if (const auto* declarations = llvm::dyn_cast<clang::DeclStmt>(statement))
       visitDeclarations(*declarations);
     else if (const auto* captured = llvm::dyn_cast<clang::CapturedStmt>(statement))
       visit(captured->getCapturedStmt()); // The body of an OpenMP region is not among the children.
@@ -76,7 +84,7 @@ private:
     result_.loops.emplace(loop.getBeginLoc(), placement);
   }
 
-  std::set<clang::SourceLocation> marked_;
+  std::set<clang::SourceLocation> marked_, regions_;
   std::set<const clang::Stmt*> openMpLoops_;
   std::optional<std::size_t> latest_;
   const clang::ForStmt* nest_ = nullptr;
@@ -85,8 +93,9 @@ private:
 
 } // namespace
 
-Placements findLoops(const clang::FunctionDecl& function, const std::vector<clang::SourceLocation>& marked) {
-  return Walk(marked).run(function);
+Placements findLoops(const clang::FunctionDecl& function, const std::vector<clang::SourceLocation>& marked,
+                     const std::vector<clang::SourceLocation>& regions) {
+  return Walk(marked, regions).run(function);
 }
 
 } // namespace mdh::frontend

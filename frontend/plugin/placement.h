@@ -11,6 +11,7 @@ namespace clang {
 class ForStmt;
 class FunctionDecl;
 class NamedDecl;
+class Stmt;
 } // namespace clang
 
 namespace mdh::frontend {
@@ -29,11 +30,19 @@ struct Placement {
   bool isOpenMpLoop = false;
 };
 
-struct Placements {
-  std::vector<Local> locals;
-  std::map<clang::SourceLocation, Placement> loops; ///< By the location of `for`, which is unique in macros too.
+struct RegionPlacement {
+  const clang::Stmt* body = nullptr;
+  const clang::ForStmt* enclosingNest = nullptr;
+  bool isOpenMpLoop = false;
 };
 
-Placements findLoops(const clang::FunctionDecl& function, const std::vector<clang::SourceLocation>& marked);
+struct Placements {
+  std::vector<Local> locals;
+  std::map<clang::SourceLocation, Placement> loops;        ///< By the location of `for`, which is unique in macros too.
+  std::map<clang::SourceLocation, RegionPlacement> blocks; ///< Marked blocks and loops, by their first token.
+};
+
+Placements findLoops(const clang::FunctionDecl& function, const std::vector<clang::SourceLocation>& marked,
+                     const std::vector<clang::SourceLocation>& regions = {});
 
 } // namespace mdh::frontend

@@ -1,11 +1,15 @@
-// The plugin's part in the real parse. At the first directive it surveys the file; at each one it injects a call; at
-// the end it reports what the survey found, or adds the kernels. A file without a directive is left alone.
+// The plugin's part in the real parse. At the first directive it surveys the file; at each one it injects a call or a
+// region's copy; at the end it reports what the survey found, or adds the kernels. A file without a directive is left
+// alone.
+#include "frontend/fusion/plan.h"
 #include "frontend/plugin/bundle/emit.h"
 #include "frontend/plugin/call_text.h"
 #include "frontend/plugin/inject.h"
 #include "frontend/plugin/kernels.h"
 #include "frontend/plugin/options.h"
 #include "frontend/plugin/pragma.h"
+#include "frontend/plugin/region/render.h"
+#include "frontend/plugin/region/shared_statics.h"
 #include "frontend/plugin/remark.h"
 #include "frontend/plugin/report.h"
 #include "frontend/plugin/survey.h"
@@ -59,12 +63,18 @@ public:
         listener_(compiler.getPreprocessor(), [this](const Pragma& pragma) { onDirective(pragma); }),
         recording_(options_.emitsBundle ? startRecording(compiler.getPreprocessor()) : nullptr) {}
 
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (const clang::Decl* declaration : group)
+      if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration))
+        shareStatics(*function);
+    return true;
+  }
+
   void HandleTranslationUnit(clang::ASTContext& context) override {
     reportSurvey();
-    tunings().report(compiler_, directives_);
+    tunings().report(compiler_, nestDirectives_);
     if (options_.remarks && !engine_.hasErrorOccurred())
-      for (std::size_t number = 0; number < nests_.size(); ++number)
-        startReport(engine_, Level::Remark, directives_[number], "%0") << remarkOn(nests_[number], tunings().valid());
+      reportRemarks();
     if (!symbolPrefix_.empty() && !engine_.hasErrorOccurred())
       addKernels(context);
     if (options_.emit != nullptr)
@@ -87,11 +97,27 @@ private:
     directives_.push_back(location);
     if (recording_)
       recording_->add(pragma);
-    if (symbolPrefix_.empty() || number >= survey_.nests.size())
+    if (number >= survey_.directives.size())
       return;
-    const SurveyedNest& nest = survey_.nests[number];
-    injectText(compiler_.getPreprocessor(), callText(nest.translation, nest.registerVariables, symbolPrefix_, number),
-               location);
+    const Survey::Directive& directive = survey_.directives[number];
+    if (!directive.isRegion)
+      nestDirectives_.push_back(location);
+    if (symbolPrefix_.empty())
+      return;
+    if (!directive.isRegion)
+      injectText(compiler_.getPreprocessor(), textOf({directive.number, false}), location);
+    else if (const Code& copy = survey_.regions.copies[directive.number]; !copy.empty())
+      injectLines(compiler_.getPreprocessor(), linesOf(copy), location);
+  }
+
+  std::string textOf(const NestCall& call) const {
+    const SurveyedNest& nest = survey_.nests[call.nest];
+    return callText(nest.translation, nest.registerVariables, symbolPrefix_, call);
+  }
+
+  std::vector<SourceLine> linesOf(const Code& code) const {
+    return render(code, {[&](const NestCall& call) { return textOf(call); },
+                         [](const CopyLinkage&) { return "__attribute__((__internal_linkage__))"; }});
   }
 
   void runSurvey() {
@@ -100,8 +126,37 @@ private:
       nests_.push_back(nest.translation.nest);
       shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
     }
-    if (!nests_.empty() && producesCode(compiler_.getFrontendOpts().ProgramAction))
-      symbolPrefix_ = symbolPrefixFor(nests_, tunings().valid());
+    if (nests_.empty() || !producesCode(compiler_.getFrontendOpts().ProgramAction))
+      return;
+    symbolPrefix_ = symbolPrefixFor(nests_, generatorOptions());
+    if (!survey_.regions.functions.empty())
+      compiler_.getPreprocessor().setTokenWatcher([this, isDone = false](const clang::Token& token) mutable {
+        const clang::SourceManager& sources = compiler_.getSourceManager();
+        if (token.is(clang::tok::eof) && sources.isWrittenInMainFile(token.getLocation()) &&
+            !std::exchange(isDone, true))
+          injectLinesAtEnd(compiler_.getPreprocessor(), linesOf(survey_.regions.functions), token);
+      });
+  }
+
+  codegen::Options generatorOptions() {
+    return {.shapes = shapes_,
+            .tunings = tunings().valid(),
+            .printsAtfDirectives = options_.emitsAtfDirectives,
+            .regionNests = survey_.regions.nests,
+            .fusions = survey_.regions.fusions};
+  }
+
+  void reportRemarks() {
+    for (std::size_t number = 0; number < nests_.size(); ++number)
+      startReport(engine_, Level::Remark, nestDirectives_[number], "%0") << remarkOn(nests_[number], tunings().valid());
+    const clang::SourceManager& sources = compiler_.getSourceManager();
+    for (auto [remark, file, offset] : survey_.regions.remarks) {
+      const clang::FileID id = file != nullptr ? sources.translateFile(file) : sources.getMainFileID();
+      remark.location = sources.getComposedLoc(id, offset);
+      report(engine_, remark);
+    }
+    for (const ir::Fusion& one : survey_.regions.fusions)
+      report(engine_, {Message::RegionFuses, nestDirectives_[one.members.front()], {fusion::describe(one, nests_)}});
   }
 
   /// Not before the survey, if there is one.
@@ -113,7 +168,7 @@ private:
     if (locationsAgree)
       for (const Diagnostic& diagnostic : survey_.diagnostics)
         report(engine_, diagnostic);
-    if (directives_.size() != nests_.size() && !engine_.hasErrorOccurred())
+    if (directives_.size() != survey_.directives.size() && !engine_.hasErrorOccurred())
       report(engine_, {Message::DirectiveInternalError, directives_.front(), {"two parses of this file differ"}});
   }
 
@@ -121,8 +176,9 @@ private:
     std::vector<std::string> flags = targetFlags(compiler_);
     if (!options_.kernelOptimization.empty())
       flags.push_back(options_.kernelOptimization);
-    Result<std::string> assembly =
-        compileKernels(nests_, {.symbolPrefix = symbolPrefix_, .shapes = shapes_, .tunings = tunings().valid()}, flags);
+    codegen::Options options = generatorOptions();
+    options.symbolPrefix = symbolPrefix_;
+    Result<std::string> assembly = compileKernels(nests_, options, flags);
     if (!assembly) {
       report(engine_, {Message::DirectiveKernelsFailed, directives_.front(), {assembly.error().message}});
       return;
@@ -139,8 +195,7 @@ private:
         std::ignore = llvm::sys::fs::remove(options_.output);
       return;
     }
-    const std::string text =
-        options_.emit(nests_, {.tunings = tunings().valid(), .printsAtfDirectives = options_.emitsAtfDirectives});
+    const std::string text = options_.emit(nests_, generatorOptions());
     if (const auto stream = compiler_.createOutputFile(options_.output, /*Binary=*/false, /*RemoveFileOnSignal=*/true,
                                                        /*UseTemporary=*/true))
       *stream << text;
@@ -152,7 +207,7 @@ private:
   PluginOptions options_;
   PragmaListener listener_;
   std::shared_ptr<Recording> recording_; ///< Only for a bundle.
-  std::vector<clang::SourceLocation> directives_;
+  std::vector<clang::SourceLocation> directives_, nestDirectives_;
   Survey survey_;
   std::vector<ir::Nest> nests_;
   ir::Shapes shapes_;

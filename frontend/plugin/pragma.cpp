@@ -68,12 +68,6 @@ clang::Token makeToken(clang::tok::TokenKind kind, clang::SourceLocation locatio
   return token;
 }
 
-void enter(clang::Preprocessor& preprocessor, const std::vector<clang::Token>& tokens, bool expand) {
-  auto owned = std::make_unique<clang::Token[]>(tokens.size()); // NOLINT(*-avoid-c-arrays): Clang asks for one.
-  std::ranges::copy(tokens, owned.get());
-  preprocessor.EnterTokenStream(std::move(owned), tokens.size(), !expand, /*IsReinject=*/false);
-}
-
 class Handler : public clang::PragmaHandler {
 public:
   Handler() : PragmaHandler("mdh") {}
@@ -102,10 +96,10 @@ private:
     clang::Token last = makeToken(clang::tok::semi, pragma.location);
 
     preprocessor.RemovePragmaHandler(this);
-    enter(preprocessor,
-          {keyword, makeToken(clang::tok::l_paren, pragma.location), literal,
-           makeToken(clang::tok::r_paren, pragma.location), last},
-          /*expand=*/true);
+    enterTokens(preprocessor,
+                {keyword, makeToken(clang::tok::l_paren, pragma.location), literal,
+                 makeToken(clang::tok::r_paren, pragma.location), last},
+                /*expand=*/true);
     do
       preprocessor.Lex(last);
     while (!last.isOneOf(clang::tok::semi, clang::tok::eof));
@@ -124,8 +118,10 @@ PragmaListener::PragmaListener(const clang::Preprocessor& preprocessor, Callback
 
 PragmaListener::~PragmaListener() { listeners().erase(preprocessor_); }
 
-void enterTokens(clang::Preprocessor& preprocessor, const std::vector<clang::Token>& tokens) {
-  enter(preprocessor, tokens, /*expand=*/false);
+void enterTokens(clang::Preprocessor& preprocessor, const std::vector<clang::Token>& tokens, bool expand) {
+  auto owned = std::make_unique<clang::Token[]>(tokens.size()); // NOLINT(*-avoid-c-arrays): Clang asks for one.
+  std::ranges::copy(tokens, owned.get());
+  preprocessor.EnterTokenStream(std::move(owned), tokens.size(), !expand, /*IsReinject=*/false);
 }
 
 } // namespace mdh::frontend

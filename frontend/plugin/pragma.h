@@ -36,7 +36,7 @@ private:
   const clang::Preprocessor* preprocessor_;
 };
 
-/// Makes `tokens` the next ones, as they are: no macro expands.
-void enterTokens(clang::Preprocessor& preprocessor, const std::vector<clang::Token>& tokens);
+/// Makes `tokens` the next ones. Macros among them expand only if asked for.
+void enterTokens(clang::Preprocessor& preprocessor, const std::vector<clang::Token>& tokens, bool expand = false);
 
 } // namespace mdh::frontend

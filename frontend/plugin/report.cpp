@@ -13,7 +13,7 @@ clang::DiagnosticBuilder startReport(clang::DiagnosticsEngine& engine, Level lev
 }
 
 void report(clang::DiagnosticsEngine& engine, const Diagnostic& diagnostic) {
-  constexpr std::array levels{Level::Error, Level::Warning, Level::Note};
+  constexpr std::array levels{Level::Error, Level::Warning, Level::Note, Level::Remark};
   const clang::DiagnosticBuilder builder =
       startReport(engine, levels.at(static_cast<std::size_t>(severityOf(diagnostic.message))), diagnostic.location,
                   textOf(diagnostic.message));

@@ -14,17 +14,19 @@ thread_local bool surveying = false;
 
 class SurveyAction : public clang::ASTFrontendAction {
 public:
-  SurveyAction(Survey& survey, TimeLimit limit) : survey_(survey), limit_(std::move(limit)) {}
+  SurveyAction(Survey& survey, TimeLimit limit, bool isForBundle)
+      : survey_(survey), limit_(std::move(limit)), isForBundle_(isForBundle) {}
 
 protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    return makeCollector(compiler.getPreprocessor(), survey_, limit_);
+    return makeCollector(compiler.getPreprocessor(), survey_, limit_, isForBundle_);
   }
 
 private:
   Survey& survey_;
   TimeLimit limit_;
+  bool isForBundle_;
 };
 
 /// The same input and language, without anything that prints or writes.
@@ -73,7 +75,8 @@ Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFil
   shareInput(outer, nested);
   SurveyAction action(
       survey,
-      {options.analysisSeconds, {outer.getFrontendOpts().OutputFile, options.output}, &outer.getDiagnosticOpts()});
+      {options.analysisSeconds, {outer.getFrontendOpts().OutputFile, options.output}, &outer.getDiagnosticOpts()},
+      options.emitsBundle);
   nested.ExecuteAction(action);
   return survey;
 }

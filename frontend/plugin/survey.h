@@ -4,6 +4,7 @@
 
 #include "frontend/diagnostics.h"
 #include "frontend/plugin/options.h"
+#include "frontend/plugin/region/regions.h"
 #include "frontend/translate.h"
 
 #include <set>
@@ -29,7 +30,14 @@ struct Survey {
   /// no injected text. It then ends at the same `endOffset`.
   Diagnostics diagnostics;
   clang::SourceLocation::UIntTy endOffset = 0;
-  std::vector<SurveyedNest> nests; ///< One for each directive, in order; none at all if there are diagnostics.
+  /// The rest is empty if there are diagnostics.
+  struct Directive {
+    bool isRegion = false;
+    std::size_t number = 0; ///< Among the nests, or the regions.
+  };
+  std::vector<Directive> directives = {};
+  std::vector<SurveyedNest> nests = {};
+  Regions regions = {};
 };
 
 Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input, const PluginOptions& options);

@@ -283,7 +283,12 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
   if (variable.hasAttr<clang::AliasAttr>() || variable.hasAttr<clang::AsmLabelAttr>())
     root.kind = Root::Kind::Pointee;
   Object& object = objects_.emplace_back(Object{.name = name, .isOuter = true});
-  if (isSealed && type->isPointerType() && assignedInNest_.contains(&variable)) {
+  const bool isMovingPointer = isSealed && type->isPointerType() && assignedInNest_.contains(&variable);
+  const bool isReadWhole = type->isRecordType() ? isSealed && isSplitIntoVariables(variable) : !type->isArrayType();
+  if (isReadWhole && variable.getStorageClass() != clang::SC_Register &&
+      (!isSealed || isMovingPointer || type->isRecordType() || type->isAnyComplexType()))
+    program_.hostReads.push_back({"&" + hostName, "sizeof(" + hostName + ")"});
+  if (isMovingPointer) {
     addMovingPointer(variable, root, object);
   } else if (isSealed && isSplitIntoVariables(variable)) {
     addMembers(variable, {0, type, nullptr, ""}, object);

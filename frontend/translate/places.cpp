@@ -231,7 +231,9 @@ Place Translator::readPointer(const Place& place, clang::QualType type) {
       refuse(Message::PointerFromMemory, place.source->getBeginLoc(), {text});
     // The host reads it even if the loops are empty, when what holds it may be null.
     const std::string& base = holder.root->address.expression;
-    std::string pointer = "*(void *const *)((const char *)" + base + " + " + std::to_string(offset) + ")";
+    const std::string address = "(const char *)" + base + " + " + std::to_string(offset);
+    program_.hostReads.push_back({address, "sizeof(void *)"});
+    std::string pointer = "*(void *const *)(" + address + ")";
     pointer = holder.root->isNonNull ? "(" + base + " ? " + pointer + " : (void *)0)" : "(" + pointer + ")";
     Root& root = *holder.pointers[offset]
                       .target.emplace(createPointee(analysis::identifierFrom(text), pointer, type))

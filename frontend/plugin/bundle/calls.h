@@ -17,4 +17,7 @@ struct Call {
 bundle::Files insertCalls(clang::Preprocessor& preprocessor, const Recording& recording, std::span<const Call> calls,
                           const std::string& guard, UserFiles& files, Diagnostics& diagnostics);
 
+/// A file to include that holds code whose macros have been expanded.
+std::string copiesFile(const clang::Preprocessor& preprocessor, const std::string& code);
+
 } // namespace mdh::frontend

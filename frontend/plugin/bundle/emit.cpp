@@ -7,6 +7,7 @@
 #include "frontend/plugin/bundle/settings.h"
 #include "frontend/plugin/call_text.h"
 #include "frontend/plugin/kernels.h"
+#include "frontend/plugin/region/render.h"
 
 #include <clang/Basic/LangStandard.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -63,15 +64,20 @@ class Bundler {
 public:
   Bundler(clang::CompilerInstance& compiler, const Recording& recording, const Survey& survey, bundle::Recipe recipe,
           std::span<const codegen::Tuning> tunings)
-      : compiler_(compiler), recording_(recording), survey_(survey), recipe_(std::move(recipe)), tunings_(tunings),
+      : compiler_(compiler), recording_(recording), survey_(survey), recipe_(std::move(recipe)),
+        options_{.sourceFolder = bundle::kernelFolder,
+                 .tunings = tunings,
+                 .regionNests = survey.regions.nests,
+                 .fusions = survey.regions.fusions},
         files_(compiler.getSourceManager(), recording, recipe_.sourceName, diagnostics_) {
     for (const SurveyedNest& nest : survey.nests) {
       nests_.push_back(nest.translation.nest);
-      shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
+      options_.shapes.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
     }
     // Two files may take equal nests from one header.
-    prefix_ =
-        symbolPrefixFor(nests_, tunings) + '_' + codegen::identifierFrom(fs::path(recipe_.sourceName).stem().string());
+    options_.symbolPrefix = prefix_ =
+        symbolPrefixFor(nests_, options_) + '_' + codegen::identifierFrom(fs::path(recipe_.sourceName).stem().string());
+    statics_.emplace(compiler.getASTContext(), prefix_);
   }
 
   Diagnostics write(const std::string& folder) {
@@ -79,11 +85,8 @@ public:
     addHostCode();
     if (!diagnostics_.empty())
       return diagnostics_;
-    recipe_.unit = codegen::generate(
-        nests_,
-        {.symbolPrefix = prefix_, .sourceFolder = bundle::kernelFolder, .shapes = shapes_, .tunings = tunings_});
-    for (std::size_t number = 0; number < nests_.size(); ++number)
-      recipe_.unit.host += descriptorAccessor(recipe_.unit.descriptors[number], prefix_, number);
+    recipe_.unit = codegen::generate(nests_, options_);
+    recipe_.unit.host += descriptorAccessors(recipe_.unit, prefix_);
     if (const std::optional<Error> error = bundle::writeFolder(bundle::assemble(recipe_), folder, inputs()))
       return {{Message::BundleFailed, {}, {error->message}}};
     return {};
@@ -91,31 +94,54 @@ public:
 
 private:
   void addHostCode() {
-    std::vector<Call> calls;
-    std::vector<clang::SourceRange> ranges;
-    HiddenStatics statics(compiler_.getASTContext(), prefix_);
-    for (std::size_t number = 0; number < nests_.size(); ++number) {
-      const SurveyedNest& nest = survey_.nests[number];
-      const Assumptions assumptions = assumptionsOf(compiler_.getASTContext(), nest.function, nest.loop);
-      calls.push_back({nests_[number].name, statics.redirect(callText(nest.translation, nest.registerVariables, prefix_,
-                                                                      number, assumptions.assertions))});
+    std::vector<clang::SourceRange> ranges = survey_.regions.ranges;
+    for (const SurveyedNest& nest : survey_.nests) {
+      Assumptions assumptions = assumptionsOf(compiler_.getASTContext(), nest.function, nest.loop);
       ranges.insert(ranges.end(), assumptions.ranges.begin(), assumptions.ranges.end());
-      ranges.emplace_back(recording_.directives[number].begin, recording_.directives[number].end);
+      assertions_.push_back(std::move(assumptions.assertions));
+    }
+    std::vector<Call> calls;
+    for (const auto& [directive, recorded] : llvm::zip(survey_.directives, recording_.directives)) {
+      calls.push_back(directive.isRegion ? Call{"region", textOf(survey_.regions.copies[directive.number])}
+                                         : Call{nests_[directive.number].name, textOf({directive.number, false})});
+      ranges.emplace_back(recorded.begin, recorded.end);
     }
     clang::Preprocessor& preprocessor = compiler_.getPreprocessor();
     const std::string guard = prefix_ + "_settings";
     recipe_.host = insertCalls(preprocessor, recording_, calls, guard, files_, diagnostics_);
     recipe_.host.merge(files_.texts());
-    if (const std::string definitions = statics.definitions(); !definitions.empty()) {
-      const std::string path = std::string(bundle::ownFolder) + "/statics.inc";
-      recipe_.host[path] = definitions;
-      // The source's last line may lack its end, or end in a backslash.
-      recipe_.host[recipe_.sourceName] += "\n\n#include " + includeOperand(recipe_.sourceName, path) + '\n';
-    }
+    if (!survey_.regions.functions.empty())
+      includeAtEnd("copies.inc", copiesFile(preprocessor, textOf(survey_.regions.functions)));
+    if (const std::string definitions = statics_->definitions(); !definitions.empty())
+      includeAtEnd("statics.inc", definitions);
     const MacroUses uses = findMacroUses(preprocessor, recording_, files_, ranges);
     recipe_.host[std::string(bundle::settingsHeader)] = settingsText(preprocessor, recording_, files_, uses, guard);
     if (uses.tested.contains("NDEBUG")) // CMake's build types set it unasked.
       recipe_.sourceFlags.emplace_back("-UNDEBUG");
+  }
+
+  std::string textOf(const NestCall& call) {
+    const SurveyedNest& nest = survey_.nests[call.nest];
+    return statics_->redirect(
+        callText(nest.translation, nest.registerVariables, prefix_, call, assertions_[call.nest]));
+  }
+
+  std::string textOf(const Code& code) {
+    const auto linkageOf = [&](const CopyLinkage& copy) {
+      return "__asm__(" + codegen::stringLiteral(prefix_ + "_copy_of_" + copy.function) +
+             R"() __attribute__((__visibility__("hidden"))))";
+    };
+    std::string text;
+    for (const SourceLine& line : render(code, {[&](const NestCall& call) { return textOf(call); }, linkageOf}))
+      text.append(text.empty() ? "" : "\n").append(line.text);
+    return text;
+  }
+
+  void includeAtEnd(const std::string& name, const std::string& text) {
+    const std::string path = std::string(bundle::ownFolder) + '/' + name;
+    recipe_.host[path] = text;
+    // The source's last line may lack its end, or end in a backslash.
+    recipe_.host[recipe_.sourceName] += "\n\n#include " + includeOperand(recipe_.sourceName, path) + '\n';
   }
 
   std::vector<fs::path> inputs() const {
@@ -130,11 +156,12 @@ private:
   const Recording& recording_;
   const Survey& survey_;
   bundle::Recipe recipe_;
-  std::span<const codegen::Tuning> tunings_;
+  codegen::Options options_;
   Diagnostics diagnostics_;
   UserFiles files_;
   std::vector<ir::Nest> nests_;
-  ir::Shapes shapes_;
+  std::vector<std::vector<std::string>> assertions_; ///< For each nest.
+  std::optional<HiddenStatics> statics_;
   std::string prefix_;
 };
 

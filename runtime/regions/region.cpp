@@ -1,0 +1,158 @@
+#include "runtime/regions/region.h"
+
+#include "runtime/floating_point.h"
+#include "runtime/regions/fusion_window.h"
+#include "runtime/runtime.h"
+
+#include <cstring>
+#include <dlfcn.h>
+#include <malloc.h>
+
+namespace mdh::runtime {
+namespace {
+
+/// Below this many operations a call gains nothing from a GPU or from tiles, and fusing it costs more than it saves.
+constexpr double briefWork = 8192;
+
+/// A program may bring its own `free` and leave `malloc_usable_size` to the C library, which then knows nothing.
+bool knowsSizesOfBlocks() {
+  static std::atomic<bool*> answer{nullptr};
+  return makeOnce(answer, [] {
+    const auto libraryOf = [](const char* symbol) {
+      Dl_info info{};
+      return dladdr(dlsym(RTLD_DEFAULT, symbol), &info) != 0 ? info.dli_fbase : nullptr;
+    };
+    return std::make_unique<bool>(libraryOf("free") != nullptr && libraryOf("free") == libraryOf("malloc_usable_size"));
+  });
+}
+
+} // namespace
+
+template <class Action> void Region::withStages(Action action) {
+  const DefaultFloatingPoint modes;
+  action(*stages_);
+  is_busy = stages_->isIdle() ? 0 : 1;
+}
+
+bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, const mdh_value* arguments) {
+  if (!runtime_.mayDefer())
+    return runtime_.begin(notes, *nest.nest, arguments);
+  const bool mayGoAlone = is_busy == 0 && runtime_.mayUseCpu() && (nest.fusion_count == 0 || runtime_.choosesDevices());
+  if (mayGoAlone && runtime_.repeatIfBrief(*nest.nest, arguments, briefWork))
+    return true;
+
+  const int64_t start = runtime_.startClock();
+  auto call = std::make_unique<Call>(*nest.nest, arguments);
+  if (call->rowBuffers().size() != 0) {
+    finish();
+    return runtime_.begin(notes, *nest.nest, arguments);
+  }
+  const DefaultFloatingPoint modes;
+  if (const Fallback fallback = prepare(*call, nest)) {
+    finish();
+    runtime_.fallBack(notes, *nest.nest, fallback, start);
+    return false;
+  }
+  if (mayGoAlone && is_busy == 0 && call->work() < briefWork)
+    return runtime_.begin(notes, *nest.nest, arguments);
+  submit(nest, std::move(call), results);
+  return true;
+}
+
+Fallback Region::prepare(Call& call, const mdh_region_nest& nest) {
+  inspect(nest.inspect_prepare, call.values());
+  if (const char* reason = call.prepare())
+    return {.reason = reason};
+  SmallArray<Span, 64> spans(call.buffers().size());
+  if (!findBufferSpans(call, spans.data()))
+    return {.reason = extentTooLarge};
+  if (const Fallback overlap = checkOverlaps(call))
+    return overlap;
+  return {.reason = runtime_.device().whyUnfit(call)};
+}
+
+void Region::inspect(mdh_inspect* function, const mdh_value* values) {
+  const auto report = [](void* region, const void* address, long long /*row*/, long long first, long long bytes,
+                         long long use) {
+    if (bytes > 0)
+      static_cast<Region*>(region)->touch(
+          spanAt(static_cast<const char*>(address) + first, static_cast<uint64_t>(bytes)), static_cast<unsigned>(use));
+  };
+  if (function != nullptr && is_busy != 0)
+    function(values, report, this);
+}
+
+void Region::submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, Span results) {
+  if (!stages_)
+    stages_ = makeFusionWindow(runtime_.makeStage());
+  const auto epilogue = nest.nest->epilogue;
+  const unsigned valueCount = epilogue != nullptr ? nest.nest->value_count : 0;
+  SmallArray<mdh_value, 256> values(valueCount);
+  std::copy_n(call->values(), valueCount, values.data());
+  bool usesResults = false;
+  for (const mdh_buffer& buffer : call->buffers())
+    usesResults = usesResults || (buffer.is_scratch == 0 && results.meets(spanAt(call->pointerOf(buffer), 1)));
+
+  allowed_ = {};
+  withStages([&](Stage& stages) {
+    stages.submit({.nest = &nest, .call = std::move(call), .locations = {nest.nest->location}});
+  });
+  if (usesResults) {
+    touch(results, MDH_READ);
+    forget(results);
+  }
+  if (epilogue != nullptr) {
+    inspect(nest.inspect_epilogue, values.data());
+    epilogue(values.data());
+  }
+}
+
+Span Region::touch(Span bytes, unsigned use) {
+  if (is_busy == 0 || bytes.empty())
+    return allAddresses;
+  Span allowed{};
+  withStages([&](Stage& stages) { allowed = stages.touch(bytes, use); });
+  const size_t kind = use == MDH_READ ? 0 : 1;
+  allowed_[kind][oldest_[kind]++ % rememberedSpans] = allowed;
+  return allowed;
+}
+
+void Region::touchString(const char* string) {
+  while (string != nullptr && is_busy != 0) {
+    const Span start = spanAt(string, 1);
+    const auto current = static_cast<size_t>(touch(start, MDH_READ).end - start.begin);
+    if (strnlen(string, current) < current)
+      return;
+    string += current;
+  }
+}
+
+void Region::release(void* block, bool keepsContents) {
+  if (block == nullptr || is_busy == 0)
+    return;
+  if (!knowsSizesOfBlocks()) {
+    finish();
+    return;
+  }
+  const Span bytes = spanAt(block, malloc_usable_size(block));
+  if (keepsContents)
+    touch(bytes, MDH_READ);
+  forget(bytes);
+}
+
+void Region::forget(Span bytes) {
+  if (is_busy != 0 && !bytes.empty())
+    withStages([&](Stage& stages) { stages.forget(bytes); });
+}
+
+void Region::wait() {
+  if (is_busy != 0)
+    withStages([](Stage& stages) { stages.wait(); });
+}
+
+void Region::finish() {
+  if (is_busy != 0)
+    withStages([](Stage& stages) { stages.finish(); });
+}
+
+} // namespace mdh::runtime
