@@ -103,11 +103,11 @@ Unit generate(std::span<const ir::Nest> nests, const Options& options) {
     const ir::Fusion& fusion = options.fusions[at];
     const Program program = programFor(fusion.nest, nests.size() + at, options);
     print(program);
-    const std::string fused = printRegionNest(program, {}, cpu, host);
+    const std::string fused = printRegionNest(program, {}, host);
     fusionsFrom[fusion.members.front()].push_back(printFusion(fusion, fused, unit.descriptors, host));
   }
   for (const std::size_t position : options.regionNests)
-    unit.regionDescriptors[position] = printRegionNest(programs[position], fusionsFrom[position], cpu, host);
+    unit.regionDescriptors[position] = printRegionNest(programs[position], fusionsFrom[position], host);
   unit.host = host.str();
   unit.cpuKernels = cpu.text();
   return unit;

@@ -35,9 +35,11 @@ add_library(mdhrt_core STATIC
   placement.cpp
   recent_calls.cpp
   regions/at_once.cpp
+  regions/chain.cpp
   regions/fusion_window.cpp
   regions/gpu_stage.cpp
   regions/mirrors.cpp
+  regions/passes.cpp
   regions/region.cpp
   regions/residency.cpp
   regions/stage.cpp

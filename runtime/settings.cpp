@@ -105,6 +105,8 @@ Settings readSettings(const Environment& environment) {
     settings.highestIsa = oneOf(variable, {"baseline", "avx2", "avx512"});
   if (const Variable variable = get("MDH_VECTOR_BYTES"))
     settings.vectorBytes = 16 << oneOf(variable, {"16", "32", "64"});
+  if (const Variable variable = get("MDH_TILE_BYTES"))
+    settings.tileBytes = numberIn(variable, 1, INT_MAX);
   if (const Variable variable = get("MDH_AS_GPU"))
     settings.asGpu = oneOf(variable, {"0", "1"}) == 1;
   if (const Variable variable = get("MDH_VERIFY"))

@@ -24,7 +24,8 @@ struct Settings {
   DeviceName device;
   unsigned threads = 0; ///< Zero: as many as the process may use.
   int highestIsa = MDH_ISA_COUNT - 1;
-  int vectorBytes = 0; ///< Zero: the device's own.
+  int vectorBytes = 0;   ///< Zero: the device's own.
+  int64_t tileBytes = 0; ///< Zero: as the caches suggest.
   bool asGpu = false;
   bool verify = false;
   int64_t deviceMemory = std::numeric_limits<int64_t>::max();

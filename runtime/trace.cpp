@@ -74,7 +74,7 @@ std::string toJson(const TraceLine& line) {
   json += ",\"bytes_from_device\":" + std::to_string(line.report.bytesFromDevice);
   json += ",\"kernels\":" + jsonList(line.kernels);
   json += ",\"kernel_seconds\":" + jsonSeconds(line.report.kernelSeconds);
-  return json + "}\n";
+  return json + (line.isTiled ? ",\"tiled\":true}\n" : "}\n");
 }
 
 Trace::Trace(std::string path) : path_(std::move(path)), file_(openFile()) { fstat(file_.get(), &identity_); }

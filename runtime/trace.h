@@ -16,6 +16,7 @@ struct TraceLine {
   double seconds = 0;
   Report report;
   std::vector<std::string_view> kernels;
+  bool isTiled = false;
 };
 
 std::vector<std::string_view> kernelNamesOf(const Call& call);

@@ -334,4 +334,9 @@ Block walkRows(Tiling& tiling, const Ranges& ranges) {
   return RowWalk(tiling, tiling.schedule.laneAxis().value_or(0)).build(ranges);
 }
 
+Expr mostInsetOf(const Form& form, const Schedule& schedule) {
+  const Axis& axis = schedule.axes[schedule.laneAxis().value_or(0)];
+  return interiorOf(form).begins[axis.dimensions.front()] + schedule.totalOf(Layer::Lanes);
+}
+
 } // namespace mdh::codegen

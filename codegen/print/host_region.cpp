@@ -1,6 +1,7 @@
 #include "codegen/print/host_region.h"
 
 #include "codegen/print/host_passes.h"
+#include "codegen/print/host_slices.h"
 #include "codegen/print/inspection.h"
 
 namespace mdh::codegen {
@@ -24,13 +25,13 @@ std::string printInspection(const Program& program, const Block& code, const std
 
 } // namespace
 
-std::string printRegionNest(const Program& program, const std::vector<std::string>& fusions, KernelFile& /*cpu*/,
-                            Text& out) {
+std::string printRegionNest(const Program& program, const std::vector<std::string>& fusions, Text& out) {
   std::string symbol = program.symbol + "_in_region";
   const ir::Nest& nest = program.nest;
   const std::string prepare = printInspection(program, nest.setup, nest.parameters, symbol + "_inspect_prepare", out);
   const std::string epilogue =
       printInspection(program, nest.epilogue, program.uniforms, symbol + "_inspect_epilogue", out);
+  const std::string slices = printSlices(program, out);
   std::vector<std::string> addresses;
   addresses.reserve(fusions.size());
   for (const std::string& fusion : fusions)
@@ -42,6 +43,7 @@ std::string printRegionNest(const Program& program, const std::vector<std::strin
   out.line(".nest = &" + program.symbol + ',');
   out.line(".inspect_prepare = " + prepare + ',');
   out.line(".inspect_epilogue = " + epilogue + ',');
+  out.line(".slices = " + slices + ',');
   if (!fusions.empty()) {
     out.line(".fusion_count = " + std::to_string(fusions.size()) + ',');
     out.line(".fusions = " + symbol + "_fusions,");

@@ -5,9 +5,7 @@
 
 namespace mdh::codegen {
 
-/// `fusions` are the symbols of those that start with this nest. `cpu` gains the kernels for its slices.
-/// Returns the descriptor's symbol.
-std::string printRegionNest(const Program& program, const std::vector<std::string>& fusions, KernelFile& cpu,
-                            Text& out);
+/// `fusions` are the symbols of those that start with this nest. Returns the descriptor's symbol.
+std::string printRegionNest(const Program& program, const std::vector<std::string>& fusions, Text& out);
 
 } // namespace mdh::codegen

@@ -57,7 +57,7 @@ public:
         return std::nullopt;
       const Expr element(Load{touch->buffer}, touch->buffer->element, {number(0), touch->first});
       const Expr count = Polynomial(touch->last - touch->first + number(1)).toExpr();
-      return Block{Effect{Effect::Kind::Touch, {element, count, touch->use}}};
+      return branch(less(number(0), count), {Effect{Effect::Kind::Touch, {element, count, touch->use}}});
     });
     return mayExit(block) ? Block{Scope{done, block}} : block;
   }

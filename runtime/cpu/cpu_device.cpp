@@ -38,6 +38,7 @@ void placeBuffers(const Course& course, std::byte* scratch) {
 
 CpuDevice::CpuDevice(const Settings& settings)
     : isa_(std::min(detectIsa(), settings.highestIsa)), wantedThreads_(settings.threads),
+      tileBytes_(settings.tileBytes),
       facts_{.size = sizeof(mdh_device_facts),
              .api = MDH_API_CPU,
              .is_gpu = 0,

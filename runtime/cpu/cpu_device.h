@@ -45,9 +45,15 @@ public:
   bool follow(const Course& course, Report& report);
   /// Runs a job without local memory, with the best code that `kernel` has for this processor.
   void share(mdh_cpu_kernel* const* kernel, Job job);
+  /// `local` is the caller's local memory.
+  void runJob(const Job& job, void* local) { team().pool.run(job, local); }
   double operationsPerSecond(const mdh_nest& nest) override;
 
   [[nodiscard]] int isa() const { return isa_; }
+  /// With one worker.
+  [[nodiscard]] const mdh_device_facts& facts() const { return facts_; }
+  /// What a slice of a tile through time should touch.
+  [[nodiscard]] int64_t tileBytes() const { return tileBytes_ != 0 ? tileBytes_ : facts_.cache_bytes / 2; }
   unsigned threads() { return team().threads; }
 
 private:
@@ -67,6 +73,7 @@ private:
 
   int isa_;
   unsigned wantedThreads_;
+  int64_t tileBytes_;
   mdh_device_facts facts_;
   std::atomic<Team*> team_{nullptr};
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <fcntl.h>
 #include <sched.h>
@@ -96,6 +97,16 @@ int64_t detectCacheBytes() {
 #else
   return typical;
 #endif
+}
+
+// sysconf gives the sum of all the caches of an EPYC, though a core can use only its own.
+int64_t readSharedCacheBytes(const std::string& root) {
+  const std::string folder = root + "/sys/devices/system/cpu/cpu0/cache/index3/";
+  int sharers = 0;
+  for (const char digit : readFile(folder + "shared_cpu_map"))
+    sharers += std::popcount(std::strtoul(std::string(1, digit).c_str(), nullptr, 16));
+  const int64_t kibibytes = std::strtoll(readFile(folder + "size").c_str(), nullptr, 10);
+  return sharers > 0 ? kibibytes * 1024 / sharers : 0;
 }
 
 std::optional<unsigned> readCpuQuota(const std::string& root) {

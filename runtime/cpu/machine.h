@@ -15,6 +15,8 @@ std::string detectModel();
 
 /// The second-level cache of one core.
 int64_t detectCacheBytes();
+/// One processor's part of the third-level cache; zero if the system does not tell. `root` stands before /sys.
+int64_t readSharedCacheBytes(const std::string& root);
 
 /// The processors that the affinity mask and the CPU quota allow.
 unsigned detectUsableProcessors();

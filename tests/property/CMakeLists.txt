@@ -2,7 +2,7 @@ add_library(mdh_drawn_nests STATIC accesses.cpp call.cpp control_flow.cpp hom_dr
   operators.cpp ordered_results.cpp problem.cpp rows.cpp scatters.cpp values.cpp)
 target_link_libraries(mdh_drawn_nests PUBLIC mdh_ir)
 
-add_executable(property-tests compile.cpp main.cpp process.cpp)
+add_executable(property-tests compile.cpp main.cpp process.cpp slices.cpp)
 target_link_libraries(property-tests PRIVATE mdh_drawn_nests mdh_codegen mdhrt ${CMAKE_DL_LIBS})
 
 if(NOT MDH_TESTS)
@@ -73,6 +73,7 @@ mdh_property_test(lanes-gcc "${cpu};MDH_ISA=avx2" --seed 201 --count 2 ${lanes} 
 set(rows --rows --points 20000)
 mdh_property_test(rows "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 11 --count 10 ${rows})
 mdh_property_test(rows-random "${cpu};MDH_THREADS=3" --seed 100 --count 8 --schedules 1 ${rows})
+mdh_property_test(slices "${cpu};MDH_ISA=baseline" --slices --rows --seed 200 --count 6 --points 3000)
 
 set(tuned --configurations --calls 4)
 mdh_property_test(tuned-avx2 "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 30000 --count 8 --schedules 1 ${tuned})

@@ -143,6 +143,14 @@ Call::Call(const Problem& problem, std::uint64_t seed, std::int64_t points) {
   }
 }
 
+std::vector<std::span<unsigned char>> Call::memory() const {
+  std::vector<std::span<unsigned char>> all;
+  all.reserve(arrays_.size());
+  for (const Array& array : arrays_)
+    all.push_back(array.memory.bytes());
+  return all;
+}
+
 std::optional<std::string> Call::differenceFrom(const Call& expected) const {
   for (std::size_t number = 0; number < arrays_.size(); ++number) {
     const auto& [buffer, memory, first] = arrays_[number];

@@ -29,6 +29,7 @@ public:
 
   std::span<const ir::Argument> arguments() const { return arguments_; }
   const std::string& parameters() const { return parameters_; } ///< "n0 = 3, ld2 = -7".
+  std::vector<std::span<unsigned char>> memory() const;
   /// Compares all bytes, the poison included.
   std::optional<std::string> differenceFrom(const Call& expected) const;
 

@@ -3,19 +3,20 @@
 #include "ir/support.h"
 
 #include <fstream>
+#include <ranges>
 
 namespace mdh::property {
 namespace {
 
 /// The descriptors are hidden, so `dlsym` needs a table.
-std::string tableOf(const codegen::Unit& unit) {
+template <class Symbols> std::string tableOf(const std::string& type, const Symbols& descriptors) {
   std::string declarations;
   std::string entries;
-  for (const std::string& descriptor : unit.descriptors) {
-    declarations += "extern const struct mdh_nest " + descriptor + ";\n";
+  for (const std::string& descriptor : descriptors) {
+    declarations.append("extern const struct mdh_").append(type).append(" ").append(descriptor) += ";\n";
     entries += "&" + descriptor + ", ";
   }
-  return "struct mdh_nest;\n" + declarations + "const struct mdh_nest* const mdh_test_nests[] = {" + entries + "};\n";
+  return declarations + "const struct mdh_" + type + "* const mdh_test_" + type + "s[] = {" + entries + "0};\n";
 }
 
 std::vector<std::string> flagsFor(const codegen::InstructionSet& set, const Toolchain& toolchain) {
@@ -45,7 +46,8 @@ Failure buildUnit(std::span<const ir::Nest> nests, const codegen::Options& optio
   const codegen::Unit unit = codegen::generate(nests, options);
   std::ofstream(folder / "host.c") << (toolchain.forcesWideIndex ? withWideIndex(unit.host) : unit.host);
   std::ofstream(folder / "kernels.c") << unit.cpuKernels;
-  std::ofstream(folder / "table.c") << tableOf(unit);
+  std::ofstream(folder / "table.c") << tableOf("nest", unit.descriptors)
+                                    << tableOf("region_nest", std::views::values(unit.regionDescriptors));
 
   std::vector<std::string> link{toolchain.compiler, "-shared", "-fPIC", "-o", folder / "unit.so", folder / "table.c"};
   const auto compile = [&](const char* source, std::string_view name, std::vector<std::string> command) {

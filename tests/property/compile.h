@@ -16,7 +16,8 @@ struct Toolchain {
   bool forcesWideIndex = false; ///< Drawn sizes are small, so a GPU would always index in 32 bits.
 };
 
-/// Leaves the sources and "unit.so" in `folder`. The library has an array `mdh_test_nests` of pointers to descriptors.
+/// Leaves the sources and "unit.so" in `folder`. The library has the arrays `mdh_test_nests` and
+/// `mdh_test_region_nests` of pointers to descriptors.
 Failure buildUnit(std::span<const ir::Nest> nests, const codegen::Options& options, const Toolchain& toolchain,
                   const std::filesystem::path& folder);
 

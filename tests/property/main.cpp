@@ -2,6 +2,7 @@
 #include "ir/text.h"
 #include "tests/property/call.h"
 #include "tests/property/compile.h"
+#include "tests/property/slices.h"
 
 #include <dlfcn.h>
 #include <getopt.h>
@@ -26,6 +27,7 @@ constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-te
   --operators       draw users' operators, scans and scatters
   --rows            draw stencils with borders, and loops along rows
   --lanes           draw control flow, gathers and arrays of structs
+  --slices          run in slices, with the baseline kernels, and check their envelopes
   --calls N         calls of each nest, each with its own sizes (6)
   --points N        the most points of one call (20000)
   --cc PROGRAM      the C compiler (cc)
@@ -41,7 +43,7 @@ struct Settings {
   std::uint64_t seed = 1, count = 16, schedules = 0, calls = 6, points = 20000;
   std::string compiler = "cc", oclgrind, keep;
   bool printsNests = false, printsCuda = false, hasWideIndex = false, hasOperators = false;
-  bool drawsConfigurations = false, hasRows = false, triesLanes = false;
+  bool drawsConfigurations = false, hasRows = false, triesLanes = false, runsSlices = false;
 
   Family family() const {
     return hasOperators ? Family::Operators : hasRows ? Family::Rows : triesLanes ? Family::Lanes : Family::Basic;
@@ -67,15 +69,24 @@ std::optional<Settings> parseSettings(int count, char** words) {
   const std::array texts{&settings.compiler, &settings.oclgrind, &settings.keep};
   const std::array flags{&settings.printsNests,  &settings.printsCuda,          &settings.hasWideIndex,
                          &settings.hasOperators, &settings.drawsConfigurations, &settings.hasRows,
-                         &settings.triesLanes};
-  const option options[] = {{"seed", 1, nullptr, 0},           {"count", 1, nullptr, 0},
-                            {"schedules", 1, nullptr, 0},      {"calls", 1, nullptr, 0},
-                            {"points", 1, nullptr, 0},         {"cc", 1, nullptr, 0},
-                            {"oclgrind", 1, nullptr, 0},       {"keep", 1, nullptr, 0},
-                            {"print", 0, nullptr, 0},          {"print-cuda", 0, nullptr, 0},
-                            {"wide-index", 0, nullptr, 0},     {"operators", 0, nullptr, 0},
-                            {"configurations", 0, nullptr, 0}, {"rows", 0, nullptr, 0},
-                            {"lanes", 0, nullptr, 0},          {}};
+                         &settings.triesLanes,   &settings.runsSlices};
+  const option options[] = {{"seed", 1, nullptr, 0},
+                            {"count", 1, nullptr, 0},
+                            {"schedules", 1, nullptr, 0},
+                            {"calls", 1, nullptr, 0},
+                            {"points", 1, nullptr, 0},
+                            {"cc", 1, nullptr, 0},
+                            {"oclgrind", 1, nullptr, 0},
+                            {"keep", 1, nullptr, 0},
+                            {"print", 0, nullptr, 0},
+                            {"print-cuda", 0, nullptr, 0},
+                            {"wide-index", 0, nullptr, 0},
+                            {"operators", 0, nullptr, 0},
+                            {"configurations", 0, nullptr, 0},
+                            {"rows", 0, nullptr, 0},
+                            {"lanes", 0, nullptr, 0},
+                            {"slices", 0, nullptr, 0},
+                            {}};
   for (int found = 0, code = 0; (code = getopt_long(count, words, "", options, &found)) != -1;) {
     const auto which = static_cast<std::size_t>(found);
     if (code != 0)
@@ -140,8 +151,11 @@ public:
         std::ofstream(folder / "kernels.cu") << codegen::emit(codegen::Output::Cuda, nests, settings_.options());
         return Failure();
       });
+    codegen::Options options = settings_.options();
+    for (std::size_t position = 0; position < count && settings_.runsSlices; ++position)
+      options.regionNests.insert(position);
     int failures = 0;
-    if (const Failure failure = runInChild([&] { return buildUnit(nests, settings_.options(), toolchain, folder); })) {
+    if (const Failure failure = runInChild([&] { return buildUnit(nests, options, toolchain, folder); })) {
       for (std::uint64_t next = 0; count > 1 && next < count; ++next)
         failures += check(seed + next, 1);
       if (failures == 0)
@@ -167,6 +181,8 @@ private:
         static_cast<const mdh_nest* const*>(handle != nullptr ? dlsym(handle, "mdh_test_nests") : nullptr);
     if (table == nullptr)
       return dlerror();
+    const auto* regionTable = static_cast<const mdh_region_nest* const*>(dlsym(handle, "mdh_test_region_nests"));
+    const mdh_region_nest* sliced = settings_.runsSlices ? regionTable[position] : nullptr;
     fs::remove(scratch_ / "trace");
     fs::remove(scratch_ / "oclgrind");
     for (std::uint64_t number = 0; number < settings_.calls; ++number) {
@@ -174,16 +190,21 @@ private:
       const std::uint64_t points = settings_.points / (3 * number < settings_.calls ? 64 : number % 2 == 0 ? 8 : 1);
       const Call expected(problem, number, points);
       std::ofstream(scratch_ / "call") << "with " << expected.parameters() << ":\n";
-      if (Failure failure = compare(problem, *table[position], expected, Call(problem, number, points)))
+      if (Failure failure = compare(problem, *table[position], sliced, expected, Call(problem, number, points), number))
         return failure;
     }
     return std::nullopt;
   }
 
-  Failure compare(const Problem& problem, const mdh_nest& descriptor, const Call& expected, const Call& actual) const {
+  Failure compare(const Problem& problem, const mdh_nest& descriptor, const mdh_region_nest* sliced,
+                  const Call& expected, const Call& actual, std::uint64_t number) const {
     const ir::Outcome outcome = ir::interpret(problem.nest, expected.arguments());
     if (outcome.kind == ir::Outcome::Kind::Fault)
       return "the drawn nest is faulty: " + outcome.reason;
+    if (sliced != nullptr && outcome.kind == ir::Outcome::Kind::Done) {
+      const Failure failure = runInSlices(*sliced, actual, static_cast<std::int64_t>(1 + (number % 3)));
+      return failure ? failure : actual.differenceFrom(expected);
+    }
     std::vector<mdh_value> arguments(actual.arguments().size());
     static_assert(sizeof(mdh_value) == sizeof(ir::Argument));
     std::memcpy(arguments.data(), actual.arguments().data(), actual.arguments().size_bytes());
@@ -217,7 +238,8 @@ private:
               << (settings_.oclgrind.empty() ? "" : " --oclgrind ") << settings_.oclgrind
               << (settings_.hasWideIndex ? " --wide-index" : "") << (settings_.hasOperators ? " --operators" : "")
               << (settings_.hasRows ? " --rows" : "") << (settings_.triesLanes ? " --lanes" : "")
-              << (settings_.drawsConfigurations ? " --configurations" : "") << "\n\n";
+              << (settings_.drawsConfigurations ? " --configurations" : "") << (settings_.runsSlices ? " --slices" : "")
+              << "\n\n";
   }
 
   Settings settings_;

@@ -13,6 +13,7 @@ add_executable(runtime-tests
   opencl_test.cpp
   recent_calls_test.cpp
   runtime_test.cpp
+  time_tiles_test.cpp
   verify_test.cpp)
 target_compile_definitions(runtime-tests PRIVATE MDH_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 target_link_libraries(runtime-tests PRIVATE runtime_test_support)

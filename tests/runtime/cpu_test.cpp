@@ -283,5 +283,12 @@ TEST_F(Cpu, ReadsTheTightestQuotaOfEitherKindOfControlGroup) {
   EXPECT_EQ(readCpuQuota(folder), 1U);
 }
 
+TEST_F(Cpu, DividesTheSharedCacheAmongItsProcessors) {
+  EXPECT_EQ(readSharedCacheBytes(folder), 0);
+  writeFile(folder + "/sys/devices/system/cpu/cpu0/cache/index3/size", "32768K\n");
+  writeFile(folder + "/sys/devices/system/cpu/cpu0/cache/index3/shared_cpu_map", "000000ff,000000ff\n");
+  EXPECT_EQ(readSharedCacheBytes(folder), 2 << 20);
+}
+
 } // namespace
 } // namespace mdh::runtime

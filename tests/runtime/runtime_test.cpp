@@ -54,6 +54,7 @@ TEST(Settings, NamesABadValueAndTheCure) {
                                                       {"MDH_THREADS", "99999999999999999999", "from 1 to 4096"},
                                                       {"MDH_ISA", "sse", "baseline, avx2, avx512"},
                                                       {"MDH_VECTOR_BYTES", "8", "16, 32, 64"},
+                                                      {"MDH_TILE_BYTES", "0", "1"},
                                                       {"MDH_AS_GPU", "yes", "0, 1"},
                                                       {"MDH_VERIFY", "yes", "0, 1"},
                                                       {"MDH_DEVICE_MEMORY", "1G", "whole number"}};

@@ -262,8 +262,23 @@ void mdh1_end(mdh_call* call);
 /* Several nests in one. */
 typedef struct mdh_fusion mdh_fusion;
 
+/* Group g of a launch accesses no byte of the buffer outside `g * stride + [first, end)`, counted from its address.
+ * `use` is MDH_READ or MDH_WRITE. Where nothing is known, the range is +-2^60 with a stride of zero. */
+typedef struct mdh_envelope {
+  unsigned buffer, use;
+  long long first, end, stride;
+} mdh_envelope;
+
 /* How `cpu` can run a part of a nest. */
-typedef struct mdh_slices mdh_slices;
+typedef struct mdh_slices {
+  unsigned size;
+  unsigned most_envelopes;
+  /* Takes a launch that `choose` gave for `cpu` without scratch, and changes it and the values so that its groups are
+   * consecutive slices of one axis, with about `grains` register tiles along it each. The results keep their bits.
+   * Returns the number of envelopes, which cover all that the groups access, or -1 with nothing changed. */
+  int (*cut)(mdh_value* values, const mdh_device_facts* device, mdh_launch* launch, long long grains,
+             mdh_envelope* envelopes);
+} mdh_slices;
 
 /* Reports the memory that a function of a nest's descriptor is going to access, each part before it is read. An access
  * has its address in `table`, and the row zero. */
