@@ -8,6 +8,7 @@ add_library(mdhrt_core STATIC
   call.cpp
   capture/capture.cpp
   capture/snapshot.cpp
+  costs.cpp
   cpu/cpu_device.cpp
   cpu/machine.cpp
   cpu/memory.cpp
@@ -18,7 +19,10 @@ add_library(mdhrt_core STATIC
   cuda/cuda_device.cpp
   cuda/engine.cpp
   cuda/modules.cpp
+  cuda/presence.cpp
+  cuda/program_arrays.cpp
   cuda/program_state.cpp
+  cuda/shadows.cpp
   cuda/staging.cpp
   device.cpp
   device_memory.cpp
@@ -35,6 +39,7 @@ add_library(mdhrt_core STATIC
   placement.cpp
   recent_calls.cpp
   regions/at_once.cpp
+  regions/auto_stage.cpp
   regions/chain.cpp
   regions/fusion_window.cpp
   regions/gpu_stage.cpp

@@ -4,50 +4,11 @@
 #include "runtime/auto_device.h"
 
 #include "runtime/background.h"
-#include "runtime/byte_set.h"
+#include "runtime/costs.h"
+#include "runtime/regions/auto_stage.h"
 
 namespace mdh::runtime {
 namespace {
-
-/// No schedule shares so little work, and a process with only such calls need not count its processors.
-constexpr double tinyWork = 8192;
-
-constexpr double driverSeconds = 0.3;
-constexpr double buildSeconds = 0.1;
-constexpr double launchSeconds = 50e-6;
-constexpr double copyBytesPerSecond = 10e9;
-constexpr double hostBytesPerSecond = 20e9;
-constexpr double plausibleGpuOperationsPerSecond = 10e12;
-
-double bytesOf(const mdh_footprint& footprint, unsigned elementSize) {
-  double bytes = elementSize;
-  for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count)))
-    bytes *= step.stride != 0 ? static_cast<double>(step.count) : 1;
-  return bytes;
-}
-
-/// Estimates the bytes that would cross to a GPU and back: each buffer's footprints, but no more than their span.
-double trafficOf(const Call& call) {
-  SmallArray<Span, 64> spans(call.buffers().size());
-  if (!findBufferSpans(call, spans.data()))
-    return std::numeric_limits<double>::max();
-  double total = 0;
-  for (unsigned buffer = 0; buffer < call.buffers().size(); ++buffer) {
-    double in = 0;
-    double out = 0;
-    for (unsigned i = 0; i < call.accesses().size(); ++i) {
-      const mdh_access& access = call.accesses()[i];
-      if (access.buffer != buffer || call.footprints()[i].active == 0)
-        continue;
-      const double bytes = bytesOf(call.footprints()[i], call.buffers()[buffer].element_size);
-      in += access.use != MDH_OVERWRITE ? bytes : 0;
-      out += access.use != MDH_READ ? bytes : 0;
-    }
-    const auto span = static_cast<double>(spans.data()[buffer].size());
-    total += std::min(in, span) + std::min(out, span);
-  }
-  return total;
-}
 
 /// Adds a saving to a sum, and returns whether the sum now covers the cost.
 bool covers(std::atomic<double>& sum, double saving, double cost) {
@@ -64,38 +25,52 @@ void keepOnCpu(NestState& nest, const std::string& location, const std::exceptio
 
 } // namespace
 
-AutoDevice::~AutoDevice() { awaitBackground(std::numeric_limits<double>::infinity()); }
+AutoDevice::~AutoDevice() {
+  awaitBackground(std::numeric_limits<double>::infinity());
+  for (const std::atomic<Device*>& device : cudaDevices_)
+    delete device.load();
+}
 
 const char* AutoDevice::run(Call& call, Report& report) {
-  if (call.work() < tinyWork)
+  if (call.work() < cost::tinyWork)
     return cpu_.runOnCaller(call, report);
-  if (call.work() < launchSeconds * cpu_.operationsPerSecond(call.nest()) || (searched_.load() && !gpu_))
+  if (call.work() < cost::launchSeconds * cpu_.operationsPerSecond(call.nest()) || lacksGpu())
     return cpu_.run(call, report);
-  if (const std::optional<double> saving = savingOnGpu(call); saving && tryOnGpu(call, report, *saving))
+  if (tryAlone(call, report))
     return nullptr;
   const char* reason = cpu_.run(call, report);
   report.isRepeatable = false;
   return reason;
 }
 
-std::optional<double> AutoDevice::savingOnGpu(const Call& call) {
-  const double traffic = trafficOf(call);
-  const double cpuSeconds = std::max(call.work() / cpu_.operationsPerSecond(call.nest()), traffic / hostBytesPerSecond);
-  const auto savingAt = [&](double operationsPerSecond) {
-    return cpuSeconds - (launchSeconds + (traffic / copyBytesPerSecond) + (call.work() / operationsPerSecond));
-  };
-  if (const double hope = savingAt(plausibleGpuOperationsPerSecond);
-      !searched_.load() && covers(missedSeconds_, hope, driverSeconds)) {
-    startInBackground([this] { search(); });
-    awaitBackground(patienceFor(hope, driverSeconds + buildSeconds));
-  }
-  if (!searched_.load() || !gpu_)
-    return std::nullopt;
+std::unique_ptr<Stage> AutoDevice::makeStage(CpuDevice& cpu, const Trace* trace) {
+  return makeAutoStage(*this, cpu, trace);
+}
 
-  NestState& state = call.state();
+bool AutoDevice::tryAlone(Call& call, Report& report) {
+  const double traffic = cost::trafficOf(call);
+  const double cpuSeconds = cost::onCpu(call, cpu_.operationsPerSecond(call.nest()), traffic);
+  const auto savingAt = [&](double operationsPerSecond) {
+    return cpuSeconds -
+           (cost::launchSeconds + (traffic / cost::copyBytesPerSecond) + (call.work() / operationsPerSecond));
+  };
+  const double hope = savingAt(cost::plausibleGpuOperationsPerSecond);
+  hopeFor(hope, hope);
+  if (gpu() == nullptr)
+    return false;
   const double saving = savingAt(gpu_->operationsPerSecond(call.nest()));
-  return !state.keptOnCpu.load() && covers(state.missedSeconds, saving, buildSeconds) ? std::optional(saving)
-                                                                                      : std::nullopt;
+  Report attempt = report;
+  if (!tryOnGpu(call, saving, saving, [&] { return gpu_->run(call, attempt); }))
+    return false;
+  report = attempt;
+  return true;
+}
+
+void AutoDevice::hopeFor(double saving, double atStake) {
+  if (!searched_.load() && covers(missedSeconds_, saving, cost::driverSeconds)) {
+    startInBackground([this] { search(); });
+    awaitBackground(patienceFor(atStake, cost::driverSeconds + cost::buildSeconds));
+  }
 }
 
 void AutoDevice::search() {
@@ -105,19 +80,29 @@ void AutoDevice::search() {
     std::unique_ptr<Device> gpu = openGpu_();
     if (gpu && !isExiting())
       gpu->open();
-    gpu_ = std::move(gpu);
+    if (const std::optional<unsigned> number = gpu ? gpu->cudaNumber() : std::nullopt) {
+      gpu_ = &makeOnce(cudaDevices_.at(*number), [&] { return std::move(gpu); });
+    } else {
+      otherGpu_ = std::move(gpu);
+      gpu_ = otherGpu_.get();
+    }
   } catch (const std::exception& error) {
     warn(std::string(error.what()) + "\nThe CPU takes over.");
   }
   searched_.store(true);
 }
 
+Device& AutoDevice::cudaDevice(unsigned number) {
+  return makeOnce(cudaDevices_.at(number), [&] { return openCuda_(number); });
+}
+
 /// Starts the builds that the call lacks. The GPU is locked during any build, even for a nest that needs none.
-bool AutoDevice::isBuilt(Call& call, double saving) {
+bool AutoDevice::isBuilt(Call& call, double atStake) {
   NestState& state = call.state();
+  const double patience = patienceFor(atStake, cost::buildSeconds);
   constexpr int mostRounds = 4; // A built kernel's limits may lead to another schedule.
   for (int round = 0; round < mostRounds; ++round) {
-    if (!awaitBackground(patienceFor(saving, buildSeconds)) || state.keptOnCpu.load())
+    if (!awaitBackground(patience) || state.keptOnCpu.load())
       break;
     call.makeExact();
     std::function<void()> build = gpu_->buildFor(call);
@@ -131,26 +116,27 @@ bool AutoDevice::isBuilt(Call& call, double saving) {
             keepOnCpu(state, location, error);
           }
         });
-    if (!started || patienceFor(saving, buildSeconds) == 0)
+    if (!started || patience == 0)
       break;
   }
   return false;
 }
 
-bool AutoDevice::tryOnGpu(Call& call, Report& report, double saving) {
+bool AutoDevice::tryOnGpu(Call& call, double saving, std::optional<double> atStake,
+                          const std::function<const char*()>& run) {
+  NestState& state = call.state();
+  if (state.keptOnCpu.load() || !covers(state.missedSeconds, saving, cost::buildSeconds))
+    return false;
   try {
-    if (!isBuilt(call, saving))
+    if (atStake && !isBuilt(call, *atStake))
       return false;
-    Report attempt = report;
-    if (gpu_->run(call, attempt) == nullptr) {
-      report = attempt;
+    if (run() == nullptr)
       return true;
-    }
-    call.state().keptOnCpu.store(true);
+    state.keptOnCpu.store(true);
   } catch (const LostResults&) {
     throw;
   } catch (const Error& error) {
-    keepOnCpu(call.state(), call.nest().location, error);
+    keepOnCpu(state, call.nest().location, error);
   }
   return false;
 }

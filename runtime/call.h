@@ -108,6 +108,7 @@ public:
   [[nodiscard]] double work() const { return work_; }
   /// Of the device for which `choose` last ran.
   [[nodiscard]] unsigned workers() const { return workers_; }
+  mdh_value* values() { return values_.data(); }
   [[nodiscard]] const mdh_value* values() const { return values_.data(); }
   [[nodiscard]] void* pointerOf(const mdh_buffer& buffer) const { return values()[buffer.value].pointer; }
   [[nodiscard]] int64_t scratchBytesOf(const mdh_buffer& buffer) const { return values()[buffer.value].i64; }

@@ -3,6 +3,7 @@
 #include "runtime/call.h"
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -52,6 +53,9 @@ public:
   virtual std::unique_ptr<Stage> makeStage(CpuDevice& cpu, const Trace* trace);
   /// The same for a GPU that `auto` has found.
   virtual std::unique_ptr<GpuStage> makeGpuStage(CpuDevice& cpu, const Trace* trace);
+
+  /// Its N, if it is `cuda:N`.
+  [[nodiscard]] virtual std::optional<unsigned> cudaNumber() const { return std::nullopt; }
 
   /// For the cost model of `auto`: the scalar operations a second that this nest can expect.
   [[nodiscard]] virtual double operationsPerSecond(const mdh_nest& nest) = 0;

@@ -17,8 +17,21 @@ KernelText::KernelText(const Call& call, unsigned kernel, const char* nestSource
 
 bool DriverOwner::claim() {
   const int64_t self = forkCount();
-  int64_t found = -1;
-  return owner_.compare_exchange_strong(found, self) || found == self;
+  int64_t found = owner_.load();
+  return (found == -1 && owner_.compare_exchange_strong(found, self)) || found == self;
+}
+
+bool DriverOwner::isAnotherProcess() const {
+  const int64_t owner = owner_.load();
+  return owner != -1 && owner != forkCount();
+}
+
+DriverDevice::DriverDevice(DeviceName id, DriverOwner& owner, double operationsPerSecond, Open open)
+    : id_(id), name_((id.kind == DeviceKind::Cuda ? "cuda:" : "opencl:") + std::to_string(id.index)), owner_(owner),
+      operationsPerSecond_(operationsPerSecond), open_(std::move(open)) {}
+
+std::optional<unsigned> DriverDevice::cudaNumber() const {
+  return id_.kind == DeviceKind::Cuda ? std::optional(id_.index) : std::nullopt;
 }
 
 const char* DriverDevice::run(Call& call, Report& report) {

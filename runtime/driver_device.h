@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/device.h"
+#include "runtime/settings.h"
 
 #include <functional>
 #include <mutex>
@@ -42,6 +43,7 @@ public:
 class DriverOwner {
 public:
   bool claim();
+  [[nodiscard]] bool isAnotherProcess() const;
 
 private:
   std::atomic<int64_t> owner_{-1};
@@ -51,8 +53,7 @@ private:
 class DriverDevice final : public Device {
 public:
   using Open = std::function<std::unique_ptr<Session>()>;
-  DriverDevice(std::string name, DriverOwner& owner, double operationsPerSecond, Open open)
-      : name_(std::move(name)), owner_(owner), operationsPerSecond_(operationsPerSecond), open_(std::move(open)) {}
+  DriverDevice(DeviceName id, DriverOwner& owner, double operationsPerSecond, Open open);
 
   const char* run(Call& call, Report& report) override;
   void open() override;
@@ -61,6 +62,7 @@ public:
   std::unique_ptr<Stage> makeStage(CpuDevice& cpu, const Trace* trace) override;
   std::unique_ptr<GpuStage> makeGpuStage(CpuDevice& cpu, const Trace* trace) override;
   double operationsPerSecond(const mdh_nest& nest) override;
+  [[nodiscard]] std::optional<unsigned> cudaNumber() const override;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// False until the session is open.
@@ -73,6 +75,7 @@ public:
 private:
   const char* withSession(const std::function<const char*(Session&)>& action);
 
+  DeviceName id_;
   std::string name_;
   DriverOwner& owner_;
   double operationsPerSecond_;

@@ -1,4 +1,5 @@
 // The functions that generated code calls. No exception and no change to errno gets past them.
+#include "mdh/cuda.h"
 #include "runtime/regions/region.h"
 #include "runtime/runtime.h"
 #include "runtime/threads_own.h"
@@ -96,4 +97,8 @@ using mdh::runtime::spanAt;
 
 [[gnu::visibility("default")]] void mdh1_finish(mdh_region* const* region) {
   calledFromC([&] { regionAt(*region).finish(); });
+}
+
+[[gnu::visibility("default")]] CUstream_st* mdh1_set_cuda_stream(CUstream_st* stream) {
+  return std::exchange(mdh::runtime::programStream(), stream);
 }

@@ -27,9 +27,9 @@ template <class Visit> void RowTable::forEachRow(Visit visit) const {
   }
 }
 
-int64_t RowTable::addressOf(int64_t index) const {
+int64_t rowAddressIn(const void* table, int64_t index) {
   intptr_t address = 0;
-  std::memcpy(&address, pointers_ + (index * pointerSize), sizeof address);
+  std::memcpy(&address, static_cast<const std::byte*>(table) + (index * pointerSize), sizeof address);
   return address;
 }
 

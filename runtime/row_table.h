@@ -16,6 +16,8 @@ struct Claim {
   bool written;
 };
 
+int64_t rowAddressIn(const void* table, int64_t index);
+
 class RowTable {
 public:
   explicit RowTable(const void* pointers) : pointers_(static_cast<const std::byte*>(pointers)) {}
@@ -56,7 +58,7 @@ private:
     void operator()(void* memory) const { std::free(memory); } // NOLINT(cppcoreguidelines-no-malloc)
   };
 
-  [[nodiscard]] int64_t addressOf(int64_t index) const;
+  [[nodiscard]] int64_t addressOf(int64_t index) const { return rowAddressIn(pointers_, index); }
   /// Calls `visit(index, row)` for each touched row, in order.
   template <class Visit> void forEachRow(Visit visit) const;
 

@@ -2,6 +2,7 @@
 
 #include "runtime/auto_device.h"
 #include "runtime/cuda/cuda_device.h"
+#include "runtime/cuda/presence.h"
 #include "runtime/floating_point.h"
 #include "runtime/opencl/opencl_device.h"
 #include "runtime/recent_calls.h"
@@ -70,10 +71,13 @@ std::unique_ptr<Device> makeDriverDevice(const Settings& settings) {
 }
 
 Runtime::Runtime(const Settings& settings)
-    : cpu_(settings), mayUseCpu_(settings.device.kind == DeviceKind::Cpu || settings.device.kind == DeviceKind::Auto),
+    : named_(settings.device), cpu_(settings),
+      mayUseCpu_(settings.device.kind == DeviceKind::Cpu || settings.device.kind == DeviceKind::Auto),
       verifies_(settings.verify) {
   other_ = settings.device.kind == DeviceKind::Auto
-               ? std::make_unique<AutoDevice>(cpu_, [settings] { return findFastestGpu(settings); })
+               ? std::make_unique<AutoDevice>(
+                     cpu_, [settings] { return findFastestGpu(settings); },
+                     [settings](unsigned number) { return makeRatedCudaDevice(settings, number); })
                : makeDriverDevice(settings);
   device_ = settings.device.kind == DeviceKind::Cpu ? &cpu_ : other_.get();
   if (!settings.captureDirectory.empty()) {
@@ -87,7 +91,8 @@ Runtime::Runtime(const Settings& settings)
     number_ = ++runtimes;
 }
 
-bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments) {
+[[gnu::always_inline]] inline bool Runtime::beginAnywhere(mdh_call& notes, const mdh_nest& nest,
+                                                          const mdh_value* arguments) {
   const int64_t start = startClock();
   if (number_ == 0 || !Recollection::isRepeatable(nest))
     return beginAfresh(notes, nest, arguments, start, nullptr);
@@ -97,8 +102,49 @@ bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* argu
          beginAfresh(notes, nest, arguments, start, &recollection);
 }
 
+bool Runtime::begin(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments) {
+  if (const cu::Driver* driver = loadedCudaDriver()) [[unlikely]]
+    return beginBesideCuda(*driver, notes, nest, arguments);
+  return beginAnywhere(notes, nest, arguments);
+}
+
+[[gnu::noinline]] bool Runtime::beginBesideCuda(const cu::Driver& driver, mdh_call& notes, const mdh_nest& nest,
+                                                const mdh_value* arguments) {
+  const int64_t start = startClock();
+  const ProgramArrays arrays(driver, nest, arguments);
+  Device* const device = deviceFor(arrays);
+  if (device == nullptr)
+    return beginAnywhere(notes, nest, arguments);
+  const Fallback fallback = arrays.needShadows(MDH_PREPARE_READS | MDH_EPILOGUE_READS)
+                                ? runWithShadows(*device, arrays, nest, arguments, start)
+                                : run(*device, nest, arguments, start);
+  if (fallback) {
+    arrays.requireHostForLoop(describe(fallback, nest));
+    fallBack(notes, nest, fallback, start);
+  }
+  return !fallback;
+}
+
+Device* Runtime::deviceFor(const ProgramArrays& arrays) {
+  const std::optional<unsigned> owner = arrays.device();
+  if (!owner)
+    return nullptr;
+  if (verifies_) {
+    arrays.requireHost("MDH_VERIFY runs the original loop on the host", "Unset MDH_VERIFY");
+  } else if (capture_) {
+    arrays.requireHost("mdh-tune captures arrays on the host", "Tune a run with host arrays");
+  } else if (named_.kind != DeviceKind::Cuda && named_.kind != DeviceKind::Auto) {
+    arrays.requireHost("MDH_DEVICE names a device that cannot reach it",
+                       "Set MDH_DEVICE to 'auto' or 'cuda:" + std::to_string(*owner) + "'");
+  } else {
+    arrays.requireDevice(named_.kind == DeviceKind::Cuda ? named_.index : *owner);
+    return named_.kind == DeviceKind::Cuda ? device_ : &static_cast<AutoDevice&>(*device_).cudaDevice(*owner);
+  }
+  return nullptr;
+}
+
 bool Runtime::repeatIfBrief(const mdh_nest& nest, const mdh_value* arguments, double work) {
-  if (number_ == 0 || !Recollection::isRepeatable(nest))
+  if (number_ == 0 || loadedCudaDriver() != nullptr || !Recollection::isRepeatable(nest))
     return false;
   const int64_t start = startClock();
   Recollection recollection;
@@ -131,8 +177,8 @@ void Runtime::fallBack(mdh_call& notes, const mdh_nest& nest, Fallback fallback,
                                             int64_t start, const Recollection* recollection) {
   Notes own{.nest = &nest, .fallback = {}, .start = start, .verification = nullptr};
   if (device_ != nullptr) {
-    own.fallback =
-        verifies_ ? runVerified(nest, arguments, start, own.verification) : run(nest, arguments, start, recollection);
+    own.fallback = verifies_ ? runVerified(nest, arguments, start, own.verification)
+                             : run(*device_, nest, arguments, start, recollection);
     if (!own.fallback && own.verification == nullptr)
       return true;
   }
@@ -140,7 +186,7 @@ void Runtime::fallBack(mdh_call& notes, const mdh_nest& nest, Fallback fallback,
   return false;
 }
 
-Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t start,
+Fallback Runtime::run(Device& device, const mdh_nest& nest, const mdh_value* arguments, int64_t start,
                       const Recollection* recollection) {
   const DefaultFloatingPoint modes;
   Call call(nest, arguments);
@@ -155,7 +201,7 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
   Tally* const tally = capture_ ? capture_->notice(call) : nullptr;
   Report report;
   report.timed = trace_ != nullptr;
-  if (const char* reason = runOn(rows && rows->needCpu() ? cpu_ : *device_, call, report))
+  if (const char* reason = runOn(rows && rows->needCpu() ? cpu_ : device, call, report))
     return {.reason = reason};
   if (recollection != nullptr && report.isRepeatable)
     recollection->remember(number_, call, cpu_);
@@ -169,13 +215,31 @@ Fallback Runtime::run(const mdh_nest& nest, const mdh_value* arguments, int64_t 
   return {};
 }
 
+Fallback Runtime::runWithShadows(Device& device, const ProgramArrays& arrays, const mdh_nest& nest,
+                                 const mdh_value* arguments, int64_t start) {
+  const DefaultFloatingPoint modes;
+  Call call(nest, arguments);
+  Fallback fallback;
+  arrays.withShadows(MDH_PREPARE_READS, call.values(), [&] { fallback.reason = call.prepare(); });
+  fallback = fallback ? fallback : checkOverlaps(call);
+  Report report;
+  report.timed = trace_ != nullptr;
+  fallback = fallback ? fallback : Fallback{.reason = runOn(device, call, report)};
+  if (fallback)
+    return fallback;
+  arrays.withShadows(MDH_EPILOGUE_READS, call.values(), [&] { call.runEpilogue(); });
+  if (trace_)
+    traceRun(call, report, start);
+  return {};
+}
+
 Fallback Runtime::runVerified(const mdh_nest& nest, const mdh_value* arguments, int64_t start,
                               Verification*& verification) {
   if (!Verification::isPossible(nest)) {
     if (!Call(nest, arguments).state().warnedOfNoReplay.exchange(true))
       warn(std::string(nest.location) + ": MDH_VERIFY=1 cannot check this nest, which another version of mdhcc "
                                         "generated; generate it again with the one that belongs to this runtime");
-    return run(nest, arguments, start);
+    return run(*device_, nest, arguments, start);
   }
   const DefaultFloatingPoint modes;
   auto pending = std::make_unique<Verification>(nest, arguments);

@@ -2,6 +2,7 @@
 
 #include "runtime/capture/capture.h"
 #include "runtime/cpu/cpu_device.h"
+#include "runtime/cuda/program_arrays.h"
 #include "runtime/overlap.h"
 #include "runtime/settings.h"
 #include "runtime/trace.h"
@@ -39,21 +40,30 @@ public:
   std::unique_ptr<Stage> makeStage();
   /// Runs a call that the thread remembers, if it has less work than that.
   bool repeatIfBrief(const mdh_nest& nest, const mdh_value* arguments, double work);
+  /// The device that must run a call for the sake of these arrays. Null if they leave the choice free: the host may
+  /// then use them.
+  Device* deviceFor(const ProgramArrays& arrays);
   /// Leaves the notes for `end`.
   static void fallBack(mdh_call& notes, const mdh_nest& nest, Fallback fallback, int64_t start);
 
 private:
+  bool beginBesideCuda(const cu::Driver& driver, mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments);
+  bool beginAnywhere(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments);
   bool beginAfresh(mdh_call& notes, const mdh_nest& nest, const mdh_value* arguments, int64_t start,
                    const Recollection* recollection);
   bool repeat(const Course& course, int64_t start);
-  Fallback run(const mdh_nest& nest, const mdh_value* arguments, int64_t start,
+  Fallback run(Device& device, const mdh_nest& nest, const mdh_value* arguments, int64_t start,
                const Recollection* recollection = nullptr);
+  /// For a call whose guards or epilogue read the program's device memory.
+  Fallback runWithShadows(Device& device, const ProgramArrays& arrays, const mdh_nest& nest, const mdh_value* arguments,
+                          int64_t start);
   /// Runs the kernels on copies. Without a fallback, `verification` awaits the original loop, or is null if the nest
   /// cannot be verified and has simply run.
   Fallback runVerified(const mdh_nest& nest, const mdh_value* arguments, int64_t start, Verification*& verification);
   void traceRun(const Call& call, const Report& report, int64_t start) const;
   void traceRun(const Course& course, const Report& report, int64_t start) const;
 
+  DeviceName named_;
   CpuDevice cpu_;
   std::unique_ptr<Device> other_;
   Device* device_ = nullptr; ///< Null for `seq`.

@@ -82,6 +82,7 @@ private:
                                  {"replay", '&' + replay()}});
     if (deciding_ && !nest_.allowsRoughness && nest_.rowBuffers.empty()) // The runtime changes those arguments.
       fields.emplace_back("argument_roles", array("unsigned char", "argument_roles", argumentRoles()));
+    fields.emplace_back("host_uses", array("unsigned char", "host_uses", hostUses()));
     if (nest_.allowsRoughness)
       fields.emplace_back("roughness", std::to_string(program_.slotOf(nest_.allowsRoughness) + 1));
     if (!nest_.rowBuffers.empty())
@@ -120,6 +121,31 @@ private:
       if (slot < roles.size())
         roles[slot] += " + MDH_DECIDES";
     return roles;
+  }
+
+  /// Empty if the host's functions access no buffer.
+  std::vector<std::string> hostUses() const {
+    std::vector<std::string> uses;
+    const auto note = [&](const Buffer& buffer, const std::string& flag) {
+      if (buffer->memory != Memory::Argument)
+        return;
+      uses.resize(program_.buffers.size(), "0");
+      if (std::string& use = uses[program_.positionOf(buffer)]; !use.ends_with(flag))
+        use = use == "0" ? flag : use + " | " + flag;
+    };
+    const auto noteLoads = [&](const Block& code, const std::string& flag) {
+      forEachNode(code, [&](const Expr& node) {
+        if (const auto* load = node.as<Load>())
+          note(load->buffer, flag);
+      });
+    };
+    noteLoads(nest_.setup, "MDH_PREPARE_READS");
+    noteLoads(nest_.epilogue, "MDH_EPILOGUE_READS");
+    forEachStmt(nest_.epilogue, [&](const Stmt& stmt) {
+      if (const auto* store = stmt.as<Store>())
+        note(store->buffer, "MDH_EPILOGUE_WRITES");
+    });
+    return uses;
   }
 
   std::vector<std::string> rowBuffers() const {

@@ -219,6 +219,7 @@ std::vector<std::string> linkArguments(const Request& request, const fs::path& l
 
 std::vector<std::string> addedArguments(const Request& request, const fs::path& libraries) {
   std::vector<std::string> arguments{"--start-no-unused-arguments", "-fplugin=" + (libraries / "libmdh.so").string()};
+  append(arguments, {"-idirafter", (libraries.parent_path() / "include").string()}); // For <mdh/cuda.h>.
   for (const std::string& option : request.forPlugin)
     arguments.push_back("-fplugin-arg-mdh-" + option);
   if (!request.tuningFile.empty()) // A build that reads -MD's output then compiles again after each tuning.

@@ -1,6 +1,7 @@
 #include "runtime/cuda/cuda_device.h"
 
 #include "runtime/cuda/engine.h"
+#include "runtime/cuda/program_state.h"
 #include "runtime/device_memory.h"
 #include "runtime/exit_guard.h"
 
@@ -8,8 +9,6 @@ namespace mdh::runtime {
 namespace {
 
 constexpr unsigned supported = MDH_NEEDS_DOUBLE | MDH_NEEDS_FLOAT | MDH_NEEDS_EXACT_FLOAT_DIVISION;
-
-DriverOwner driverOwner;
 
 class CudaSession final : public Session {
 public:
@@ -78,7 +77,7 @@ std::unique_ptr<Session> open(const Settings& settings, const CudaLoaders& load)
 }
 
 std::unique_ptr<Device> makeDevice(const Settings& settings, const CudaLoaders& load, double operationsPerSecond) {
-  return std::make_unique<DriverDevice>("cuda:" + std::to_string(settings.device.index), driverOwner,
+  return std::make_unique<DriverDevice>(DeviceName{DeviceKind::Cuda, settings.device.index}, cudaOwner(),
                                         operationsPerSecond, [settings, load] { return open(settings, load); });
 }
 
@@ -88,9 +87,15 @@ std::unique_ptr<Device> makeCudaDevice(const Settings& settings, const CudaLoade
   return makeDevice(settings, load, 0);
 }
 
+std::unique_ptr<Device> makeRatedCudaDevice(Settings settings, unsigned number, const CudaLoaders& load) {
+  const CancellationDeferred deferred;
+  settings.device = {.kind = DeviceKind::Cuda, .index = number};
+  return makeDevice(settings, load, describeCudaDevices(*load.driver(), settings).at(number).operationsPerSecond);
+}
+
 std::unique_ptr<Device> findCudaGpu(const Settings& settings, const CudaLoaders& load) {
   const CancellationDeferred deferred;
-  const cu::Driver* driver = driverOwner.claim() ? load.driver() : nullptr;
+  const cu::Driver* driver = cudaOwner().claim() ? load.driver() : nullptr;
   if (driver == nullptr)
     return nullptr;
   const std::vector<CudaDescription> devices = describeCudaDevices(*driver, settings);

@@ -53,8 +53,8 @@ std::unique_ptr<Session> open(const Settings& settings, const cl::Api* api) {
 }
 
 std::unique_ptr<Device> makeDevice(const Settings& settings, const OpenClLoader& load, double operationsPerSecond) {
-  return std::make_unique<DriverDevice>("opencl:" + std::to_string(settings.device.index), drivers, operationsPerSecond,
-                                        [settings, load] { return open(settings, load()); });
+  return std::make_unique<DriverDevice>(DeviceName{DeviceKind::OpenCl, settings.device.index}, drivers,
+                                        operationsPerSecond, [settings, load] { return open(settings, load()); });
 }
 
 } // namespace

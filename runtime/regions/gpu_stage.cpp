@@ -1,5 +1,6 @@
 #include "runtime/regions/gpu_stage.h"
 
+#include "runtime/cuda/program_arrays.h"
 #include "runtime/driver_device.h"
 #include "runtime/exit_guard.h"
 #include "runtime/lone_call.h"
@@ -19,8 +20,10 @@ public:
   }
 
   void submit(Step step) override {
-    if (atNest(step.call->nest(), [&] { return tryToSubmit(step); }) == nullptr)
+    const char* reason = atNest(step.call->nest(), [&] { return tryToSubmit(step); });
+    if (reason == nullptr)
       return;
+    ProgramArrays(*step.call).requireHostForLoop(reason);
     touchFootprints(*this, *step.call);
     runAtOnce(step, cpu_, cpu_, trace_);
   }

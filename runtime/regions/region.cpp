@@ -1,5 +1,6 @@
 #include "runtime/regions/region.h"
 
+#include "runtime/cuda/presence.h"
 #include "runtime/floating_point.h"
 #include "runtime/regions/fusion_window.h"
 #include "runtime/runtime.h"
@@ -34,6 +35,19 @@ template <class Action> void Region::withStages(Action action) {
   is_busy = stages_->isIdle() ? 0 : 1;
 }
 
+template <class Action>
+void Region::onHost(const ProgramArrays& arrays, unsigned reader, mdh_inspect* inspect, mdh_value* values,
+                    Action action) {
+  const auto announce = [this](Span bytes, unsigned use) { touch(bytes, use); };
+  if (arrays.needShadows(reader)) {
+    arrays.withShadows(reader, values, action, inspect, announce);
+    return;
+  }
+  if (inspect != nullptr && is_busy != 0)
+    forEachInspected(inspect, values, announce);
+  action();
+}
+
 bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, const mdh_value* arguments) {
   if (!runtime_.mayDefer())
     return runtime_.begin(notes, *nest.nest, arguments);
@@ -48,41 +62,37 @@ bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, c
     return runtime_.begin(notes, *nest.nest, arguments);
   }
   const DefaultFloatingPoint modes;
-  if (const Fallback fallback = prepare(*call, nest)) {
+  const cu::Driver* const cuda = loadedCudaDriver();
+  const ProgramArrays arrays = cuda != nullptr ? ProgramArrays(*cuda, *nest.nest, arguments) : ProgramArrays();
+  Device* const owner = runtime_.deviceFor(arrays);
+  if (const Fallback fallback = prepare(*call, nest, arrays, owner != nullptr ? *owner : runtime_.device())) {
     finish();
+    if (owner != nullptr)
+      arrays.requireHostForLoop(describe(fallback, *nest.nest));
     runtime_.fallBack(notes, *nest.nest, fallback, start);
     return false;
   }
-  if (mayGoAlone && is_busy == 0 && call->work() < briefWork)
+  if (mayGoAlone && owner == nullptr && is_busy == 0 && call->work() < briefWork)
     return runtime_.begin(notes, *nest.nest, arguments);
-  submit(nest, std::move(call), results);
+  submit(nest, std::move(call), arrays, results);
   return true;
 }
 
-Fallback Region::prepare(Call& call, const mdh_region_nest& nest) {
-  inspect(nest.inspect_prepare, call.values());
-  if (const char* reason = call.prepare())
+Fallback Region::prepare(Call& call, const mdh_region_nest& nest, const ProgramArrays& arrays, Device& device) {
+  const char* reason = nullptr;
+  onHost(arrays, MDH_PREPARE_READS, nest.inspect_prepare, call.values(), [&] { reason = call.prepare(); });
+  if (reason != nullptr)
     return {.reason = reason};
   SmallArray<Span, 64> spans(call.buffers().size());
   if (!findBufferSpans(call, spans.data()))
     return {.reason = extentTooLarge};
   if (const Fallback overlap = checkOverlaps(call))
     return overlap;
-  return {.reason = runtime_.device().whyUnfit(call)};
+  return {.reason = device.whyUnfit(call)};
 }
 
-void Region::inspect(mdh_inspect* function, const mdh_value* values) {
-  const auto report = [](void* region, const void* address, long long /*row*/, long long first, long long bytes,
-                         long long use) {
-    if (bytes > 0)
-      static_cast<Region*>(region)->touch(
-          spanAt(static_cast<const char*>(address) + first, static_cast<uint64_t>(bytes)), static_cast<unsigned>(use));
-  };
-  if (function != nullptr && is_busy != 0)
-    function(values, report, this);
-}
-
-void Region::submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, Span results) {
+void Region::submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, const ProgramArrays& arrays,
+                    Span results) {
   if (!stages_)
     stages_ = makeFusionWindow(runtime_.makeStage());
   const auto epilogue = nest.nest->epilogue;
@@ -101,10 +111,8 @@ void Region::submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, Spa
     touch(results, MDH_READ);
     forget(results);
   }
-  if (epilogue != nullptr) {
-    inspect(nest.inspect_epilogue, values.data());
-    epilogue(values.data());
-  }
+  if (epilogue != nullptr)
+    onHost(arrays, MDH_EPILOGUE_READS, nest.inspect_epilogue, values.data(), [&] { epilogue(values.data()); });
 }
 
 Span Region::touch(Span bytes, unsigned use) {

@@ -1,11 +1,14 @@
 // A thread's regions: checks the guards of each call on current data, and hands the call to the stages.
 #pragma once
 
+#include "runtime/inspection.h"
 #include "runtime/overlap.h"
 #include "runtime/regions/stage.h"
 
 namespace mdh::runtime {
 
+class Device;
+class ProgramArrays;
 class Runtime;
 
 /// Regions within regions share it. It holds work and copies only while `is_busy`, and code without hooks runs only
@@ -32,9 +35,11 @@ public:
   void finish();
 
 private:
-  Fallback prepare(Call& call, const mdh_region_nest& nest);
-  void inspect(mdh_inspect* function, const mdh_value* values);
-  void submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, Span results);
+  Fallback prepare(Call& call, const mdh_region_nest& nest, const ProgramArrays& arrays, Device& device);
+  /// Runs one of the descriptor's functions, MDH_PREPARE_READS or the like, on current data.
+  template <class Action>
+  void onHost(const ProgramArrays& arrays, unsigned reader, mdh_inspect* inspect, mdh_value* values, Action action);
+  void submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, const ProgramArrays& arrays, Span results);
   template <class Action> void withStages(Action action);
 
   static constexpr size_t rememberedSpans = 6;
@@ -44,12 +49,5 @@ private:
   std::array<std::array<Span, rememberedSpans>, 2> allowed_{}; ///< For reading, and for writing.
   std::array<size_t, 2> oldest_{};
 };
-
-/// Saturates, since a size may come from a call that is about to fail.
-inline Span spanAt(const volatile void* address, uint64_t bytes) {
-  constexpr uint64_t highest = std::numeric_limits<int64_t>::max();
-  const uint64_t begin = std::min<uint64_t>(reinterpret_cast<uintptr_t>(address), highest);
-  return {.begin = static_cast<int64_t>(begin), .end = static_cast<int64_t>(begin + std::min(bytes, highest - begin))};
-}
 
 } // namespace mdh::runtime

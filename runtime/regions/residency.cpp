@@ -69,11 +69,11 @@ Residency::Plan* Residency::planFor(const Call& call) {
 Traffic Residency::trafficOf(const Call& call) {
   Traffic traffic;
   const Plan* plan = planFor(call);
-  for (const Part& part : plan != nullptr ? std::span(plan->parts) : std::span<const Part>()) {
-    const int64_t lacking = part.needed.without(valid_).size();
-    traffic.onDevice += lacking + part.written.without(dirty_).size();
-    traffic.onHost += part.needed.size() - part.needed.without(dirty_).size();
-    traffic.onHost += part.written.size() - part.written.without(valid_).size();
+  for (size_t i = 0; plan != nullptr && i < plan->parts.size(); ++i) {
+    const Part& part = plan->parts[i];
+    traffic.onDevice += part.needed.without(valid_).size() + part.written.without(dirty_).size();
+    // The host touches whole spans.
+    traffic.onHost += dirty_.within(plan->placement.copied[i].span).size() + valid_.within(part.writtenSpan).size();
   }
   return traffic;
 }

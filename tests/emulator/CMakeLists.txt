@@ -28,9 +28,9 @@ target_compile_definitions(mdh_cuda_emulator PRIVATE MDH_COMPILER="${compiler}" 
 # Every access and barrier of a kernel passes through these two. A fortified longjmp refuses to change stacks.
 set_source_files_properties(block.cpp launch.cpp PROPERTIES COMPILE_OPTIONS "-O2;-U_FORTIFY_SOURCE")
 target_link_libraries(mdh_cuda_emulator PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(mdh_cuda_emulator PRIVATE LINKER:-z,nodelete)
+target_link_options(mdh_cuda_emulator PRIVATE LINKER:-z,nodelete,-soname,libcuda.so.1)
 set_target_properties(mdh_cuda_emulator PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${folder} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  LIBRARY_OUTPUT_DIRECTORY ${folder} NO_SONAME ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 foreach(name libcuda.so.1 libnvrtc.so.13 libnvrtc.so)
   add_custom_command(TARGET mdh_cuda_emulator POST_BUILD VERBATIM
     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:mdh_cuda_emulator> ${folder}/${name})

@@ -209,10 +209,14 @@ MDH_ENTRY_POINT Status cuMemFree_v2(Address address) { return release(__func__, 
 MDH_ENTRY_POINT Status cuMemFreeHost(void* pointer) { return release(__func__, reinterpret_cast<Address>(pointer)); }
 MDH_ENTRY_POINT Status cuPointerGetAttributes(unsigned count, const int* attributes, void** answers,
                                               const void* pointer) {
-  constexpr int context = 1, memoryType = 2, isManaged = 8, deviceOrdinal = 9, noOrdinal = -2;
+  constexpr int context = 1, memoryType = 2, isManaged = 8, deviceOrdinal = 9, rangeStart = 11, rangeSize = 12,
+                noOrdinal = -2;
   return driverCall(__func__, [&] {
     Context* const owner = ownerOf(pointer);
     const std::optional<MemoryKind> kind = kindOf(pointer);
+    const std::span<unsigned char> range = owner != nullptr
+                                               ? owner->memory.find(reinterpret_cast<Address>(pointer), 1)->bytes()
+                                               : std::span<unsigned char>();
     const int type = kind == MemoryKind::Pinned ? onHost : onDevice;
     for (unsigned i = 0; i < count; ++i) {
       if (attributes[i] == context)
@@ -223,6 +227,10 @@ MDH_ENTRY_POINT Status cuPointerGetAttributes(unsigned count, const int* attribu
         *static_cast<int*>(answers[i]) = kind == MemoryKind::Managed ? 1 : 0;
       else if (attributes[i] == deviceOrdinal)
         *static_cast<int*>(answers[i]) = kind ? static_cast<int>(owner - primaryContexts().data()) : noOrdinal;
+      else if (attributes[i] == rangeStart)
+        *static_cast<void**>(answers[i]) = range.data();
+      else if (attributes[i] == rangeSize)
+        *static_cast<std::size_t*>(answers[i]) = range.size();
       else
         return refuse(Status::InvalidValue, concat("pointer attribute ", attributes[i], " is not emulated"));
     }

@@ -6,7 +6,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 if(PREBUILT)
   add_library(mdhrt SHARED IMPORTED)
-  set_target_properties(mdhrt PROPERTIES IMPORTED_LOCATION ${PREBUILT}/lib/libmdhrt.so)
+  set_target_properties(mdhrt PROPERTIES IMPORTED_LOCATION ${PREBUILT}/lib/libmdhrt.so
+                        INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/runtime/include)
 endif()
 
 # No CPU kernel runs here, and optimising them would be most of the build.
@@ -27,7 +28,7 @@ foreach(name IN LISTS programs)
   add_bundle(programs/${name})
   target_compile_options(${name} PRIVATE -O1)
   add_executable(${name}-program ${PROJECT_BINARY_DIR}/empty.c)
-  target_link_libraries(${name}-program PRIVATE ${name} -pthread)
+  target_link_libraries(${name}-program PRIVATE ${name} -pthread ${CMAKE_DL_LIBS})
   set_target_properties(${name}-program PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY programs)
   add_dependencies(all-programs ${name}-program)
 endforeach()

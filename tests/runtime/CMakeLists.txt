@@ -30,7 +30,7 @@ if(MDH_CUDA_HEADERS AND EXISTS ${MDH_CUDA_HEADERS}/cuda.h)
   target_compile_definitions(runtime-tests PRIVATE MDH_CUDA_TOOLKIT="${MDH_CUDA_HEADERS}/..")
 endif()
 
-add_executable(runtime-cuda-tests cuda_region_test.cpp cuda_test.cpp)
+add_executable(runtime-cuda-tests cuda_program_test.cpp cuda_region_test.cpp cuda_test.cpp)
 target_link_libraries(runtime-cuda-tests PRIVATE runtime_test_support)
 add_test(NAME runtime.cuda COMMAND mdh-cuda-emulator --devices 2 $<TARGET_FILE:runtime-cuda-tests>)
 add_test(NAME runtime.cuda-devices COMMAND mdh-cuda-emulator --devices 2 $<TARGET_FILE:mdh-devices>)

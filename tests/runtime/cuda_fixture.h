@@ -5,6 +5,7 @@
 #include "tests/runtime/fixture.h"
 
 #include <dlfcn.h>
+#include <filesystem>
 
 namespace mdh::runtime {
 
@@ -30,6 +31,12 @@ template <auto Function> struct Spy {
   static inline cu::Status status = cu::success;
 };
 
+template <cu::Enumerator Attribute, int Value> cu::Status withAttribute(int* value, cu::Enumerator which, int device) {
+  const cu::Status status = realDriver().deviceGetAttribute(value, which, device);
+  *value = which == Attribute ? Value : *value;
+  return status;
+}
+
 /// Calls one of the driver's functions that the runtime does not use.
 template <class... Arguments> cu::Status callDriver(const char* name, Arguments... arguments) {
   return reinterpret_cast<cu::Status (*)(Arguments...)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name))(arguments...);
@@ -38,6 +45,12 @@ template <class... Arguments> cu::Status callDriver(const char* name, Arguments.
 /// `driver` starts as the emulator's, and a test may replace its functions.
 class Cuda : public TestWithFolder {
 protected:
+  /// Saves compiling the same kernels for each test.
+  void shareCache() {
+    static const std::string shared = folder + "-cache";
+    [[maybe_unused]] static const int once = std::atexit([] { std::filesystem::remove_all(shared); });
+    settings.cacheDirectory = shared;
+  }
   Device& reopen() {
     device = makeCudaDevice(settings, loaders);
     return *device;

@@ -2,7 +2,6 @@
 #include "tests/runtime/cuda_fixture.h"
 #include "tests/runtime/stage_checks.h"
 
-#include <filesystem>
 #include <malloc.h>
 #include <map>
 #include <set>
@@ -48,11 +47,7 @@ struct StreamLog {
 
 class CudaRegion : public Cuda {
 protected:
-  CudaRegion() {
-    static const std::string sharedCache = folder + "-cache";
-    [[maybe_unused]] static const int once = std::atexit([] { std::filesystem::remove_all(sharedCache); });
-    settings.cacheDirectory = sharedCache;
-  }
+  CudaRegion() { shareCache(); }
   static void bump(StageRig& rig, std::vector<int>& data) {
     rig.increment({data.data(), 0}, {data.data(), 0}, 1, std::ssize(data));
   }

@@ -8,12 +8,6 @@
 namespace mdh::runtime {
 namespace {
 
-template <cu::Enumerator Attribute, int Value> cu::Status withAttribute(int* value, cu::Enumerator which, int device) {
-  const cu::Status status = realDriver().deviceGetAttribute(value, which, device);
-  *value = which == Attribute ? Value : *value;
-  return status;
-}
-
 TEST_F(Cuda, SlicesOfOneArrayMatchTheCpu) {
   checkSlicesOfOneArray(reopen(), true);
   settings.asGpu = true;

@@ -17,7 +17,8 @@ expect() {
   fi
 }
 
-expect 0 $'^mdh1_begin\nmdh1_end\nmdh1_share$' nm --dynamic --defined-only --just-symbols "$library"
+exported=$(printf 'mdh1_%s\n' begin begin_in end expire finish region release set_cuda_stream share touch touch_string wait)
+expect 0 "^$exported\$" nm --dynamic --defined-only --just-symbols "$library"
 [[ $(readelf --dynamic "$library") != *@(libstdc++|libOpenCL|libcuda|libnvrtc)* ]]
 
 expect 0 '^$' env MDH_THREADS=3 "$program" "$library"

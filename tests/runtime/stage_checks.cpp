@@ -15,6 +15,7 @@ StageRig::StageRig(Device& device, const Settings& settings)
 }
 
 void StageRig::submit(TestNest& one) {
+  beforeSubmit();
   std::unique_ptr<Call> call = one.preparedCall();
   regionNest_.nest = &call->nest();
   stage->submit({.nest = &regionNest_, .call = std::move(call), .locations = {one.location}});

@@ -30,6 +30,7 @@ public:
   Trace trace;
   IncrementNest nest{{nullptr, 0}, {nullptr, 0}, 1, 1};
   std::unique_ptr<Stage> stage;
+  std::function<void()> beforeSubmit = [] {};
 
 private:
   mdh_region_nest regionNest_{};

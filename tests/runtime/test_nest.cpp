@@ -136,6 +136,7 @@ template <class T> const T* TestNest::grown(const std::vector<T>& records) {
 
 const char* TestNest::prepareCall(mdh_value* values, mdh_footprint* footprints, double* work) {
   const TestNest& nest = nestIn(values);
+  nest.readValues(values, false);
   writeGrown(nest.footprints_, nest.growth, footprints);
   *work = nest.work;
   return nest.failedGuard;
@@ -177,7 +178,11 @@ mdh_nest& TestNest::descriptor() {
                  .kernels = grown(kernels_),
                  .prepare = prepareCall,
                  .choose = chooseLaunches,
-                 .epilogue = [](const mdh_value* values) { nestIn(values).epilogue(); },
+                 .epilogue =
+                     [](const mdh_value* values) {
+                       nestIn(values).readValues(values, true);
+                       nestIn(values).epilogue();
+                     },
                  .state = &state_,
                  .row_buffer_size = 0,
                  .row_buffer_count = 0,
@@ -186,7 +191,8 @@ mdh_nest& TestNest::descriptor() {
                  .replay = nullptr,
                  .roughness = 0,
                  .compiler = nullptr,
-                 .argument_roles = roles.empty() ? nullptr : roles.data()};
+                 .argument_roles = roles.empty() ? nullptr : roles.data(),
+                 .host_uses = hostUses.empty() ? nullptr : hostUses.data()};
   return descriptor_;
 }
 

@@ -23,8 +23,10 @@ public:
   bool fits = true;
   unsigned growth = 0;              ///< Bytes that a newer compiler has added to each struct.
   std::vector<unsigned char> roles; ///< Of the arguments, if calls are repeatable.
+  std::vector<unsigned char> hostUses;
   std::function<Launches(const mdh_device_facts&)> choose = [](const mdh_device_facts&) { return Launches(); };
   std::function<void()> epilogue = [] {};
+  std::function<void(const mdh_value*, bool isEpilogue)> readValues = [](const mdh_value*, bool) {};
 
   TestNest();
   ~TestNest();

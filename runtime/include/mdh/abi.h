@@ -243,8 +243,11 @@ typedef struct mdh_nest {
    * for one device depends only on the arguments that are marked there; but for the waivers, which also depend on the
    * distance between their two buffers. It holds each argument's size in bytes, plus MDH_DECIDES as the mark. */
   const unsigned char* argument_roles;
+  /* And later ones here. For each buffer, what `prepare` and `epilogue` may do with it. Null if nothing. */
+  const unsigned char* host_uses;
 } mdh_nest;
 enum { MDH_DECIDES = 128 };
+enum { MDH_PREPARE_READS = 1, MDH_EPILOGUE_READS = 2, MDH_EPILOGUE_WRITES = 4 };
 
 /* Room for the runtime's notes while the original loop runs. It needs no first contents. */
 typedef struct mdh_call {
