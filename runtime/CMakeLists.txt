@@ -41,6 +41,7 @@ add_library(mdhrt_core STATIC
   regions/at_once.cpp
   regions/auto_stage.cpp
   regions/chain.cpp
+  regions/foresight.cpp
   regions/fusion_window.cpp
   regions/gpu_stage.cpp
   regions/mirrors.cpp

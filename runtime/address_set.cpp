@@ -34,7 +34,7 @@ AddressSet::Band AddressSet::Band::clipped(Span window) const {
 AddressSet AddressSet::Band::unrolled(Span window) const {
   AddressSet set;
   for (int64_t start = periodStartAt(window.begin); start < window.end; start += period)
-    set.append(pattern->within({.begin = window.begin - start, .end = window.end - start}), start);
+    set.append(pattern->within(Span{.begin = window.begin - start, .end = window.end - start}), start);
   return set;
 }
 
@@ -227,11 +227,11 @@ void AddressSet::add(const AddressSet& other) {
   replace(near, combine(other.bands_, combine(near, other.bands_, Operation::Difference).bands_, Operation::Union));
 }
 
-void AddressSet::remove(Span span) {
-  if (!meets(span))
+void AddressSet::remove(const AddressSet& other) {
+  if (!meets(other.span()))
     return;
-  const Bands near = bandsMeeting(span);
-  replace(near, combine(near, AddressSet(span).bands_, Operation::Difference));
+  const Bands near = bandsMeeting(other.span());
+  replace(near, combine(near, other.bands_, Operation::Difference));
 }
 
 void AddressSet::collectPieces(const ByteSet& repetitions, std::vector<ByteSet>& pieces) const {

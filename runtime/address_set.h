@@ -25,9 +25,10 @@ public:
   [[nodiscard]] bool meets(Span span) const { return firstFrom(span.begin) < span.end; }
 
   [[nodiscard]] AddressSet within(Span span) const;
+  [[nodiscard]] AddressSet within(const AddressSet& other) const { return without(without(other)); }
   [[nodiscard]] AddressSet without(const AddressSet& other) const;
   void add(const AddressSet& other);
-  void remove(Span span);
+  void remove(const AddressSet& other);
 
   /// Few simplified sets that hold each member once.
   [[nodiscard]] std::vector<ByteSet> pieces() const;

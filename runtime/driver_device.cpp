@@ -46,14 +46,6 @@ const char* DriverDevice::use(const mdh_nest* nest, const WorkplaceAction& actio
   });
 }
 
-bool DriverDevice::underLock(const std::function<void()>& action) {
-  if (!owner_.claim())
-    return false;
-  const std::scoped_lock lock(mutex_);
-  action();
-  return true;
-}
-
 const char* DriverDevice::whyUnfit(Call& call) {
   return atNest(call.nest(), [&] {
     return withSession([&](Session& session) {

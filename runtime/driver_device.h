@@ -70,7 +70,13 @@ public:
   /// Returns the action's result, or the reason why the driver cannot be used, or not for the nest if there is one.
   const char* use(const mdh_nest* nest, const WorkplaceAction& action);
   /// For an action that gives no command. Returns false in a forked child, where it does not run.
-  bool underLock(const std::function<void()>& action);
+  template <class Action> bool underLock(Action action) {
+    if (!owner_.claim())
+      return false;
+    const std::scoped_lock lock(mutex_);
+    action();
+    return true;
+  }
 
 private:
   const char* withSession(const std::function<const char*(Session&)>& action);

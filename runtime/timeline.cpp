@@ -80,11 +80,11 @@ void PendingUses::note(Span span, bool writes, Ticket ticket, const Timeline& ti
   uses_.push_back({.span = span, .writes = writes, .ticket = ticket});
 }
 
-void PendingUses::narrow(Span& free, Span bytes, bool writes, const Timeline& timeline) const {
+void PendingUses::narrow(Span& free, int64_t address, bool writes, const Timeline& timeline) const {
   for (const Use& use : uses_) {
     if ((!writes && !use.writes) || timeline.isDone(use.ticket))
       continue;
-    if (use.span.end <= bytes.begin)
+    if (use.span.end <= address)
       free.begin = std::max(free.begin, use.span.end);
     else
       free.end = std::min(free.end, use.span.begin);

@@ -62,8 +62,8 @@ public:
   void findHazards(Span span, bool writes, Frontier& predecessors) const;
   /// For an access that follows its hazards.
   void note(Span span, bool writes, Ticket ticket, const Timeline& timeline);
-  /// Narrows `free`, a span around `bytes`, until no access in it has a hazard. Those of `bytes` must be done.
-  void narrow(Span& free, Span bytes, bool writes, const Timeline& timeline) const;
+  /// Narrows `free`, a span around an address, until no access in it has a hazard.
+  void narrow(Span& free, int64_t address, bool writes, const Timeline& timeline) const;
 
 private:
   struct Use {

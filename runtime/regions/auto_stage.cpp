@@ -98,10 +98,14 @@ private:
 
   /// To the other stages, a step is like the host.
   void handOver(const Stage& taker, const Call& call) {
-    forEachStage([&](Stage& stage) {
-      if (&stage != &taker && !stage.isIdle())
-        touchFootprints(stage, call);
-    });
+    try {
+      forEachStage([&](Stage& stage) {
+        if (&stage != &taker && !stage.isIdle())
+          touchFootprints(stage, call);
+      });
+    } catch (const Error& error) { // It is an earlier step's, so no other device can make up for it.
+      throw LostResults(error.what());
+    }
   }
 
   /// Even a tiny step is best run where its arrays are.

@@ -58,9 +58,14 @@ public:
   }
 
   Span touch(Span bytes, unsigned use) override {
-    Span free = allAddresses;
-    unlessIdle([&] { free = residency_->touch(bytes, use); });
-    return free;
+    if (!residency_)
+      return allAddresses;
+    // A host loop between the device's rows comes here for each element, and entering the driver would take longer.
+    std::optional<Span> free;
+    device_.underLock([&] { free = residency_->freeAround(bytes, use); });
+    if (!free)
+      unlessIdle([&] { free = residency_->touch(bytes, use); });
+    return free.value_or(bytes);
   }
   void forget(Span bytes) override {
     unlessIdle([&] { residency_->forget(bytes); });

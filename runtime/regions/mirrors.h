@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/device_memory.h"
+#include "runtime/regions/foresight.h"
 
 #include <map>
 
@@ -14,8 +15,8 @@ struct Mirror {
   DeviceBlock block;
   int64_t spare = 0; ///< The room that it was given to grow.
   uint64_t lastUse = 0;
-  uint64_t epoch = 0;                    ///< For the owner. Zero in a mirror that is new or has moved.
-  int64_t readReach = 0, writeReach = 0; ///< Likewise.
+  uint64_t epoch = 0;          ///< For the owner. Zero in a mirror that is new or has moved.
+  Foresight reads{}, writes{}; ///< For the owner too.
 
   [[nodiscard]] DeviceAddress zero() const { return block.at(-origin); }
   [[nodiscard]] Span offsetsOf(Span bytes) const { return {.begin = bytes.begin - origin, .end = bytes.end - origin}; }

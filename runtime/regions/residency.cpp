@@ -14,16 +14,6 @@ AddressSet unionOf(const std::vector<ByteSet>& sets) {
   return all;
 }
 
-/// The first miss since a step has used a mirror is likely to be a probe. Each further one doubles the guess of how
-/// far the host will go, so that a loop over n bytes misses log n times.
-Span guessWindow(const Mirror& mirror, Span bytes, int64_t& reach) {
-  constexpr int64_t firstReach = 64;
-  const Span inside = bytes.within(mirror.span);
-  const Span window = Span{.begin = inside.begin - reach, .end = inside.end + reach}.within(mirror.span);
-  reach = std::min(std::max(2 * reach, firstReach), mirror.span.size());
-  return window;
-}
-
 } // namespace
 
 Residency::Residency(std::shared_ptr<Workplace> place, std::function<void(int64_t, int64_t)> onWriteBack)
@@ -190,7 +180,7 @@ void Residency::launch(const Call& call, Plan& plan, Lane lane, std::span<const 
     Part& part = plan.parts[i];
     Mirror& mirror = *mirrors_.firstIn(placement.copied[i].span);
     mirror.block.note(mirror.offsetsOf(placement.copied[i].span), false, ticket, timeline_);
-    mirror.readReach = mirror.writeReach = 0;
+    mirror.reads = mirror.writes = {};
     if (!part.writtenSpan.empty())
       mirror.block.note(mirror.offsetsOf(part.writtenSpan), true, ticket, timeline_);
     if (std::exchange(part.epoch, mirror.epoch) != mirror.epoch) {
@@ -200,8 +190,8 @@ void Residency::launch(const Call& call, Plan& plan, Lane lane, std::span<const 
   }
 }
 
-void Residency::writeBack(Mirror& mirror, Span window) {
-  const AddressSet wanted = dirty_.within(window);
+void Residency::writeBack(Mirror& mirror, const AddressSet& window) {
+  const AddressSet wanted = window.within(dirty_);
   if (wanted.empty())
     return;
   const int64_t start = nowInNanoseconds();
@@ -216,7 +206,7 @@ void Residency::writeBack(Mirror& mirror, Span window) {
   onWriteBack_(copied.bytes, start);
 }
 
-void Residency::invalidate(Mirror& mirror, Span window) {
+void Residency::invalidate(Mirror& mirror, const AddressSet& window) {
   dirty_.remove(window);
   valid_.remove(window);
   mirror.epoch = 0;
@@ -228,6 +218,14 @@ void Residency::awaitUsersOfHost(Span bytes, bool writes) {
   timeline_.await(users);
 }
 
+std::optional<Span> Residency::freeAround(Span bytes, unsigned use) const {
+  const bool writes = use != MDH_READ;
+  const AddressSet& obstacles = writes ? valid_ : dirty_;
+  Span free = allAddresses.within({.begin = obstacles.endBefore(bytes.begin), .end = obstacles.firstFrom(bytes.begin)});
+  usesOfHost_.narrow(free, bytes.begin, writes, timeline_);
+  return free.holds(bytes) ? std::optional(free) : std::nullopt;
+}
+
 Span Residency::touch(Span bytes, unsigned use) {
   if (bytes.empty())
     return bytes;
@@ -235,23 +233,22 @@ Span Residency::touch(Span bytes, unsigned use) {
   const AddressSet& obstacles = writes ? valid_ : dirty_;
   while (obstacles.meets(bytes)) {
     Mirror& mirror = *mirrors_.firstIn({.begin = obstacles.firstFrom(bytes.begin), .end = bytes.end});
-    const Span window = guessWindow(mirror, bytes, writes ? mirror.writeReach : mirror.readReach);
+    const Span inside = bytes.within(mirror.span);
+    const AddressSet window = (writes ? mirror.writes : mirror.reads).windowFor(inside, mirror.span);
     if (use == MDH_OVERWRITE)
-      dirty_.remove(bytes.within(window));
+      dirty_.remove(AddressSet(inside));
     writeBack(mirror, window);
     if (writes)
       invalidate(mirror, window);
   }
   awaitUsersOfHost(bytes, writes);
-  Span free = allAddresses.within({.begin = obstacles.endBefore(bytes.begin), .end = obstacles.firstFrom(bytes.end)});
-  usesOfHost_.narrow(free, bytes, writes, timeline_);
-  return free;
+  return freeAround(bytes, use).value_or(bytes);
 }
 
 void Residency::forget(Span bytes) {
   awaitUsersOfHost(bytes, true);
   while (Mirror* mirror = mirrors_.firstIn(bytes)) {
-    invalidate(*mirror, bytes.within(mirror->span));
+    invalidate(*mirror, AddressSet(bytes.within(mirror->span)));
     bytes.begin = mirror->span.end;
     if (!valid_.meets(mirror->span))
       mirrors_.drop(*mirror);
@@ -266,7 +263,7 @@ void Residency::wait() {
 void Residency::finish() {
   // Early results then cross while later kernels run.
   for (Mirror* mirror : mirrors_.byLastUse())
-    writeBack(*mirror, mirror->span);
+    writeBack(*mirror, AddressSet(mirror->span));
   wait();
   for (Mirror* mirror : mirrors_.byLastUse())
     evict(*mirror);
@@ -280,9 +277,10 @@ uint64_t Residency::oldestUse() const {
 void Residency::evictOldest() { evict(*mirrors_.firstIn(mirrors_.oldest()->span)); }
 
 void Residency::evict(Mirror& mirror) {
-  writeBack(mirror, mirror.span);
+  const AddressSet all(mirror.span);
+  writeBack(mirror, all);
   awaitUsersOfHost(mirror.span, true);
-  invalidate(mirror, mirror.span);
+  invalidate(mirror, all);
   mirrors_.drop(mirror);
 }
 

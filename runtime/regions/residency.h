@@ -28,6 +28,8 @@ public:
   const char* start(Call& call, Report& report);
   Traffic trafficOf(const Call& call);
 
+  /// What `touch` would return, if it has nothing to do. It gives no command.
+  [[nodiscard]] std::optional<Span> freeAround(Span bytes, unsigned use) const;
   /// As in Stage.
   Span touch(Span bytes, unsigned use);
   void forget(Span bytes);
@@ -56,8 +58,8 @@ private:
   void launch(const Call& call, Plan& plan, Lane lane, std::span<const DeviceAddress> buffers,
               std::vector<DeviceBlock>& scratch);
   [[nodiscard]] Frontier predecessorsOf(const Plan& plan);
-  void writeBack(Mirror& mirror, Span window);
-  void invalidate(Mirror& mirror, Span window);
+  void writeBack(Mirror& mirror, const AddressSet& window);
+  void invalidate(Mirror& mirror, const AddressSet& window);
   void evict(Mirror& mirror);
   void awaitUsersOfHost(Span bytes, bool writes);
 

@@ -38,9 +38,9 @@ TEST(AddressSet, MatchesABitmap) {
                                   : box(below(500), 1 + below(6), {{1 + below(9), stride()}, {1 + below(9), stride()}});
       std::vector<int> counts(size);
       countBytes(operand, counts);
-      if (operation == 0)
-        set.remove(operand.span());
-      else if (operation == 1)
+      if (operation <= 1 && turn % 2 == 0)
+        set.remove(AddressSet(operand));
+      else if (operation <= 1)
         set = set.without(AddressSet(operand));
       else
         set.add(AddressSet(operand));
@@ -75,7 +75,7 @@ TEST(AddressSet, HealsItsCutsAndJoinsSingleRows) {
   const AddressSet rows(box(0, 90, {{1000, 100}}));
   AddressSet set = rows;
   for (int64_t probe = 7; probe < 100'000; probe += 1234) {
-    set.remove({.begin = probe, .end = probe + 8});
+    set.remove(AddressSet(Span{.begin = probe, .end = probe + 8}));
     set.add(rows);
   }
   EXPECT_EQ(set.pieces().size(), 1U);

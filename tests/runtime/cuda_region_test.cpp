@@ -68,6 +68,40 @@ TEST_F(CudaRegion, TouchesFetchLittleAndSeldom) {
   checkTouchesFetchLittleAndSeldom(rig);
 }
 
+TEST_F(CudaRegion, TheHostsWalkAlongTheEdgesMovesOnlyThem) {
+  constexpr int rows = 400, pitch = 512;
+  std::vector<int> grid(size_t{rows} * pitch);
+  StageRig rig(reopen(), settings);
+  // The kernel writes one element, but claims the grid.
+  const auto step = [&] {
+    rig.nest.aim({grid.data(), 0}, {grid.data(), 0}, 1, 1);
+    rig.nest.touch(0, MDH_WRITE, 0, {{std::ssize(grid), 4}});
+    rig.submit(rig.nest);
+  };
+  step();
+  rig.takeTotals();
+  for (int row = 0; row < rows; ++row)
+    for (const int column : {0, pitch - 9}) {
+      rig.touch(&grid[row * pitch + column], 1, MDH_WRITE);
+      grid[row * pitch + column] += 5;
+    }
+  const Spy<&cu::Driver::memcpy2DAsync> pitched(driver);
+  const Spy<&cu::Driver::memcpyHtoDAsync> plain(driver);
+  step();
+  const StageRig::Totals totals = rig.takeTotals();
+  EXPECT_LT(totals.toDevice + totals.fromDevice, rows * pitch);
+  EXPECT_LE(totals.writeBacks, 20);
+  EXPECT_LE(pitched.calls + plain.calls, 40);
+
+  for (int column = 0; column < pitch; ++column)
+    for (int row = 0; row < rows; ++row)
+      rig.touch(&grid[row * pitch + column], 1, MDH_READ);
+  EXPECT_LE(rig.takeTotals().writeBacks, 20);
+  EXPECT_EQ(std::ranges::count(grid, 5), (2 * rows) - 1);
+  EXPECT_EQ(grid[0], 7);
+  rig.stage->finish();
+}
+
 TEST_F(CudaRegion, GrowthStaysOnTheDevice) {
   const Spy<&cu::Driver::memAlloc> allocations(driver);
   StageRig rig(reopen(), settings);
