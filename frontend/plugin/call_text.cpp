@@ -82,8 +82,7 @@ private:
                                        "mdh1_begin_in");
     for (const auto& [address, bytes] : translation_.host.reads)
       text.append(hook::touch(address, bytes, hook::Use::Read)).append(nextLine);
-    return text + setUp + "__mdh_begin_in(" + hook::region + ", &" + state_ + ", sizeof " + state_ + ", " +
-           nestAndValues;
+    return text + setUp + "__mdh_begin_in(__mdh_region, &" + state_ + ", sizeof " + state_ + ", " + nestAndValues;
   }
 
   void addArgument(std::size_t position, const HostInterface::Argument& argument) {

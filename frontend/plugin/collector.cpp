@@ -207,7 +207,7 @@ private:
         nests[sites_[at].loop] = {number, &survey_.nests[number].translation};
     try {
       const Tokens tokens(preprocessor_, std::move(tokens_));
-      survey_.regions = copyRegions({regions_, tokens, nests, facts_, !isForBundle_}, survey_.diagnostics);
+      survey_.regions = copyRegions({regions_, tokens, nests, facts_, isForBundle_}, survey_.diagnostics);
     } catch (const std::exception& error) {
       survey_.diagnostics.push_back({Message::DirectiveInternalError, regions_.front().directive, {error.what()}});
     }

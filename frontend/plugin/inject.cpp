@@ -28,8 +28,10 @@ std::vector<clang::Token> tokensIn(clang::Preprocessor& preprocessor, clang::Fil
   std::vector<clang::Token> tokens;
   clang::Token token{};
   for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
-    if (token.is(clang::tok::raw_identifier) && !preprocessor.LookUpIdentifierInfo(token)->isStr("_Pragma"))
-      token.setFlag(clang::Token::DisableExpand);
+    if (token.is(clang::tok::raw_identifier)) {
+      const llvm::StringRef name = preprocessor.LookUpIdentifierInfo(token)->getName();
+      token.setFlagValue(clang::Token::DisableExpand, name != "_Pragma" && !name.starts_with("__mdh_"));
+    }
     token.setLocation(locate(sources.getFileOffset(token.getLocation())));
     token.setFlag(clang::Token::IsReinjected);
     tokens.push_back(token);
@@ -81,6 +83,27 @@ void injectText(clang::Preprocessor& preprocessor, const std::string& text, clan
               }));
 }
 
+void defineMacro(clang::Preprocessor& preprocessor, const Macro& macro) {
+  clang::SourceManager& sources = preprocessor.getSourceManager();
+  const clang::FileID file =
+      sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(macro.body, "<mdh>"), clang::SrcMgr::C_System);
+  const std::vector<clang::Token> tokens =
+      tokensIn(preprocessor, file, [&](unsigned offset) { return sources.getComposedLoc(file, offset); });
+  clang::MacroInfo* info = preprocessor.AllocateMacroInfo(tokens.front().getLocation());
+  std::vector<clang::IdentifierInfo*> parameters;
+  for (const std::string& parameter : macro.parameters) {
+    parameters.push_back(preprocessor.getIdentifierInfo(parameter == "..." ? "__VA_ARGS__" : parameter));
+    if (parameter == "...")
+      info->setIsC99Varargs();
+  }
+  if (!parameters.empty())
+    info->setIsFunctionLike();
+  info->setParameterList(parameters, preprocessor.getPreprocessorAllocator());
+  info->setTokens(tokens, preprocessor.getPreprocessorAllocator());
+  info->setDefinitionEndLoc(tokens.back().getLocation());
+  preprocessor.appendDefMacroDirective(preprocessor.getIdentifierInfo(macro.name), info);
+}
+
 void injectLines(clang::Preprocessor& preprocessor, std::span<const SourceLine> lines,
                  clang::SourceLocation directive) {
   enterTokens(preprocessor, tokensOf(preprocessor, lines, directive), /*expand=*/true);
@@ -91,9 +114,8 @@ void injectLines(clang::Preprocessor& preprocessor, std::span<const SourceLine> 
 void injectLinesAtEnd(clang::Preprocessor& preprocessor, std::span<const SourceLine> lines, const clang::Token& end) {
   std::vector<clang::Token> tokens = tokensOf(preprocessor, lines, end.getLocation());
   tokens.emplace_back(end).setFlag(clang::Token::IsReinjected);
-  const_cast<clang::Token&>(end) = tokens.front();
-  tokens.erase(tokens.begin());
   enterTokens(preprocessor, tokens, /*expand=*/true);
+  preprocessor.Lex(const_cast<clang::Token&>(end));
 }
 
 void injectAssembly(clang::ASTContext& context, clang::ASTConsumer& consumer, const std::string& assembly,

@@ -5,6 +5,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 namespace clang {
 class ASTConsumer;
@@ -18,6 +19,16 @@ namespace mdh::frontend {
 /// Makes C text the parser's next tokens. No macro touches it and it draws no warning; a debugger shows it on
 /// the line of `directive`.
 void injectText(clang::Preprocessor& preprocessor, const std::string& text, clang::SourceLocation directive);
+
+struct Macro {
+  std::string name;                    ///< Starts with `__mdh_`.
+  std::vector<std::string> parameters; ///< None for one without parentheses. The last may be "...".
+  std::string body;
+  std::string comment = {};
+};
+
+/// Of all macros, only these expand in injected lines.
+void defineMacro(clang::Preprocessor& preprocessor, const Macro& macro);
 
 struct SourceLine {
   std::string file;

@@ -8,6 +8,7 @@
 #include "frontend/plugin/kernels.h"
 #include "frontend/plugin/options.h"
 #include "frontend/plugin/pragma.h"
+#include "frontend/plugin/region/hook_text.h"
 #include "frontend/plugin/region/render.h"
 #include "frontend/plugin/region/shared_statics.h"
 #include "frontend/plugin/remark.h"
@@ -116,8 +117,7 @@ private:
   }
 
   std::vector<SourceLine> linesOf(const Code& code) const {
-    return render(code, {[&](const NestCall& call) { return textOf(call); },
-                         [](const CopyLinkage&) { return "__attribute__((__internal_linkage__))"; }});
+    return render(code, [&](const NestCall& call) { return textOf(call); });
   }
 
   void runSurvey() {
@@ -129,6 +129,9 @@ private:
     if (nests_.empty() || !producesCode(compiler_.getFrontendOpts().ProgramAction))
       return;
     symbolPrefix_ = symbolPrefixFor(nests_, generatorOptions());
+    if (!survey_.regions.nests.empty())
+      for (const Macro& macro : hook::macros("__attribute__((__internal_linkage__))"))
+        defineMacro(compiler_.getPreprocessor(), macro);
     if (!survey_.regions.functions.empty())
       compiler_.getPreprocessor().setTokenWatcher([this, isDone = false](const clang::Token& token) mutable {
         const clang::SourceManager& sources = compiler_.getSourceManager();

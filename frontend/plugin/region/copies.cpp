@@ -1,17 +1,35 @@
 #include "frontend/plugin/region/copies.h"
 
 #include "frontend/plugin/region/function_copies.h"
-#include "frontend/plugin/region/hook_text.h"
 #include "frontend/plugin/region/sequences.h"
+#include "ir/walk.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace mdh::frontend {
 namespace {
 
 using llvm::dyn_cast;
+
+/// Some nests make the host go through an array before each call.
+std::optional<Diagnostic> remarkOnHostPass(const ir::Nest& nest, clang::SourceLocation place) {
+  if (!nest.rowBuffers.empty())
+    return Diagnostic{Message::WriteBackForRows, place, {nest.rowBuffers.front().buffer->name}};
+  std::set<std::string> arrays;
+  ir::forEachStmt(nest.setup, [&](const ir::Stmt& stmt) {
+    if (const auto* loop = stmt.as<ir::For>())
+      ir::forEachNode(loop->body, [&](const ir::Expr& node) {
+        if (const auto* load = node.as<ir::Load>(); load != nullptr && load->buffer->memory == ir::Memory::Argument)
+          arrays.insert(load->buffer->name);
+      });
+  });
+  if (arrays.empty())
+    return std::nullopt;
+  return Diagnostic{Message::WriteBackOfSubscripts, place, {llvm::join(arrays, "' and '")}};
+}
 
 class Copier {
 public:
@@ -27,8 +45,14 @@ public:
       addRemarks(functions_.hooksOf(*function).remarks);
     }
     std::vector<ir::Nest> nests(sources_.nests.size());
-    for (const auto& [loop, placed] : sources_.nests)
+    std::vector<const clang::Stmt*> loops(nests.size());
+    for (const auto& [loop, placed] : sources_.nests) {
       nests[placed.number] = placed.translation->nest;
+      loops[placed.number] = loop;
+    }
+    for (const std::size_t number : result_.nests)
+      if (const std::optional<Diagnostic> remark = remarkOnHostPass(nests[number], loops[number]->getBeginLoc()))
+        addRemarks({*remark});
     result_.fusions = fusion::planFusions(nests, sequences_);
     return std::move(result_);
   }
@@ -39,6 +63,8 @@ private:
     const Stretch stretch = tokens_.of(*region.body, true);
     if (const std::optional<clang::SourceLocation> pragma = tokens_.findLostPragma(stretch))
       diagnostics_.push_back({Message::RegionHoldsPragma, *pragma});
+    if (const std::optional<clang::SourceLocation> name = tokens_.findClangsOwn(stretch); name && sources_.isForBundle)
+      diagnostics_.push_back({Message::BundleCompilersMacro, *name});
     if (const clang::Stmt* jump = findComputedJump(*region.body))
       diagnostics_.push_back({Message::RegionComputedJump, jump->getBeginLoc()});
     // Such a jump runs the user's own text, which has no hooks.
@@ -83,7 +109,7 @@ private:
 
     const Stretch stretch = tokens_.of(*region.body, true);
     separateLabels(*region.body, hooked.edits);
-    hooked.edits.wrap(stretch, {"if (1) {" + hook::prologue() + hook::regionGuard()}, "} else");
+    hooked.edits.wrap(stretch, {"if (1) { __mdh_hooks __mdh_guard_region"}, " } else");
     return hooked.edits.apply(tokens_, stretch);
   }
 
@@ -108,7 +134,10 @@ private:
     for (const auto& [jump, label] : jumpsIn(body))
       ownCases.insert(label);
     walkAll(body, [&](const clang::Stmt& stmt) {
-      if (const auto* label = dyn_cast<clang::LabelStmt>(&stmt))
+      if (const auto* attributed = dyn_cast<clang::AttributedStmt>(&stmt);
+          attributed && llvm::isa<clang::NullStmt>(attributed->getSubStmt()))
+        edits.replace({tokens_.at(stmt.getBeginLoc()), tokens_.of(stmt).last}, {";"}); // `fallthrough` needs its label.
+      else if (const auto* label = dyn_cast<clang::LabelStmt>(&stmt))
         rename(*label->getDecl(), label->getIdentLoc());
       else if (const auto* leap = dyn_cast<clang::GotoStmt>(&stmt))
         rename(*leap->getLabel(), leap->getLabelLoc());

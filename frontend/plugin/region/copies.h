@@ -20,7 +20,7 @@ struct RegionSources {
   const Tokens& tokens;
   const NestsByLoop& nests;
   FactsByFunction& facts;
-  bool canShareStatics = false; ///< Between a function and its copy; see shared_statics.h.
+  bool isForBundle = false; ///< Another compiler will then read the copies, and no plugin mends them.
 };
 
 /// The result means nothing if `diagnostics` has gained an error.

@@ -82,13 +82,15 @@ std::string FunctionCopies::obstacleTo(const clang::FunctionDecl& function) {
       return "defines the type that it returns";
   if (tokens.findLostPragma(tokens.of(body)))
     return "holds a pragma that a copy with hooks would lose";
+  if (sources_.isForBundle && tokens.findClangsOwn(tokens.of(body)))
+    return "uses a macro that each compiler defines in its own way";
   if (findComputedJump(body) != nullptr)
     return "takes the address of a label";
   // A region's static variables stand twice in its function, once in its copy.
   const bool hasStaticsInRegion = std::ranges::any_of(sources_.regions, [&](const PlacedRegion& region) {
     return region.function == &function && !mutableStaticsIn(*region.body).empty();
   });
-  if (hasStaticsInRegion || (!sources_.canShareStatics && !mutableStaticsIn(body).empty()))
+  if (hasStaticsInRegion || (sources_.isForBundle && !mutableStaticsIn(body).empty()))
     return "has a static variable that a copy with hooks could not share";
   return "";
 }
@@ -130,8 +132,8 @@ Code FunctionCopies::copyOf(const clang::FunctionDecl& function) {
       edits.replace(tokens.of(stmt), {codegen::stringLiteral(predefined->getFunctionName()->getString())});
     return true;
   });
-  edits.wrap(body, {'{' + hook::prologue() + parameterGuardsOf(function)}, "}");
-  edits.wrap(whole, {"extern __typeof__(" + name + ") " + std::string(copyPrefix) + name, CopyLinkage{name}, ";"});
+  edits.wrap(body, {"{ __mdh_hooks" + parameterGuardsOf(function)}, "}");
+  edits.wrap(whole, {"__mdh_declare_copy(" + name + ");"});
   return edits.apply(tokens, whole);
 }
 

@@ -1,9 +1,3 @@
-// A hook takes the address of an lvalue, announces it, and gives the lvalue back:
-//
-//     a[i]   becomes   (*({ __auto_type p = &(a[i]); if (busy) touch(p, sizeof *p, READ); p; }))
-//
-// Whatever has to happen in order stands in a statement expression, since gcc moves the left side of a comma out of
-// the expression around it.
 #include "frontend/plugin/region/hooks.h"
 
 #include "frontend/plugin/region/library_calls.h"
@@ -27,7 +21,6 @@ bool lacksAddress(const clang::Expr& lvalue) {
          (member != nullptr && !member->getMemberDecl()->getDeclName());
 }
 
-/// A pointer to a member forgets that the member is packed, or lies in a union, where types may be punned.
 bool needsLoosePointer(const clang::Expr& lvalue) {
   for (const clang::Expr* part = &lvalue; part != nullptr; part = wholeOf(*part))
     if (const auto* member = dyn_cast<clang::MemberExpr>(part)) {
@@ -133,11 +126,11 @@ private:
     });
     const auto* directive = dyn_cast<clang::OMPExecutableDirective>(&stmt);
     if (llvm::isa<clang::Expr>(stmt))
-      wrap(tokens_.of(stmt), "(__extension__({" + hook::finish(), "; }))");
+      wrap(tokens_.of(stmt), "__mdh_finished(", ")");
     else if (directive != nullptr && directive->isStandaloneDirective())
-      wrap(tokens_.of(stmt), hook::finish());
+      wrap(tokens_.of(stmt), "__mdh_finish;");
     else
-      wrap(tokens_.of(stmt), "if (__extension__({" + hook::finish() + " 0; })) {} else");
+      wrap(tokens_.of(stmt), "__mdh_before(__mdh_finish)");
     const auto* call = dyn_cast<clang::CallExpr>(&stmt);
     if (call != nullptr && call->getDirectCallee() != nullptr && call->getDirectCallee()->isNoReturn())
       return; // The region ends here anyway.
@@ -156,9 +149,7 @@ private:
     const Callee callee = context_.calleeOf(function);
     if (callee.kind == Callee::Kind::Harmless)
       return;
-    const std::string name = function.getNameAsString(), copy = std::string(copyPrefix) + name;
-    result.edits.replace(tokens_.of(*call.getCallee()), {"(__extension__({ extern __typeof__(" + name + ") " + copy,
-                                                         CopyLinkage{name}, "; " + copy + "; }))"});
+    result.edits.replace(tokens_.of(*call.getCallee()), {"__mdh_copy(" + function.getNameAsString() + ')'});
     result.callees.insert(&function);
     result.hasHooks = true;
     result.mayStartNests = result.mayStartNests || callee.mayStartNests;
@@ -176,7 +167,7 @@ private:
     if (call.getNumArgs() == 0)
       replace(callee.last + 1, "((void)0");
     result.edits.replace(callee, {"(__extension__({"});
-    replace(whole.last, "); " + hooks + tokens_.spellingOf(callee) + '(' + arguments + "); }))");
+    replace(whole.last, "); " + hooks + ' ' + tokens_.spellingOf(callee) + '(' + arguments + "); }))");
     result.hasHooks = true;
   }
 
@@ -222,34 +213,29 @@ private:
       hookLvalue(lvalue, use);
   }
 
-  static std::string pointerTo(const clang::Expr& lvalue) {
-    return needsLoosePointer(lvalue) ? "typedef __typeof__(*__mdh_at) __attribute__((__aligned__(1), __may_alias__)) "
-                                       "__mdh_loose; __mdh_loose *const __mdh_place = __mdh_at;"
-                                     : "__auto_type const __mdh_place = __mdh_at;";
-  }
-
   /// A bit-field, or a part of a vector or complex number, is announced with all that holds it.
   void hookLvalue(const clang::Expr& lvalue, Use use) {
     const clang::Expr* part = &lvalue;
     while (lacksAddress(*part) && wholeOf(*part) != nullptr)
       part = wholeOf(*part);
-    const std::string touch = hook::touch("__mdh_at", "sizeof *__mdh_at", use);
-    if (lacksAddress(*part))
-      wrap(tokens_.of(**part->child_begin()), "(__extension__({ __auto_type __mdh_at = (",
-           ");" + touch + "__mdh_at; }))");
-    else
-      wrap(tokens_.of(*part), "(*__extension__({ __auto_type __mdh_at = &(",
-           ");" + touch + pointerTo(*part) + "__mdh_place; }))");
+    if (lacksAddress(*part)) {
+      wrap(tokens_.of(**part->child_begin()), "__mdh_through(" + hook::nameOf(use) + ',', ")");
+      return;
+    }
+    wrap(tokens_.of(*part), use == Use::Read ? "__mdh_read(" : "__mdh_write(", ")");
+    if (needsLoosePointer(*part))
+      wrap(tokens_.of(*part), "__mdh_loose(", ")");
   }
 
   /// The right side may leave the target on a device, so the hook must come between it and the store.
   void hookAfterRightSide(const clang::BinaryOperator& assignment, const clang::Expr& lvalue) {
-    const char* value =
-        assignment.isCompoundAssignmentOp() ? "__auto_type __mdh_value = +(" : "__typeof__(*__mdh_at) __mdh_value = (";
-    replace(tokens_.at(assignment.getOperatorLoc()), std::string("); ") + value);
-    wrap(tokens_.of(assignment), "(__extension__({ __auto_type __mdh_at = &(",
-         ");" + hook::touch("__mdh_at", "sizeof *__mdh_at", Use::Write) + pointerTo(lvalue) + "*__mdh_place " +
-             assignment.getOpcodeStr().str() + " __mdh_value; }))");
+    const std::string target =
+        needsLoosePointer(lvalue) ? "__mdh_loose(__mdh_write(*__mdh_to))" : "__mdh_write(*__mdh_to)";
+    replace(tokens_.at(assignment.getOperatorLoc()), assignment.isCompoundAssignmentOp()
+                                                         ? "); __auto_type __mdh_value = +("
+                                                         : "); __typeof__(*__mdh_to) __mdh_value = (");
+    wrap(tokens_.of(assignment), "(__extension__({ __auto_type __mdh_to = &(",
+         "); " + target + ' ' + assignment.getOpcodeStr().str() + " __mdh_value; }))");
   }
 
   void guardVariables(const clang::DeclStmt& group, const clang::Stmt& parent) {

@@ -95,7 +95,7 @@ public:
       if (positions.emplace_back(digit - '0') >= call_.getNumArgs())
         return false;
     if (effect.front() == 't') {
-      text += hook::wait();
+      text += "__mdh_wait;";
       return true;
     }
     if (effect.front() == 'f')
@@ -134,12 +134,14 @@ private:
            (positions.size() > 2 ? " * " + argumentName(positions[2]) : "");
   }
 
+  void addString(unsigned position) { text += "__mdh_touch_string(" + argumentName(position) + ");"; }
+
   bool addAccess(char kind, const std::vector<unsigned>& positions) {
     const std::string address = argumentName(positions[0]);
     if (kind == 's')
-      text += hook::touchString(address);
+      addString(positions[0]);
     else if (kind == 'd' || kind == 'm')
-      text += hook::release(address, kind == 'm');
+      text += "__mdh_release(" + address + (kind == 'm' ? ", 1);" : ", 0);");
     else if (const std::optional<std::string> bytes = bytesOf(kind, positions))
       text += hook::touch(address, *bytes,
                           kind == 'r'                  ? Use::Read
@@ -157,7 +159,7 @@ private:
     for (unsigned next = position + 1; next < call_.getNumArgs(); ++next)
       if (call_.getArg(next)->getType()->isPointerType() && !isConstant(next))
         return false;
-    text += hook::touchString(argumentName(position));
+    addString(position);
     return true;
   }
 
@@ -175,7 +177,7 @@ private:
       if (conversion == 's' && !isConstant(next)) {
         if (flags.find_first_of(".l") != llvm::StringRef::npos) // It need not end with a zero byte.
           return false;
-        text += hook::touchString(argumentName(next));
+        addString(next);
       }
       ++next;
     }

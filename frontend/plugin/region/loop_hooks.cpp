@@ -128,15 +128,8 @@ LoopHooks::Motion LoopHooks::motionOfAddress(const clang::Expr& lvalue) const {
 bool LoopHooks::take(const clang::Expr& lvalue, hook::Use use) {
   if (counter_ == nullptr || !unconditional_.contains(&lvalue) || motionOfAddress(lvalue) == Motion::Unknown)
     return false;
-  const std::string counter = counter_->getNameAsString();
-  const std::string address = "(unsigned long)&(" + tokens_.spellingOf(tokens_.of(lvalue)) + ");";
-  hooks_ += "{ " + counter + " = __mdh_first; const unsigned long __mdh_from = " + address + counter +
-            " = __mdh_last; const unsigned long __mdh_to = " + address +
-            hook::touch("(const void *)(__mdh_from < __mdh_to ? __mdh_from : __mdh_to)",
-                        "(__mdh_from < __mdh_to ? __mdh_to - __mdh_from : __mdh_from - __mdh_to) + sizeof(" +
-                            tokens_.spellingOf(tokens_.of(lvalue)) + ')',
-                        use) +
-            '}';
+  hooks_ += " __mdh_touch_range(" + counter_->getNameAsString() + ", " + hook::nameOf(use) + ", " +
+            tokens_.spellingOf(tokens_.of(lvalue)) + ')';
   return true;
 }
 
@@ -148,10 +141,11 @@ std::string LoopHooks::text() const {
   const bool isDeclaredHere = llvm::isa<clang::DeclStmt>(loop_.getInit());
   const std::string start =
       (isDeclaredHere ? "" : "__typeof__(" + counter + ") ") + tokens_.spellingOf(tokens_.of(*loop_.getInit(), true));
-  return std::string("if (__extension__({ if (") + hook::isBusy + ") { " + start + " if (" +
-         tokens_.spellingOf(tokens_.of(*condition_)) + ") { const __typeof__(" + counter +
-         ") __mdh_first = " + counter + ", __mdh_last = (" + tokens_.spellingOf(tokens_.of(*condition_->getRHS())) +
-         (condition_->getOpcode() == clang::BO_LT ? ") - 1;" : ");") + hooks_ + "} } 0; })) {} else";
+  const std::string last = '(' + tokens_.spellingOf(tokens_.of(*condition_->getRHS())) +
+                           (condition_->getOpcode() == clang::BO_LT ? ") - 1" : ")");
+  return "__mdh_before(if (__mdh_is_busy) { " + start + " if (" + tokens_.spellingOf(tokens_.of(*condition_)) +
+         ") { const __typeof__(" + counter + ") __mdh_first = " + counter + ", __mdh_last = " + last + ';' + hooks_ +
+         " } })";
 }
 
 } // namespace mdh::frontend

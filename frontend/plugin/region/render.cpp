@@ -1,19 +1,19 @@
 #include "frontend/plugin/region/render.h"
 
+#include <algorithm>
+
 namespace mdh::frontend {
 
-std::vector<SourceLine> render(const Code& code, const Rendering& rendering) {
+std::vector<SourceLine> render(const Code& code, const std::function<std::string(const NestCall&)>& textOf) {
+  constexpr unsigned mostIndent = 40;
   std::vector<SourceLine> lines;
   for (const CodeLine& line : code) {
-    std::string& text = lines.emplace_back(SourceLine{line.file, line.number, ""}).text;
+    std::string& text =
+        lines.emplace_back(SourceLine{line.file, line.number, std::string(std::min(line.column - 1, mostIndent), ' ')})
+            .text;
     for (const Piece& piece : line.pieces) {
-      text += text.empty() ? "" : " ";
-      if (const auto* call = std::get_if<NestCall>(&piece))
-        text += rendering.call(*call);
-      else if (const auto* linkage = std::get_if<CopyLinkage>(&piece))
-        text += rendering.linkage(*linkage);
-      else
-        text += std::get<std::string>(piece);
+      const auto* call = std::get_if<NestCall>(&piece);
+      appendSpaced(text, call != nullptr ? textOf(*call) : std::get<std::string>(piece));
     }
   }
   return lines;

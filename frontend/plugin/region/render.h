@@ -1,4 +1,4 @@
-// Fills in what the code of regions has left open.
+// Fills in the calls of nests, which the code of regions has left open.
 #pragma once
 
 #include "frontend/plugin/inject.h"
@@ -8,11 +8,6 @@
 
 namespace mdh::frontend {
 
-struct Rendering {
-  std::function<std::string(const NestCall&)> call;
-  std::function<std::string(const CopyLinkage&)> linkage;
-};
-
-std::vector<SourceLine> render(const Code& code, const Rendering& rendering);
+std::vector<SourceLine> render(const Code& code, const std::function<std::string(const NestCall&)>& textOf);
 
 } // namespace mdh::frontend

@@ -1,6 +1,5 @@
 #include "frontend/plugin/region/tokens.h"
 
-#include "codegen/print/text.h"
 #include "ir/support.h"
 
 #include <clang/AST/StmtOpenMP.h>
@@ -26,13 +25,13 @@ const clang::Stmt* tailOf(const clang::Stmt& stmt) {
   return last;
 }
 
-void appendText(Pieces& pieces, const std::string& text) {
+void appendText(Pieces& pieces, const std::string& text, bool isAdjacent = false) {
   if (text.empty())
     return;
   if (pieces.empty() || !std::holds_alternative<std::string>(pieces.back()))
     pieces.emplace_back(text);
   else
-    std::get<std::string>(pieces.back()).append(" ").append(text);
+    appendSpaced(std::get<std::string>(pieces.back()), text, isAdjacent);
 }
 
 void append(Pieces& pieces, const Pieces& more) {
@@ -79,12 +78,19 @@ std::size_t Tokens::closerOf(std::size_t parenthesis) const {
   return position;
 }
 
+bool Tokens::touchesPrevious(std::size_t position) const {
+  const clang::Token &previous = tokens_[position - 1], &token = tokens_[position];
+  return !previous.isAnnotation() && previous.getLocation().isFileID() &&
+         previous.getLocation().getLocWithOffset(static_cast<int>(previous.getLength())) == token.getLocation();
+}
+
 std::string Tokens::spellingOf(Stretch stretch) const {
-  std::vector<std::string> words;
+  std::string text;
   for (std::size_t position = stretch.first; position <= stretch.last; ++position)
     if (!tokens_[position].isAnnotation())
-      words.push_back(preprocessor_.getSpelling(tokens_[position]));
-  return codegen::join(words, " ");
+      appendSpaced(text, preprocessor_.getSpelling(tokens_[position]),
+                   position > stretch.first && touchesPrevious(position));
+  return text;
 }
 
 std::optional<clang::SourceLocation> Tokens::findLostPragma(Stretch stretch) const {
@@ -94,6 +100,18 @@ std::optional<clang::SourceLocation> Tokens::findLostPragma(Stretch stretch) con
         token.isAnnotation() &&
         !token.isOneOf(annot_pragma_openmp, annot_pragma_openmp_end, annot_pragma_loop_hint, annot_pragma_unused))
       return token.getLocation();
+  return std::nullopt;
+}
+
+std::optional<clang::SourceLocation> Tokens::findClangsOwn(Stretch stretch) const {
+  for (std::size_t position = stretch.first; position <= stretch.last; ++position) {
+    const clang::Token& token = tokens_[position];
+    if (token.isAnnotation() || token.getIdentifierInfo() == nullptr || token.getLocation().isFileID())
+      continue;
+    for (const char* start : {"__c11_", "__tg_", "__builtin_ia32_", "__builtin_shufflevector", "__builtin_neon_"})
+      if (token.getIdentifierInfo()->getName().starts_with(start))
+        return token.getLocation();
+  }
   return std::nullopt;
 }
 
@@ -116,7 +134,7 @@ Code Edits::apply(const Tokens& tokens, Stretch stretch) const {
   for (std::size_t position = stretch.first; position <= stretch.last; ++position) {
     const clang::PresumedLoc place = sources.getPresumedLoc(tokens[position].getLocation());
     if (code.empty() || code.back().number != place.getLine() || code.back().file != place.getFilename())
-      code.push_back({place.getFilename(), place.getLine()});
+      code.push_back({place.getFilename(), place.getLine(), place.getColumn()});
     Pieces& pieces = code.back().pieces;
     const auto editAt = [&](std::size_t at) -> const Edit& { return edits_.contains(at) ? edits_.at(at) : none; };
     append(pieces, editAt(position).before);
@@ -130,7 +148,9 @@ Code Edits::apply(const Tokens& tokens, Stretch stretch) const {
     } else if (tokens[position].is(clang::tok::annot_pragma_unused)) {
       ++position; // The variable's name.
     } else {
-      appendText(pieces, tokens.spellingOf({position, position}));
+      const bool isAdjacent = position > stretch.first && tokens.touchesPrevious(position) &&
+                              editAt(position).before.empty() && !editAt(position - 1).instead;
+      appendText(pieces, tokens.spellingOf({position, position}), isAdjacent);
     }
     appendText(pieces, editAt(position).after);
   }

@@ -34,9 +34,12 @@ public:
   /// A statement's takes in its semicolon only if `isWhole`.
   Stretch of(const clang::Stmt& stmt, bool isWhole = false) const;
   std::size_t closerOf(std::size_t parenthesis) const;
+  bool touchesPrevious(std::size_t position) const; ///< In the user's text.
   std::string spellingOf(Stretch stretch) const;
   /// The first pragma that a copy would lose, although it has a meaning.
   std::optional<clang::SourceLocation> findLostPragma(Stretch stretch) const;
+  /// The first name that a macro of <stdatomic.h>, <tgmath.h> or the intrinsics has put in, and that gcc may lack.
+  std::optional<clang::SourceLocation> findClangsOwn(Stretch stretch) const;
   const clang::Preprocessor& preprocessor() const { return preprocessor_; }
 
 private:

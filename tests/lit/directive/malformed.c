@@ -54,6 +54,4 @@ void malformed(int n, int *x, int s) {
   LOOP;
 #pragma mdh bounds(x[n ? 1 : 2]) // expected-error {{expected an array section}}
   LOOP;
-#pragma mdh region // expected-error {{'#pragma mdh region' is not supported yet}}
-  { LOOP; }
 }

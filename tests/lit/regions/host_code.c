@@ -184,8 +184,10 @@ static void (*indirect)(int, unsigned *) = mix;
 static jmp_buf escape;
 static void leave(void) { longjmp(escape, 1); }
 
+static atomic_uint flag;
+static void raise_flag(void) { atomic_fetch_add(&flag, 1); }
+
 static unsigned jumps(int how) {
-  static atomic_uint flag;
   if (setjmp(escape))
     return a[1];
   switch (how) {
@@ -193,6 +195,7 @@ static unsigned jumps(int how) {
 #pragma mdh region
     for (;;) {
       mix(N, a);
+      __attribute__((fallthrough));
     case 5:
       mix(N, a);
       if (how == 0)
@@ -205,7 +208,7 @@ static unsigned jumps(int how) {
         leave();
       indirect(N, a);
       later(2, a);
-      atomic_fetch_add(&flag, 1);
+      raise_flag();
     inside:
       mix(N, a);
       SHOW(counted(a));

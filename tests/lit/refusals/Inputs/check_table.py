@@ -9,7 +9,7 @@ STRING = r'"((?:[^"\\]|\\.)*)"'
 
 def messages_of(table: str) -> set[str]:
     """The messages as the page spells them."""
-    entries = re.finditer(rf"^MDH_(?:ERROR|WARNING|NOTE)\(\w+,(?:\s*{STRING})+\)", table, re.MULTILINE)
+    entries = re.finditer(rf"^MDH_(?:ERROR|WARNING|NOTE|REMARK)\(\w+,(?:\s*{STRING})+\)", table, re.MULTILINE)
     texts = ("".join(re.findall(STRING, entry[0])) for entry in entries)
     return {re.sub(r"%\d", "…", text).replace("|", r"\|") for text in texts}
 
