@@ -18,6 +18,18 @@ std::optional<std::size_t> rowAxisOf(const Schedule& schedule) {
   return rows;
 }
 
+/// The outputs, and the inputs of `finish` that no two points share, such as the matrix that a product is added to.
+std::vector<Expr> elementsOfResults(const Form& form) {
+  std::vector<Expr> elements = form.outputs;
+  for (const Operand& operand : form.finish.operands)
+    for (const Expr& element : loadsIn(operand.value))
+      if (!contains(elements, element) && std::ranges::all_of(element.operands(), isSpeculatable) &&
+          std::ranges::all_of(form.dimensions,
+                              [&](const Dimension& each) { return each.reduced || uses(element, each.index); }))
+        elements.push_back(element);
+  return elements;
+}
+
 } // namespace
 
 Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges) {
@@ -28,7 +40,7 @@ Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges) {
     for (std::size_t axis : axes)
       tiling.bindDimensions(axis, ranges[axis].begin + point.registers[axis] * schedule.sizeOf(axis, Layer::Lanes),
                             block);
-    for (const Expr& element : tiling.form.outputs)
+    for (const Expr& element : elementsOfResults(tiling.form))
       block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
     return block;
   });

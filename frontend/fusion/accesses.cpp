@@ -118,6 +118,13 @@ bool usesAny(const Expr& expr, const Dimensions& dimensions) {
   return std::ranges::any_of(dimensions, [&](const Dimension& dimension) { return uses(expr, dimension.index); });
 }
 
+std::pair<Dimensions, Dimensions> splitByUse(const Dimensions& dimensions, const Expr& expr) {
+  std::pair<Dimensions, Dimensions> parts;
+  for (const Dimension& dimension : dimensions)
+    (uses(expr, dimension.index) ? parts.first : parts.second).push_back(dimension);
+  return parts;
+}
+
 Expr pointsOf(const Dimensions& dimensions) {
   Expr points = indexConstant(1);
   for (const Dimension& dimension : dimensions)

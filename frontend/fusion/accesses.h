@@ -41,6 +41,8 @@ std::optional<Affine> affineOf(const Expr& expr, const Dimensions& dimensions, c
 
 Dimensions dimensionsOf(const Hom& hom, bool reduced);
 bool usesAny(const Expr& expr, const Dimensions& dimensions);
+/// Those that the expression uses, and the others.
+std::pair<Dimensions, Dimensions> splitByUse(const Dimensions& dimensions, const Expr& expr);
 Expr pointsOf(const Dimensions& dimensions);
 
 } // namespace mdh::fusion

@@ -15,6 +15,8 @@ namespace {
 constexpr std::int64_t rowsAtOnce = 4; ///< They share the loads and stores of the column sums.
 constexpr std::int64_t fewestRowsInBlock = 64, mostBlocks = 128;
 constexpr std::int64_t fewestRows = 256, fewestColumns = 256;
+/// Column sums that need the row sums take a loop of their own, which only gains where the matrix comes from memory.
+constexpr std::int64_t fewestElementsForTwoLoops = 1 << 22;
 
 bool isPlainSum(const Hom& hom) {
   const auto adds = [](const Accumulator& result) { return result.op == Combine::Add && !result.writesOnlyChanges; };
@@ -159,6 +161,8 @@ Homs joinCrossingSums(Hom earlier, Hom later, Premises& premises) {
   premises.requireToRun(columns);
   guards.requireAtMost(indexConstant(fewestRows), row.extent, wouldLose);
   guards.requireAtMost(indexConstant(fewestColumns), column.extent, wouldLose);
+  if (!rowSums.empty())
+    guards.requireAtMost(indexConstant(fewestElementsForTwoLoops), pointsOf(rows.dimensions), wouldLose);
   const Expr steps = divideUp(row.extent, indexConstant(mostBlocks * rowsAtOnce));
   const Expr height = guards.name("block_rows", maxOf(steps * indexConstant(rowsAtOnce), indexConstant(fewestRowsInBlock)));
   const Expr blocks = guards.name("block_count", divideUp(row.extent, height));

@@ -10,10 +10,12 @@ using namespace ir;
 
 namespace {
 
-/// What may be computed again for each neighbour of a stencil.
-constexpr std::size_t mostRepeatedOperations = 24;
-/// With fewer rows or columns, a product reads its operands where they lie, and would compute one for each use.
-constexpr std::int64_t fewestReuses = 128;
+/// The loads and operations that all neighbours of a stencil may take together.
+constexpr std::size_t mostRepeatedOperations = 28;
+/// While its arrays stay in the caches, a stencil waits for its loads, and cannot afford more of them.
+constexpr std::int64_t fewestPointsFromMemory = 1 << 23;
+/// With a shorter side, a product reads its operands where they lie, and would compute one for each use.
+constexpr std::int64_t shortestPackedSide = 128;
 
 /// The only store of a map, with its whole value as one expression.
 std::optional<Store> definitionOf(const Hom& map) {
@@ -86,26 +88,38 @@ std::optional<Substitution> pointOf(const Expr& stored, const Hom& producer, con
   return point;
 }
 
+/// A CPU packs the operand along the output's rows once, and the other again for each block of columns.
+bool isPackedOnce(const Hom& product, const Expr& operand) {
+  return std::ranges::any_of(accessesOf(product), [&](const Access& access) {
+    const Var lanes = access.writes ? contiguousDimensionOf(access.element, product.dimensions) : nullptr;
+    return lanes && uses(operand, lanes);
+  });
+}
+
 /// Whether the consumer keeps its speed with `value` in the place of one of its `count` loads.
-bool isAffordable(const Hom& consumer, const Access& access, std::size_t count, const Expr& value, Guards& guards) {
+bool isAffordable(const Hom& consumer, const Access& access, std::size_t count, const Expr& value, Premises& premises) {
   const Block code{Let{makeVar("value", value.type()), value}};
-  const Var lanes = contiguousDimensionOf(access.element, consumer.dimensions);
-  const bool turns = std::ranges::any_of(
-      accessesOf(code), [&](const Access& each) { return isTransposed(each.element, consumer.dimensions, lanes); });
-  Dimensions reusing = access.isInBody ? consumer.dimensions : dimensionsOf(consumer, false);
-  std::erase_if(reusing, [&](const Dimension& each) { return uses(access.element, each.index); });
   const Category category = categoryOf(consumer);
   if (category == Category::Convolution || category == Category::Pooling) // A window is read where it lies.
     return false;
-  if (access.isInBody && isProduct(consumer)) { // It is computed while it is packed, perhaps a few times.
-    guards.requireAtMost(indexConstant(fewestReuses), pointsOf(reusing), wouldLose);
-    return count == 1 && !isHeavy(code);
+  if (access.isInBody && isProduct(consumer)) {
+    const auto [own, other] = splitByUse(dimensionsOf(consumer, false), access.element);
+    for (const Dimensions& side : {own, other, dimensionsOf(consumer, true)})
+      premises.guards.requireAtMost(indexConstant(shortestPackedSide), pointsOf(side), wouldLose);
+    return count == 1 && !isHeavy(code) &&
+           (premises.isForGpu || value.as<Load>() || isPackedOnce(consumer, access.element));
   }
-  if (!reusing.empty() || hasLoops(consumer.body))
+  const Dimensions points = access.isInBody ? consumer.dimensions : dimensionsOf(consumer, false);
+  if (!splitByUse(points, access.element).second.empty() || hasLoops(consumer.body))
     return false;
+  const Var lanes = contiguousDimensionOf(access.element, points);
+  const bool turns = std::ranges::any_of(accessesOf(code),
+                                         [&](const Access& each) { return isTransposed(each.element, points, lanes); });
   if (count == 1)
     return !turns || (isMap(consumer) && category == Category::Elementwise);
-  return !turns && !isHeavy(code) && count * (operationsOf(value) - 1) <= mostRepeatedOperations;
+  if (accessesOf(code).size() > 1)
+    premises.guards.requireAtMost(indexConstant(fewestPointsFromMemory), pointsOf(points), wouldLose);
+  return !turns && !isHeavy(code) && count * operationsOf(value) <= mostRepeatedOperations;
 }
 
 } // namespace
@@ -133,7 +147,7 @@ Homs inlineProducer(Hom earlier, Hom later, Premises& premises) {
     if (!point)
       return {};
     values[access.element] = ir::substitute(definition->value, *point);
-    if (!isAffordable(later, access, loads.size(), values.at(access.element), premises.guards))
+    if (!isAffordable(later, access, loads.size(), values.at(access.element), premises))
       return {};
   }
   premises.requireToRun(earlier);

@@ -11,11 +11,14 @@ using namespace ir;
 
 namespace {
 
-/// A CPU's deepest panel. With more terms, a product that no longer folds in place needs memory for partial results,
-/// and a pass over the output is small beside it.
-constexpr std::int64_t mostTermsOutOfPlace = 1024;
-/// Shorter rows have schedules of their own, which store nothing but results.
-constexpr std::int64_t fewestTermsWithStores = 64;
+/// A product that no longer folds in place must take all its terms in one go, or keep partial results in memory. These
+/// are the terms that a CPU takes at once anyway: of a packed panel, of a window, and of rows that come from memory.
+/// Beyond them a pass over the output is small beside the product.
+constexpr std::int64_t termsInPanel = 256, termsInWindow = 1024, termsInStream = 64;
+/// An operand is streamed if it has fewer uses than the first, and more elements than the second.
+constexpr std::int64_t usesOfPanel = 64, cachedElements = 1 << 16;
+/// Shorter rows have schedules of their own, for one result and no other store.
+constexpr std::int64_t shortestSharedRow = 64;
 
 Block joined(Block first, Block second) {
   append(first, std::move(second));
@@ -34,10 +37,22 @@ bool transposes(const Block& block, const Dimensions& dimensions, const Expr& li
   });
 }
 
+void requireFewTerms(const Hom& product, Guards& guards) {
+  const Dimensions reduced = dimensionsOf(product, true);
+  const Expr terms = pointsOf(reduced);
+  guards.requireAtMost(terms, indexConstant(reduced.size() == 1 ? termsInPanel : termsInWindow), wouldLose);
+  for (const Access& operand : reduced.size() == 1 ? accessesOf(product.body) : std::vector<Access>()) {
+    const auto [moving, resting] = splitByUse(product.dimensions, operand.element);
+    guards.require(either(either(lessEqual(terms, indexConstant(termsInStream)),
+                                 lessEqual(indexConstant(usesOfPanel), pointsOf(resting))),
+                          lessEqual(pointsOf(moving), indexConstant(cachedElements))),
+                   wouldLose);
+  }
+}
+
 bool keepsSchedule(const Hom& fold, const Hom& map, Premises& premises) {
   if (isProduct(fold) && foldsInPlace(fold))
-    premises.guards.requireAtMost(pointsOf(dimensionsOf(fold, true)), indexConstant(mostTermsOutOfPlace),
-                                  wouldLose);
+    requireFewTerms(fold, premises.guards);
   if (premises.isForGpu || isProduct(fold))
     return true;
   // Rows are streamed only into targets, and sums along rows are finished without vectors.
@@ -78,14 +93,14 @@ bool keepsSchedules(const Hom& earlier, const Hom& later, const Hom& both, const
   const bool mayTurnLoads = isMap(both) && categoryOf(both) == Category::Elementwise && !hasBorders(both);
   if (transposes(both.body, both.dimensions, link, mayTurnLoads))
     return false;
-  if (premises.isForGpu || isMap(both))
+  if (isMap(both))
     return true;
-  const bool addsStores = isMap(earlier) || isMap(later);
-  if (addsStores && !dimensionsOf(both, false).empty() && !combinesRows(both))
-    premises.guards.requireAtMost(indexConstant(fewestTermsWithStores), pointsOf(dimensionsOf(both, true)),
-                                  wouldLose);
-  const auto stopsStreaming = [&](const Hom& one) { return isFold(one) && foldsInPlace(one) && !foldsInPlace(both); };
-  return !hasBorders(both) && !(combinesRows(both) && (stopsStreaming(earlier) || stopsStreaming(later)));
+  const bool streamsRows = combinesRows(both);
+  if (!streamsRows && !dimensionsOf(both, false).empty())
+    premises.guards.requireAtMost(indexConstant(shortestSharedRow), pointsOf(dimensionsOf(both, true)), wouldLose);
+  const auto stopsStreaming = [&](const Hom& one) { return isMap(one) || (foldsInPlace(one) && !foldsInPlace(both)); };
+  return premises.isForGpu ||
+         !(hasBorders(both) || (streamsRows && (stopsStreaming(earlier) || stopsStreaming(later))));
 }
 
 } // namespace

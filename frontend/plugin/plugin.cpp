@@ -126,6 +126,10 @@ private:
       nests_.push_back(nest.translation.nest);
       shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
     }
+    // A tuning was measured on its nest alone, and may well beat the defaults of a fused one.
+    std::erase_if(survey_.regions.fusions, [&](const ir::Fusion& fusion) {
+      return std::ranges::any_of(fusion.members, [&](std::size_t nest) { return tunings().cover(nests_[nest]); });
+    });
     if (nests_.empty() || !producesCode(compiler_.getFrontendOpts().ProgramAction))
       return;
     symbolPrefix_ = symbolPrefixFor(nests_, generatorOptions());

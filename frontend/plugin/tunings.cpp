@@ -93,6 +93,10 @@ Tunings::Tunings(std::string path, std::span<const ir::Nest> nests) : path_(std:
   }
 }
 
+bool Tunings::cover(const ir::Nest& nest) const {
+  return !valid_.empty() && std::ranges::count(valid_, codegen::hashOf(nest), &codegen::Tuning::hash) > 0;
+}
+
 void Tunings::report(clang::CompilerInstance& compiler, std::span<const clang::SourceLocation> directives) const {
   if (findings_.empty())
     return;

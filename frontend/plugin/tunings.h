@@ -18,6 +18,7 @@ public:
   Tunings(std::string path, std::span<const ir::Nest> nests);
 
   std::span<const codegen::Tuning> valid() const { return valid_; }
+  bool cover(const ir::Nest& nest) const;
   /// Reports a faulty file, and entries that are invalid or stale, at their places in the file. That adds a buffer to
   /// the compiler's sources, so the parse must be over. `directives` has the place of each nest.
   void report(clang::CompilerInstance& compiler, std::span<const clang::SourceLocation> directives) const;

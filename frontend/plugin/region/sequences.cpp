@@ -217,7 +217,7 @@ private:
   }
 
   void endSequence() {
-    if (current_.uses.size() > 1)
+    if (!current_.uses.empty())
       sequences_.push_back(current_);
     current_ = {};
     written_.clear();
