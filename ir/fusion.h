@@ -33,6 +33,7 @@ struct Fusion {
   std::vector<Tie> ties = {};
   std::vector<Omission> omissions = {};
   bool suitsCpu = true, suitsGpu = true; ///< By the kind of schedules that a device gets.
+  bool outgrowsFirst = false;            ///< A later member has more loops than the first.
   std::vector<std::string> joins = {};   ///< What was done, in a few words each.
 };
 

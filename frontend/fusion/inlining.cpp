@@ -107,7 +107,7 @@ bool isAffordable(const Hom& consumer, const Access& access, std::size_t count, 
     for (const Dimensions& side : {own, other, dimensionsOf(consumer, true)})
       premises.guards.requireAtMost(indexConstant(shortestPackedSide), pointsOf(side), wouldLose);
     return count == 1 && !isHeavy(code) &&
-           (premises.isForGpu || value.as<Load>() || isPackedOnce(consumer, access.element));
+           (premises.isForGpu || isPackedOnce(consumer, access.element));
   }
   const Dimensions points = access.isInBody ? consumer.dimensions : dimensionsOf(consumer, false);
   if (!splitByUse(points, access.element).second.empty() || hasLoops(consumer.body))

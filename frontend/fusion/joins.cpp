@@ -53,10 +53,8 @@ void requireFewTerms(const Hom& product, Guards& guards) {
 bool keepsSchedule(const Hom& fold, const Hom& map, Premises& premises) {
   if (isProduct(fold) && foldsInPlace(fold))
     requireFewTerms(fold, premises.guards);
-  if (premises.isForGpu || isProduct(fold))
-    return true;
-  // Rows are streamed only into targets, and sums along rows are finished without vectors.
-  return combinesRows(fold) ? !foldsInPlace(fold) : !isHeavy(map.body);
+  // A CPU streams rows only into targets. A heavy map took it a tenth longer in a `finish` than in a pass of its own.
+  return premises.isForGpu || !(isHeavy(map.body) || (combinesRows(fold) && foldsInPlace(fold)));
 }
 
 /// Puts the map on the points of the fold's results.

@@ -23,6 +23,13 @@ bool setsVariable(const Nest& nest) {
   });
 }
 
+std::size_t depthOf(const Nest& nest) {
+  std::size_t depth = 0;
+  for (const Hom& hom : nest.homs)
+    depth = std::max(depth, hom.dimensions.size());
+  return depth;
+}
+
 bool hasProduct(const Nest& nest) { return std::ranges::any_of(nest.homs, isProduct); }
 
 /// The members hang together, and no product is compiled again for nothing.
@@ -84,8 +91,10 @@ private:
     std::optional<Fusion> fusion = isWorthwhile(draft) ? assemble(std::move(draft)) : std::nullopt;
     if (!fusion || fusion->omissions.empty() == omits)
       return std::nullopt;
-    for (const Sequence::Use& use : members)
+    for (const Sequence::Use& use : members) {
       fusion->members.push_back(use.nest);
+      fusion->outgrowsFirst |= depthOf(nests_[use.nest]) > depthOf(nests_[members.front().nest]);
+    }
     fusion->suitsCpu = !isForGpu_;
     fusion->suitsGpu = isForGpu_;
     return fusion;

@@ -27,6 +27,11 @@ bool knowsSizesOfBlocks() {
   });
 }
 
+bool mayStartLongerCall(const mdh_region_nest& nest) {
+  return std::ranges::any_of(std::span(nest.fusions, nest.fusion_count),
+                             [](const mdh_fusion* fusion) { return fusion->outgrows_first != 0; });
+}
+
 } // namespace
 
 template <class Action> void Region::withStages(Action action) {
@@ -51,7 +56,8 @@ void Region::onHost(const ProgramArrays& arrays, unsigned reader, mdh_inspect* i
 bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, const mdh_value* arguments) {
   if (!runtime_.mayDefer())
     return runtime_.begin(notes, *nest.nest, arguments);
-  const bool mayGoAlone = is_busy == 0 && runtime_.mayUseCpu() && (nest.fusion_count == 0 || runtime_.choosesDevices());
+  const bool mayGoAlone = is_busy == 0 && runtime_.mayUseCpu() && 
+      (nest.fusion_count == 0 || (runtime_.choosesDevices() && !mayStartLongerCall(nest)));
   if (mayGoAlone && runtime_.repeatIfBrief(*nest.nest, arguments, briefWork))
     return true;
 

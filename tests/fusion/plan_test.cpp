@@ -34,7 +34,7 @@ TEST(Plan, ALayerBecomesOneHomThatReadsNoOutput) {
   ASSERT_EQ(fusions.size(), 1);
   EXPECT_EQ(fusions[0].members.size(), 4);
   EXPECT_EQ(fusions[0].nest.homs.size(), 1);
-  EXPECT_TRUE(fusions[0].suitsCpu && fusions[0].suitsGpu && fusions[0].omissions.empty());
+  EXPECT_TRUE(fusions[0].suitsCpu && fusions[0].suitsGpu && fusions[0].outgrowsFirst && fusions[0].omissions.empty());
   EXPECT_TRUE(has(fusions[0], "overwrite C") && has(fusions[0], "overwrite D"));
   EXPECT_FALSE(has(fusions[0], "inp_view C") || has(fusions[0], "read C"));
 }

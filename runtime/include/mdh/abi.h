@@ -318,6 +318,7 @@ typedef struct mdh_omission {
 struct mdh_fusion {
   unsigned size;
   unsigned suits_cpu, suits_gpu; /* By `is_gpu` of the device's facts. */
+  unsigned outgrows_first;       /* A later member has more loops than the first, so a brief call may start a long one. */
   unsigned member_count, argument_count, tie_count, omission_count;
   const mdh_region_nest* fused; /* Its `prepare` reads no buffer, and it has no epilogue. */
   const mdh_nest* const* members;
