@@ -78,6 +78,11 @@ def must_succeed(command: Sequence[str | Path], text: str = "") -> str:
     return outcome.output
 
 
+def device_command(settings: Settings, device: str) -> list[Path]:
+    """What goes before a program."""
+    return [settings.mdhcc.with_name("mdh-cuda-emulator")] if device == "cuda" else []
+
+
 def listed(calls: Sequence[Call]) -> str:
     return "".join(f"{position} {number}\n" for position, number in calls)
 
@@ -159,10 +164,9 @@ class Checker:
 
     def _launch(self, device: str, calls: Sequence[Call], *arguments: str) -> Outcome:
         self.trace.write_text("")
-        emulator = [self.settings.mdhcc.with_name("mdh-cuda-emulator")] if device == "cuda" else []
         cache = {"MDH_CACHE_BYTES": "0", "POCL_CACHE_DIR": str(self.cache)}
         variables = DEVICES[device] | cache | {"MDH_TRACE": str(self.trace)}
-        return execute([*emulator, self.subject, *arguments], listed(calls), variables)
+        return execute([*device_command(self.settings, device), self.subject, *arguments], listed(calls), variables)
 
     def _run_on(
         self, device: str, nests: Sequence[Nest], calls: Sequence[Call], expected: Mapping[Call, list[str]]

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+D = TypeVar("D", bound="Dice")
+S = TypeVar("S")
 PerCall = tuple[int, ...]
 Lines = list[str]
 
@@ -197,12 +199,32 @@ def require(condition: object) -> None:
         raise Unfit
 
 
-class Draft:
+class Dice:
+    """Makes the choices of one seed, and remembers which kinds came up."""
+
+    def __init__(self, seed: int, generator: random.Random) -> None:
+        self.seed = seed
+        self.random = generator
+        self.features: set[str] = set()
+        self._names = 0
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def pick(self, choices: Sequence[T]) -> T:
+        require(choices)
+        return self.random.choice(choices)
+
+    def name(self, stem: str) -> str:
+        self._names += 1
+        return f"{stem}{self._names}"
+
+
+class Draft(Dice):
     """A nest in the making."""
 
     def __init__(self, seed: int, generator: random.Random, values: Sequence[PerCall]) -> None:
-        self.seed = seed
-        self.random = generator
+        super().__init__(seed, generator)
         self.size_type = self.pick([INT] * 5 + [LONG, SIZE, UNSIGNED])
         self.sizes = [Index(name, size, self.size_type.signed) for name, size in zip("nml", values, strict=False)]
         self.offset = Index("p", values[3])
@@ -216,24 +238,11 @@ class Draft:
         self.declarations: Lines = []
         self.kept: list[Value] = []
         self.clauses: list[str] = []
-        self.features: set[str] = set()
         self.hazards = 0  # How many are still to be placed.
         self.hazardous = False  # It has or may get a hazard, so no clause may ask for trust.
         self.trusted = False  # A clause asserts something that shared memory would make false.
         self.may_fall_back = False  # Even where no arrays overlap.
         self.most_slots = 3
-        self._names = 0
-
-    def chance(self, probability: float) -> bool:
-        return self.random.random() < probability
-
-    def pick(self, choices: Sequence[T]) -> T:
-        require(choices)
-        return self.random.choice(choices)
-
-    def name(self, stem: str) -> str:
-        self._names += 1
-        return f"{stem}{self._names}"
 
     def type(self) -> Type:
         return self.pick(self.types) if self.chance(0.85) else self.pick([*INTEGERS, FLOAT, DOUBLE])
@@ -254,22 +263,22 @@ class Draft:
         return variable
 
 
-class Kinds(Generic[T]):
+class KindTable(Generic[D, S, T]):
     """Weighted ways to draw something. A new one is a function with the decorator `@kinds.add(weight)`."""
 
     def __init__(self) -> None:
-        self.functions: list[Callable[[Draft, Scope], T]] = []
+        self.functions: list[Callable[[D, S], T]] = []
         self.weights: list[float] = []
 
-    def add(self, weight: float) -> Callable[[Callable[[Draft, Scope], T]], Callable[[Draft, Scope], T]]:
-        def register(function: Callable[[Draft, Scope], T]) -> Callable[[Draft, Scope], T]:
+    def add(self, weight: float) -> Callable[[Callable[[D, S], T]], Callable[[D, S], T]]:
+        def register(function: Callable[[D, S], T]) -> Callable[[D, S], T]:
             self.functions.append(function)
             self.weights.append(weight)
             return function
 
         return register
 
-    def draw(self, draft: Draft, scope: Scope) -> T:
+    def draw(self, draft: D, scope: S) -> T:
         for _ in range(200):
             (function,) = draft.random.choices(self.functions, self.weights)
             try:
@@ -279,3 +288,6 @@ class Kinds(Generic[T]):
             draft.features.add(function.__name__)
             return result
         raise Unfit
+
+
+Kinds = KindTable[Draft, Scope, T]

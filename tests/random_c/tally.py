@@ -42,6 +42,14 @@ def without_names(message: str) -> str:
     return re.sub(r"\d+", "N", re.sub(r"(?<!\w)'[^']*'", "_", message.split(";")[0]))
 
 
+def publish_fault(folder: Path | None, seed: int, message: str, text: str) -> None:
+    print(f"FAULT in seed {seed}: {message}", flush=True)
+    if folder:
+        (folder / f"{seed}.c").write_text(text)
+    else:
+        print(text, flush=True)
+
+
 class Tally:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
@@ -78,12 +86,7 @@ class Tally:
 
     def fail(self, fault: Fault) -> None:
         self.faults.append(fault)
-        seed, text = fault.nest.seed, file_of([fault.nest])[0]
-        print(f"FAULT in seed {seed}: {fault.what}: {fault.detail}", flush=True)
-        if self.folder:
-            (self.folder / f"{seed}.c").write_text(text)
-        else:
-            print(text, flush=True)
+        publish_fault(self.folder, fault.nest.seed, f"{fault.what}: {fault.detail}", file_of([fault.nest])[0])
 
     def shares(self, devices: Sequence[str]) -> list[Share]:
         counts = self.counts
