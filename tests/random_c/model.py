@@ -290,4 +290,5 @@ class KindTable(Generic[D, S, T]):
         raise Unfit
 
 
-Kinds = KindTable[Draft, Scope, T]
+class Kinds(KindTable[Draft, Scope, T]):
+    """For the parts of a nest."""

@@ -9,7 +9,7 @@
 #include <time.h>
 
 /* A grid has h rows of w elements: n in all, from 9 to MostElements. Both are as in regions.py. */
-enum { MostElements = 1200, BallastElements = 65536 };
+enum { MostElements = 6000, BallastElements = 1 << 18 };
 enum { MostRoom = (2 * MostElements) + 8 };
 
 struct Cell {
@@ -40,9 +40,9 @@ extern const struct Case cases[]; /* The last has no function. */
 /* The driver fills these before each call, and shows them afterwards. */
 extern unsigned order[MostElements]; /* Each is below n. */
 extern struct Cell cells[MostElements];
-extern char text[MostElements + 1];                     /* The last is zero. */
+extern char text[MostElements + 4];                    /* Ends with zeros. */
 extern float digits[MostElements], sums[MostElements]; /* Whole numbers; the digits are below 16. */
-extern unsigned ballast[BallastElements];               /* Larger than all the others together, so its copies show. */
+extern unsigned ballast[BallastElements];              /* Larger than all the others together, so its copies show. */
 extern unsigned total, seen;
 
 extern jmp_buf escape;

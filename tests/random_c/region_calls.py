@@ -135,7 +135,12 @@ def literal_operand(draft: RegionDraft, place: Place) -> Lines:
     require(draft.manner is not Manner.QUIET)
     cell = draft.name("cell")
     start = f"unsigned* {cell} = (unsigned[]){{{draft.value(place)}, 0}};"
-    return ["{", start, *run(draft, place, BY_NAME["scaleBy"], [each.text for each in draft.apart(place, 2)], cell=cell), "}"]
+    return [
+        "{",
+        start,
+        *run(draft, place, BY_NAME["scaleBy"], [each.text for each in draft.apart(place, 2)], cell=cell),
+        "}",
+    ]
 
 
 @NEST_STATEMENTS.add(0.3)

@@ -12,6 +12,8 @@ from regions import Region, file_of_regions
 
 # Small enough for the drawn arrays to run in tiles.
 TILES = {"cpu": {"MDH_TILE_BYTES": "128"}, "baseline": {"MDH_TILE_BYTES": "64"}}
+# These halve the time that PoCL needs for a new kernel. The drawn nests cover its optimiser.
+QUICK_POCL = {"POCL_WORK_GROUP_SPECIALIZATION": "0", "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable"}
 ALIASING = "-fno-strict-aliasing"
 SANITIZER = "-fsanitize=address"
 
@@ -56,7 +58,7 @@ class RegionChecker:
 
     def _faults(self, regions: Sequence[Region], devices: Sequence[str], tally: RegionTally) -> Iterator[Fault]:
         self.source.write_text(file_of_regions(regions))
-        inputs = [*FLAGS, ALIASING, self.source, self.driver]
+        inputs: list[str | Path] = [*FLAGS, ALIASING, self.source, self.driver]
         built = execute([self.settings.mdhcc, *inputs, *self.settings.flags, "-o", self.subject])
         if built.status != 0 and len(regions) > 1:
             yield from self._faults(regions[: len(regions) // 2], devices, tally)
@@ -77,7 +79,7 @@ class RegionChecker:
     def _launch(self, device: str, first: int, period: int) -> Outcome:
         self.trace.write_text("")
         caches = {"MDH_CACHE_DIR": str(self.folder / "mdh"), "POCL_CACHE_DIR": str(self.folder / "pocl")}
-        variables = DEVICES[device] | TILES.get(device, {}) | caches | {"MDH_TRACE": str(self.trace)}
+        variables = DEVICES[device] | TILES.get(device, {}) | QUICK_POCL | caches | {"MDH_TRACE": str(self.trace)}
         return execute([*device_command(self.settings, device), self.subject, str(first), str(period)], "", variables)
 
     def _run_on(self, device: str, regions: Sequence[Region], expected: Calls, tally: RegionTally) -> Iterator[Fault]:

@@ -11,7 +11,7 @@ enum { SecondsPerCall = 300 };
 
 unsigned order[MostElements];
 struct Cell cells[MostElements];
-char text[MostElements + 1];
+char text[MostElements + 4];
 float digits[MostElements], sums[MostElements];
 unsigned ballast[BallastElements];
 unsigned total, seen;
@@ -33,8 +33,11 @@ void fill(unsigned* array, int count) {
 
 void show(const char* name, const void* data, size_t bytes) {
   unsigned long long hash = 14695981039346656037ULL;
-  for (size_t i = 0; i < bytes; ++i)
-    hash = (hash ^ ((const unsigned char*)data)[i]) * 1099511628211ULL;
+  for (size_t at = 0; at < bytes; at += sizeof(unsigned)) {
+    unsigned word;
+    memcpy(&word, (const char*)data + at, sizeof word);
+    hash = (hash ^ (hash >> 32) ^ word) * 1099511628211ULL;
+  }
   printf("%s %016llx\n", name, hash);
 }
 

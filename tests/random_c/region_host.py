@@ -84,7 +84,14 @@ add(
     "note(((union Word*)$z + $i)->bits.high);",
     "((union Word*)$z)[$i].bytes[2] = $s;",
 )
-add(1, "subscript", "order[$i] = $e % n;", "order[1] = $s % n;", "note($z[order[$i]]);", nests="makeOrder gather bounded")
+add(
+    1,
+    "subscript",
+    "order[$i] = $e % n;",
+    "order[1] = $s % n;",
+    "note($z[order[$i]]);",
+    nests="makeOrder gather bounded",
+)
 add(0.5, "real", "digits[$i] = $e % 16;", 'printf("%g\\n", sums[$i]);', nests="toDigits multiplyDigits")
 add(
     4,

@@ -99,10 +99,16 @@ PRODUCTS = (
     ),
     Form("gemvAdd", GRID + "$o[i] += $a[i * w + j] * $b[j];"),
     Form("gemvTransposed", GRID + "$o[j] += $a[i * w + j] * $b[i];"),
-    Form("gemm", loops(ROWS, COLUMNS, "int l = 0; l < w && l < h; ++l") + "$o[i * w + j] += $a[i * w + l] * $b[l * w + j];"),
+    Form(
+        "gemm",
+        loops(ROWS, COLUMNS, "int l = 0; l < w / 16 + 2 && l < h; ++l")
+        + "$o[i * w + j] += $a[i * w + l] * $b[l * w + j];",
+    ),
     Form(
         "convolve",
-        loops("int i = 0; i < h - 2; ++i", "int j = 0; j < w - 2; ++j", "int y = 0; y < 3; ++y", "int x = 0; x < 3; ++x")
+        loops(
+            "int i = 0; i < h - 2; ++i", "int j = 0; j < w - 2; ++j", "int y = 0; y < 3; ++y", "int x = 0; x < 3; ++x"
+        )
         + "$o[i * w + j] += $a[(i + y) * w + j + x] * $b[3 * y + x];",
     ),
 )
@@ -143,7 +149,9 @@ OTHERS = tuple(
     }.items()
 )
 THROUGH_ROWS = Form("throughRows", GRID + "$rows[i][j] $op= $a[i * w + j] * $c;", is_plain=False)
-WEIGH = Form("weigh", loops("int i = 0; i < BallastElements; ++i") + "ballast[i] = ballast[i] * 3 + $k;", is_plain=False)
+WEIGH = Form(
+    "weigh", loops("int i = 0; i < BallastElements; ++i") + "ballast[i] = ballast[i] * 3 + $k;", is_plain=False
+)
 
 FORMS = (*MAPS, *STENCILS, *PRODUCTS, *REDUCTIONS, *OTHERS)
 BY_NAME = {form.name: form for form in (*FORMS, THROUGH_ROWS, WEIGH)}

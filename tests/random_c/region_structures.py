@@ -170,7 +170,11 @@ def callee(draft: RegionDraft, place: Place) -> Lines:
     name = define_callee(draft, place, all(array.is_roomy for array in arrays))
     pointers = ", ".join(array.text for array in arrays)
     arguments = f"(h, w, n, {pointers}, {draft.value(place)})"
-    statements = [f"{name}{arguments};", f"note({name}{arguments});", f"{draft.pick(place.scalars)} = {name}{arguments};"]
+    statements = [
+        f"{name}{arguments};",
+        f"note({name}{arguments});",
+        f"{draft.pick(place.scalars)} = {name}{arguments};",
+    ]
     if draft.manner is not Manner.QUIET:
         statements += [f"{arrays[0].text}[{draft.index(place)}] += {name}{arguments};"]
     if draft.manner is Manner.WILD:

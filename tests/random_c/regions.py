@@ -11,9 +11,9 @@ from region_model import SLACK, Buffer, Manner, Place, RegionDraft
 from region_nests import WEIGH
 from region_structures import REGION
 
-MOST_ELEMENTS, BALLAST_BYTES = 1200, 4 * 65536  # As in region.h.
+MOST_ELEMENTS, BALLAST_BYTES = 6000, 1 << 20  # As in region.h.
 ROOM = f"2 * n + {SLACK}"
-SIDES = (3, 4, 5, 8, 9, 15, 16, 17, 24, 31, 32, 33, 48, 65, 130)
+SIDES = (3, 4, 5, 8, 9, 15, 16, 17, 24, 31, 32, 33, 48, 65, 77, 130, 300, 700)
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,9 @@ class Region:
         return 4 * self.array_count * (self.calls[call].h * self.calls[call].w + SLACK)
 
 
-def draw_sizes(draft: RegionDraft) -> Sizes:
-    w = draft.pick(SIDES)
-    heights = [side for side in SIDES if side * w <= MOST_ELEMENTS]
-    return Sizes(max(draft.pick(heights), draft.pick(heights)), w, draft.random.randint(2, 7))
+def draw_sizes(draft: RegionDraft, fewest: int, most: int) -> Sizes:
+    h, w = draft.pick([(h, w) for h in SIDES for w in SIDES if fewest <= h * w <= most])
+    return Sizes(h, w, draft.random.randint(2, 7))
 
 
 class Memory:
@@ -74,7 +73,10 @@ class Memory:
             self.inner += [f"unsigned {name}[{draft.pick([ROOM, 'MostRoom'])}];", fill]
             self.inner_end += [show]
         else:
-            declarations = {"heap": f"unsigned* {name} = malloc(4 * ({ROOM}));", "caller's": f"unsigned {name}[{ROOM}];"}
+            declarations = {
+                "heap": f"unsigned* {name} = malloc(4 * ({ROOM}));",
+                "caller's": f"unsigned {name}[{ROOM}];",
+            }
             self.outer += [declarations.get(storage, ""), fill]
             self.outer_end += [show, f"free({name});" if storage == "heap" else ""]
             self.parameters += [] if storage == "global" else [name]
@@ -83,7 +85,9 @@ class Memory:
             return
         pointer = f"{name[0]}Now" if draft.chance(0.8) else f"{name[0]}Grid.data"
         holder, _, member = pointer.partition(".")
-        self.inner += [f"struct {{ unsigned* data; }} {holder} = {{{name}}};" if member else f"unsigned* {holder} = {name};"]
+        self.inner += [
+            f"struct {{ unsigned* data; }} {holder} = {{{name}}};" if member else f"unsigned* {holder} = {name};"
+        ]
         self.arrays.append(Buffer(pointer, is_roomy=True, is_variable=True))
         self.aliases.append(Buffer(name, is_roomy=True))
 
@@ -106,7 +110,8 @@ def draw_statement(draft: RegionDraft, place: Place, has_ballast: bool) -> Lines
 def draw_region(seed: int, inline_share: float, omitted: Set[int] = frozenset()) -> Region:
     """Leaves out the statements with these numbers, and changes nothing else."""
     draft = RegionDraft(seed, inline_share, omitted)
-    calls = (draw_sizes(draft), draw_sizes(draft))
+    # `cpu` runs a small nest at once, unless others wait.
+    calls = (draw_sizes(draft, 0, MOST_ELEMENTS // 6), draw_sizes(draft, MOST_ELEMENTS // 2, MOST_ELEMENTS))
     memory = Memory(draft)
     has_ballast = draft.manner is Manner.VISIBLE and draft.chance(0.6)
     exits = ["return VALUE;", "goto left;"]
@@ -144,7 +149,9 @@ def used_names(region: Region) -> set[str]:
         name = pending.pop()
         if name in region.definitions and name not in used:
             used.add(name)
-            pending += re.findall(r"\w+", "\n".join([*region.definitions[name], *region.late_definitions.get(name, [])]))
+            pending += re.findall(
+                r"\w+", "\n".join([*region.definitions[name], *region.late_definitions.get(name, [])])
+            )
     return used
 
 
