@@ -118,7 +118,7 @@ REDUCTIONS = (
     Form("peak", GRID + "if ($a[i * w + j] > $s) $s = $a[i * w + j];"),
     Form("addInto", LINE + "*$cell $op= $a[i];"),
     Form("scan", loops(ALL, directive="( scan(+):$s )") + "{\n$s += $a[i];\n$o[i] = $s;\n}", True, in_place=True),
-    Form("histogram", LINE + "$o[$a[i] % 8] += $c;"),
+    Form("histogram", loops(ALL, directive="bounds($o[0:8])") + "$o[$a[i] % 8] += $c;"),
     Form(
         "leftovers",
         "{\nint i;\nunsigned last = 0;\n"
