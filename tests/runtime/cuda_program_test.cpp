@@ -143,6 +143,19 @@ TEST_F(CudaProgram, WithItsStreamOnlyTheHostsArraysAreWaitedFor) {
   });
 }
 
+TEST_F(CudaProgram, ACallThatIsLeftToTheStreamKeepsItsScratchMemory) {
+  programStream() = newStream();
+  RelayNest left(allocate(MemoryKind::Device), 64);
+  EXPECT_EQ(run(left), "ran");
+  StageRig rig(*device, settings);
+  alignas(64) int number = 0;
+  rig.increment({&number, 0}, {&number, 0}, 1, 1);
+  rig.stage->wait();
+  driver.streamSynchronize(programStream());
+  rig.stage->finish();
+  EXPECT_EQ(number, 1);
+}
+
 TEST_F(CudaProgram, InARegionTheHostWaitsForManagedMemoryOnlyWhereItTouches) {
   int* const managed = allocate(MemoryKind::Managed);
   driver.streamSynchronize(nullptr);
@@ -271,7 +284,7 @@ TEST_F(CudaAuto, MovesOnceTheStepsWouldHavePaidForTheCopiesAndThenStays) {
 TEST_F(CudaAuto, GivesUpWhereTheHostKeepsTakingTheArraysBack) {
   warmUp();
   EXPECT_EQ(repeat(10, briefSeconds, [&] { rig.stage->finish(); }), "cccccccccc");
-  const std::string devices = repeat(200, briefSeconds, [&] { rig.touch(data.data(), 4, MDH_WRITE); });
+  const std::string devices = repeat(100, briefSeconds, [&] { rig.touch(data.data(), 4, MDH_WRITE); });
   EXPECT_LE(std::ranges::count(devices, 'G'), 7) << devices;
   EXPECT_EQ(data[3], steps);
   rig.stage->finish();

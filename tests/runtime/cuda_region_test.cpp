@@ -178,6 +178,29 @@ TEST_F(CudaRegion, IndependentNestsGetTheirOwnScratchMemory) {
   EXPECT_EQ(results, (std::array{42, 42}));
 }
 
+TEST_F(CudaRegion, ScratchMemoryWaitsForTheLastReaderOfAFreedArray) {
+  settings.deviceMemory = 1500;
+  RelayNest reuser(&out, 1000);
+  for (const bool isInRegion : {true, false}) {
+    StageRig rig(reopen(), settings);
+    alignas(64) std::array<int, 250> freed{7};
+    int result = 0;
+    rig.nest.aim({&result, 0}, {freed.data(), 0}, 1, 1);
+    rig.nest.touch(1, MDH_READ, 0, {{250, 4}});
+    rig.submit(rig.nest);
+    rig.stage->wait();
+    rig.submit(rig.nest);
+    rig.stage->forget(StageRig::spanOf(freed.data(), freed.size()));
+    if (isInRegion)
+      rig.submit(reuser);
+    else
+      run(reuser);
+    rig.touch(&out, 1, MDH_READ);
+    rig.stage->finish();
+    EXPECT_EQ(result, 8);
+  }
+}
+
 TEST_F(CudaRegion, TheHostWaitsForAnUploadBeforeItWrites) {
   StageRig rig(reopen(), settings);
   expectRelayToRun();

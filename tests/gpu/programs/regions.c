@@ -7,7 +7,8 @@ static void advance(int M, int N, const float* in, float* out) {
 #pragma mdh ( , )
   for (int i = 1; i < M - 1; ++i)
     for (int j = 1; j < N - 1; ++j)
-      out[i * N + j] = fminf(fmaxf(in[(i - 1) * N + j], in[i * N + j + 1]), fmaxf(in[(i + 1) * N + j], in[i * N + j - 1]));
+      out[i * N + j] =
+          fminf(fmaxf(in[(i - 1) * N + j], in[i * N + j + 1]), fmaxf(in[(i + 1) * N + j], in[i * N + j - 1]));
 }
 
 static void check(int M, int N, int steps) {
