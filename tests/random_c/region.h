@@ -86,6 +86,11 @@ static inline struct Quad turned(struct Quad quad) {
   return (struct Quad){{quad.at[1], quad.at[2], quad.at[3], quad.at[0] + 1}};
 }
 
+static inline void release(unsigned* const* block) {
+  note(**block);
+  free(*block);
+}
+
 static inline int compareElements(const void* a, const void* b) {
   return (*(const unsigned*)a > *(const unsigned*)b) - (*(const unsigned*)a < *(const unsigned*)b);
 }

@@ -132,7 +132,7 @@ def reduction_into_element(draft: RegionDraft, place: Place) -> Lines:
 @NEST_STATEMENTS.add(0.2)
 def literal_operand(draft: RegionDraft, place: Place) -> Lines:
     """The literal dies with its block, while the nest may still wait."""
-    require(draft.manner is not Manner.QUIET)
+    require(draft.manner is Manner.WILD)
     cell = draft.name("cell")
     start = f"unsigned* {cell} = (unsigned[]){{{draft.value(place)}, 0}};"
     return [

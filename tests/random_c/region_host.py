@@ -58,6 +58,12 @@ add(
     "for (int at = n - 1; at >= 0; at -= 7) note($z[at]);",
     "for (unsigned* at = $z; at < $z + $count; ++at) *at = *at / 2 + $s;",
     "for (int at = 0; at < n && $z[at] % 8; ++at) note(at);",
+    "for (long at = 1; at <= $count - 1; at++) $x[n - at] ^= $y[at - 1] + $z[w];",
+    "{\nint at;\nfor (at = w; at < n; ++at) $x[at - w] += $z[at];\nnote(at);\n}",
+    "for (int y = 0; y < h; y += 2) for (int at = 0; at < w - 1; ++at) ((unsigned(*)[w])$x)[y][at] -= $z[at];",
+    "for (int at = 0; at < $count; ++at) if (at % 3) $x[at] = $s; else note($y[at]);",
+    "for (int at = 0; at < n / 4; ++at) ((struct Quad*)$x)[at].at[1] = ((unsigned short*)$z)[at];",
+    "for (int at = 0; at < (int)($y[0] % n); ++at) ++$x[at];",
     "note(checksum($z, $z + $count));",
 )
 add(
@@ -65,7 +71,7 @@ add(
     "struct_copy",
     "*(struct Quad*)$x = *(struct Quad*)($y + n - 4);",
     "*(struct Quad*)($x + w) = turned(*(struct Quad*)$z);",
-    "note(turned(*(struct Quad*)$z).at[2]);",
+    "{\nconst struct Quad quad = turned(*(struct Quad*)$z);\nnote(quad.at[2]);\n}",
 )
 add(
     1.5,
@@ -83,6 +89,7 @@ add(
     "((union Word*)$z)[$i].bits.middle += $s;",
     "note(((union Word*)$z + $i)->bits.high);",
     "((union Word*)$z)[$i].bytes[2] = $s;",
+    "__imag__ *(_Complex unsigned*)$z += $s;",
 )
 add(
     1,
@@ -125,6 +132,7 @@ add(
     4,
     "opaque_call",
     *("note(inspect($z, n));", "disturb($z, $count);", "disturbRemembered();", "$x[$i] += inspect($y, w);"),
+    "note(turned(*(struct Quad*)$z).at[2]);",
     "qsort($z, $count, sizeof(unsigned), compareElements);",
     "{\nvoid (*volatile function)(unsigned*, int) = disturb;\nfunction($z, n);\n}",
     "{\nvoid* (*volatile copy)(void*, const void*, size_t) = memcpy;\ncopy($x, $y, 4 * $count);\n}",

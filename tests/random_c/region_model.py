@@ -19,7 +19,7 @@ SLACK = 8  # Elements that each of the region's own arrays has beyond n, and bey
 
 class Manner(Enum):
     QUIET = "The host leaves all arrays alone, and no call falls back."
-    VISIBLE = "Nothing may force a full write-back."
+    VISIBLE = "The region can follow all that the host does."
     WILD = "Anything goes."
 
 

@@ -81,8 +81,26 @@ def scoped_array(draft: RegionDraft, place: Place) -> Lines:
     return ["{", *declaration.split("\n"), *use_temporary(draft, place, name), "}"]
 
 
-@STRUCTURES.add(1)
+@STRUCTURES.add(0.7)
+def unusual_scope(draft: RegionDraft, place: Place) -> Lines:
+    name = draft.name("scratch")
+    scopes = [
+        (f"for (unsigned {name}[n], once = 1; once; once = 0) {{", "}"),
+        (f"note(({{\nunsigned {name}[n];", f"{name}[w];\n}}));"),
+    ]
+    if draft.manner is Manner.WILD:
+        scopes += [
+            (f"{{\nunsigned* {name} = __builtin_alloca({BYTES});", "}"),
+            (f"{{\nunsigned* {name} __attribute__((cleanup(release))) = malloc({BYTES});", "}"),
+        ]
+    start, end = draft.pick(scopes)
+    # A longjmp would skip the cleanup function, and compilers differ in where `break` leaves a statement expression.
+    return [*start.split("\n"), *use_temporary(draft, replace(place, exits=()), name), *end.split("\n")]
+
+
+@STRUCTURES.add(1.5)
 def jump_past_declaration(draft: RegionDraft, place: Place) -> Lines:
+    require(draft.manner is Manner.WILD)
     name, label = draft.name("scratch"), draft.name("past")
     declaration, uses = f"unsigned {name}[MostElements];", use_temporary(draft, place, name)
     if draft.chance(0.5):
