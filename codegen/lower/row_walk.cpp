@@ -4,6 +4,7 @@
 #include "codegen/lower/row_walk.h"
 
 #include "codegen/lower/accumulators.h"
+#include "codegen/lower/shrinking.h"
 #include "codegen/lower/struct_accesses.h"
 #include "codegen/schedule/accesses.h"
 #include "codegen/schedule/dense_rows.h"
@@ -139,6 +140,10 @@ private:
     Block block;
     Expr end = to, stride = schedule_.stepOf(along_), bypasses = number(0);
     ranges[along_] = {.begin = from, .end = to, .isStep = true};
+    // LLVM would turn `row + 1` into `row | 1`, and then no longer see that neighbouring rows share loads.
+    for (std::size_t axis : rows_)
+      if (!isNumber(schedule_.stepOf(axis), 1))
+        ranges[axis].begin = named(block, tiling_.nameOf(axis) + "_top", opaque(ranges[axis].begin));
     if (schedule_.streams) {
       // Several streams may bypass the caches only in whole lines: half-written ones evict each other.
       const Expr isOneStream = equal(schedule_.totalOf(Layer::Registers), schedule_.sizeOf(along_, Layer::Registers));

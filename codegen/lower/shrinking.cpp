@@ -53,8 +53,6 @@ Block withZerosBeyondEdge(const Block& block) {
   });
 }
 
-Expr opaque(const Expr& index) { return {Primitive::Opaque, Scalar::Index, {index}}; }
-
 /// LLVM would move the addresses of all sizes out of the enclosing loops and update them there, on the stack, which
 /// takes longer than a short tile does. It would also reach each row from the one before, in every reduced step.
 /// So it gets to see neither where a tile starts, nor how its rows lie.
@@ -123,5 +121,7 @@ bool picksOneTrip(const For& loop) {
          loop.end.operand(0).as<Var>() && isNumber(loop.end.operand(1), 1) && pick && pick->condition.is(Op::Eq) &&
          pick->condition.operand(0) == loop.var;
 }
+
+Expr opaque(const Expr& index) { return {Primitive::Opaque, Scalar::Index, {index}}; }
 
 } // namespace mdh::codegen

@@ -144,7 +144,9 @@ private:
     for (const ScheduledLoop& loop : schedule.loops)
       if (loop.layer == Layer::Groups)
         set(loop.size, loop.axis == axis ? cut.groups : number(1));
-    set(schedule.streams, number(0)); // The next step wants to find the results in the caches.
+    // The data of a slice are in the caches, where the next step wants its results. Prefetches cost Jacobi a tenth.
+    set(schedule.streams, number(0));
+    set(schedule.readAhead, number(0));
     out_.line("cut_launch->groups = " + function_.print(cut.groups) + ';');
     out_.line("return " + std::to_string(envelopes.size()) + ';');
     function_.names.leaveScope();

@@ -137,9 +137,9 @@ bool Chain::tryAppend(Step& step, const std::vector<Pass>& passes) {
   }
   for (const Pass& pass : passes)
     for (const Envelope& envelope : pass.envelopes) {
-      accessed_.add(envelope.whole);
+      accessed_.add(AddressSet(envelope.whole));
       if (envelope.writes)
-        written_.add(envelope.whole);
+        written_.add(AddressSet(envelope.whole));
     }
   steps_.push_back(std::move(step));
   return true;

@@ -1,6 +1,7 @@
 // Steps that wait to run together, in skewed tiles.
 #pragma once
 
+#include "runtime/address_set.h"
 #include "runtime/regions/passes.h"
 #include "runtime/trace.h"
 
@@ -23,7 +24,7 @@ public:
   void run(const Trace* trace);
 
   /// What must not be accessed in this way before the chain has run.
-  [[nodiscard]] const SpanSet& obstaclesTo(unsigned use) const { return use == MDH_READ ? written_ : accessed_; }
+  [[nodiscard]] const AddressSet& obstaclesTo(unsigned use) const { return use == MDH_READ ? written_ : accessed_; }
   [[nodiscard]] size_t stepCount() const { return steps_.size(); }
 
 private:
@@ -51,7 +52,7 @@ private:
   int64_t waveBytes_;
   std::vector<Step> steps_;
   std::vector<Link> links_;
-  SpanSet accessed_, written_;
+  AddressSet accessed_, written_;
 };
 
 } // namespace mdh::runtime

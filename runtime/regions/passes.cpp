@@ -1,5 +1,7 @@
 #include "runtime/regions/passes.h"
 
+#include "runtime/address_set.h"
+
 namespace mdh::runtime {
 namespace {
 
@@ -91,36 +93,6 @@ int64_t Pass::pitch() const {
   return longest;
 }
 
-std::vector<Span>::const_iterator SpanSet::firstAfter(int64_t address) const {
-  return std::ranges::upper_bound(spans_, address, {}, &Span::end);
-}
-
-void SpanSet::add(Span span) {
-  const auto first = firstAfter(span.begin);
-  auto last = first;
-  for (; last != spans_.end() && last->meets(span); ++last)
-    span.include(*last);
-  spans_.insert(spans_.erase(first, last), span);
-}
-
-bool SpanSet::meets(Span span) const {
-  const auto next = firstAfter(span.begin);
-  return next != spans_.end() && next->meets(span);
-}
-
-Span SpanSet::gapAround(Span span) const {
-  const auto next = firstAfter(span.begin);
-  return {.begin = next == spans_.begin() ? allAddresses.begin : std::prev(next)->end,
-          .end = next == spans_.end() ? allAddresses.end : next->begin};
-}
-
-int64_t SpanSet::size() const {
-  int64_t total = 0;
-  for (const Span& span : spans_)
-    total += span.size();
-  return total;
-}
-
 std::optional<std::vector<Pass>> passesOf(Step& step, CpuDevice& cpu) {
   Call& call = *step.call;
   if (!call.choose(cpu.facts()))
@@ -145,9 +117,9 @@ std::optional<std::vector<Pass>> passesOf(Step& step, CpuDevice& cpu) {
     } else {
       return std::nullopt;
     }
-    SpanSet accessed;
+    AddressSet accessed;
     for (const Envelope& envelope : pass.envelopes)
-      accessed.add(envelope.whole);
+      accessed.add(AddressSet(envelope.whole));
     pass.bytes = accessed.size();
     passes.push_back(std::move(pass));
   }

@@ -31,21 +31,6 @@ struct Pass {
   [[nodiscard]] int64_t pitch() const;
 };
 
-/// Disjoint spans in ascending order.
-class SpanSet {
-public:
-  void add(Span span);
-  [[nodiscard]] bool meets(Span span) const;
-  /// The widest span around `span` that meets none of these. It must not meet one itself.
-  [[nodiscard]] Span gapAround(Span span) const;
-  [[nodiscard]] int64_t size() const;
-
-private:
-  [[nodiscard]] std::vector<Span>::const_iterator firstAfter(int64_t address) const;
-
-  std::vector<Span> spans_;
-};
-
 /// None if the step needs scratch, or has a launch that is neither small nor can be cut.
 std::optional<std::vector<Pass>> passesOf(Step& step, CpuDevice& cpu);
 

@@ -52,10 +52,10 @@ public:
   Span touch(Span bytes, unsigned use) override {
     Span free = allAddresses;
     for (size_t at = 0; at < chains_.size();)
-      if (const SpanSet& obstacles = chains_[at].obstaclesTo(use); obstacles.meets(bytes)) {
+      if (const AddressSet& obstacles = chains_[at].obstaclesTo(use); obstacles.meets(bytes)) {
         run(at);
       } else {
-        free = free.within(obstacles.gapAround(bytes));
+        free = free.within({.begin = obstacles.endBefore(bytes.begin), .end = obstacles.firstFrom(bytes.begin)});
         ++at;
       }
     return free;
