@@ -159,6 +159,11 @@ bool canSkipCast(Scalar from, Scalar via, Scalar to) {
 Var makeVar(std::string name, Type type) { return std::make_shared<const VarNode>(VarNode{std::move(name), type}); }
 Buffer makeBuffer(BufferNode description) { return std::make_shared<const BufferNode>(std::move(description)); }
 
+Expr::Expr(const Expr& other) = default;
+Expr& Expr::operator=(const Expr& other) = default;
+Expr& Expr::operator=(Expr&& other) noexcept = default;
+Expr::~Expr() = default;
+
 Expr::Expr(const Var& variable) {
   if (variable)
     *this = Expr(Kind(variable), variable->type, {});

@@ -89,6 +89,12 @@ public:
 
   Expr() = default; ///< No expression: an optional operand that is absent.
   Expr(const Var& variable);
+  // Not inline, as for `Stmt`: that would add a quarter to the time of the compiler's own build.
+  Expr(const Expr& other);
+  Expr(Expr&& other) noexcept = default;
+  Expr& operator=(const Expr& other);
+  Expr& operator=(Expr&& other) noexcept;
+  ~Expr();
   /// Builds the node as given. Prefer the functions below, which check types and fold constants.
   Expr(Kind kind, Type type, std::vector<Expr> operands);
 

@@ -105,6 +105,12 @@ struct Stmt {
   template <class T>
     requires(!std::is_same_v<std::remove_cvref_t<T>, Stmt> && std::is_constructible_v<Kind, T>)
   Stmt(T statement) : kind(std::move(statement)) {}
+  Stmt(const Stmt& other);
+  Stmt(Stmt&& other) noexcept;
+  Stmt& operator=(const Stmt& other);
+  Stmt& operator=(Stmt&& other) noexcept;
+  ~Stmt();
+
   template <class T> const T* as() const { return std::get_if<T>(&kind); }
 };
 

@@ -76,10 +76,13 @@ public:
   /// Allows `prepare` footprints that are too large, which only suit a device that works in the host's memory and
   /// touches nothing ahead; any other must `makeExact`. Returns false if the nest has no such form.
   bool allowRoughness() {
-    isRough_ = nest_.size >= offsetof(mdh_nest, roughness) + sizeof nest_.roughness && nest_.roughness != 0;
+    isRough_ = mayBeRough();
     if (isRough_)
       values_.data()[nest_.roughness - 1].i32 = 1;
     return isRough_;
+  }
+  [[nodiscard]] bool mayBeRough() const {
+    return nest_.size >= offsetof(mdh_nest, roughness) + sizeof nest_.roughness && nest_.roughness != 0;
   }
   /// Returns whether roughness was allowed until now. If so, `prepare` must run again.
   bool forbidRoughness() {

@@ -75,11 +75,46 @@ const char* RowPointers::place(bool mayUseCpu) {
   } catch (const std::bad_alloc&) {
     return noMemory;
   }
+  tellCall();
+  return nullptr;
+}
+
+void RowPointers::tellCall() {
   for (const mdh_row_buffer& rows : call_.rowBuffers()) {
     const RowTable& table = tableAt(call_.pointerOf(call_.buffers()[rows.buffer]));
+    tableOfBuffer_.emplace_back(rows.buffer, &table);
     call_.placeRows(rows, hostPointer(table.origin()), table.pitch());
   }
-  return nullptr;
+}
+
+bool RowPointers::placeWithoutCopies(const std::function<void(Span)>& beforeReading) {
+  if (survey() != nullptr)
+    return false;
+  for (RowTable& table : tables_) {
+    if (!table.isUsed())
+      continue;
+    beforeReading(table.pointerBytes().span());
+    if (!table.placeIfEvenlySpaced())
+      return false;
+  }
+  tellCall();
+  return true;
+}
+
+bool RowPointers::footprintsLieInRows() const {
+  for (const auto& [position, table] : tableOfBuffer_) {
+    const mdh_buffer& buffer = call_.buffers()[position];
+    for (unsigned i = 0; i < call_.accesses().size(); ++i) {
+      if (call_.accesses()[i].buffer != position || call_.footprints()[i].active == 0)
+        continue;
+      Outline outline{};
+      if (!table->isUsed() ||
+          !findOutline(call_.footprints()[i], call_.pointerOf(buffer), buffer.element_size, outline) ||
+          !table->holds(outline))
+        return false;
+    }
+  }
+  return true;
 }
 
 bool RowPointers::meetsClaim(const ByteSet& set, bool written) const {

@@ -6,6 +6,8 @@
 
 #include "runtime/row_table.h"
 
+#include <functional>
+
 namespace mdh::runtime {
 
 class RowPointers : Pinned {
@@ -15,7 +17,11 @@ public:
   /// Comes before `prepare`. With `mayUseCpu`, rows may stay where no other device could take them.
   /// Returns the reason why the original loop must run, or null.
   const char* place(bool mayUseCpu);
-  /// Likewise, after `prepare`.
+  /// For a call that is to run later: leaves all rows where they lie, or returns false. Announces each read of a table.
+  bool placeWithoutCopies(const std::function<void(Span)>& beforeReading);
+  /// After that and `prepare`: whether any device can take the footprints.
+  [[nodiscard]] bool footprintsLieInRows() const;
+  /// After `prepare`. Returns the reason why the original loop must run, or null.
   [[nodiscard]] const char* checkFootprints() const;
   [[nodiscard]] bool needCpu() const { return std::ranges::any_of(tables_, &RowTable::hasGaps); }
   void writeBack() const;
@@ -30,10 +36,12 @@ private:
   RowTable& tableAt(const void* pointers);
   const char* survey();
   const char* layOut(bool mayUseCpu);
+  void tellCall();
   [[nodiscard]] bool meetsClaim(const ByteSet& set, bool written) const;
 
   Call& call_;
   std::deque<RowTable> tables_;
+  std::vector<std::pair<unsigned, const RowTable*>> tableOfBuffer_;
   std::vector<Claim> claims_; ///< Of all rows, by address; only if some are copied.
   bool lacksMemory_ = false;
 };

@@ -52,27 +52,58 @@ void RowTable::touch(int64_t index, Span columns, int64_t use) {
   row.written.include(columns);
 }
 
-bool RowTable::placeWhereTheyLie(bool allowsGaps) {
-  const Span columns = rows_.front().touched;
+bool RowTable::findSpacing() {
   const int64_t first = addressOf(firstIndex_);
   const int64_t steps = std::ssize(rows_) - 1;
-  pitch_ = steps > 0 ? (addressOf(firstIndex_ + steps) - first) / steps : (columns.size() + unit_ - 1) / unit_ * unit_;
-  const bool areApart = std::abs(pitch_) >= columns.size();
+  pitch_ = steps > 0 ? (addressOf(firstIndex_ + steps) - first) / steps
+                     : (rows_.front().touched.size() + unit_ - 1) / unit_ * unit_;
   bool isArray = pitch_ % unit_ == 0;
-  int64_t count = 0;
-  forEachRow([&](int64_t index, const Row& row) {
-    isArray = isArray && addressOf(index) - first == (index - firstIndex_) * pitch_ &&
-              row.touched.begin == columns.begin && row.touched.end == columns.end && (areApart || row.written.empty());
-    ++count;
+  forEachRow([&](int64_t index, const Row&) {
+    isArray = isArray && addressOf(index) - first == (index - firstIndex_) * pitch_;
   });
-  const bool hasGaps = steps > 0 && (count <= steps || std::abs(pitch_) > columns.size());
   int64_t skipped = 0;
-  if (!isArray || (hasGaps && !allowsGaps) || __builtin_mul_overflow(firstIndex_, pitch_, &skipped) ||
-      std::abs(skipped) > first)
+  if (!isArray || __builtin_mul_overflow(firstIndex_, pitch_, &skipped) || std::abs(skipped) > first)
     return false;
   origin_ = first - skipped;
+  return true;
+}
+
+bool RowTable::placeWhereTheyLie(bool allowsGaps) {
+  if (!findSpacing())
+    return false;
+  const Span columns = rows_.front().touched;
+  const bool areApart = std::abs(pitch_) >= columns.size();
+  bool areAlike = true;
+  int64_t count = 0;
+  forEachRow([&](int64_t, const Row& row) {
+    areAlike = areAlike && row.touched.begin == columns.begin && row.touched.end == columns.end &&
+               (areApart || row.written.empty());
+    ++count;
+  });
+  const bool hasGaps = rows_.size() > 1 && (count < std::ssize(rows_) || std::abs(pitch_) > columns.size());
+  if (!areAlike || (hasGaps && !allowsGaps))
+    return false;
   hasGaps_ = hasGaps;
   return true;
+}
+
+bool RowTable::placeIfEvenlySpaced() { return findSpacing() && std::abs(pitch_) >= columns().size(); }
+
+bool RowTable::holds(const Outline& footprint) const {
+  const int64_t firstColumn = columns().begin;
+  const auto isInRow = [&](int64_t address, int64_t bytes) {
+    const int64_t distance = address - origin_ - firstColumn;
+    const int64_t column = (((distance % pitch_) + std::abs(pitch_)) % pitch_) + firstColumn;
+    const int64_t position = ((address - origin_ - column) / pitch_) - firstIndex_;
+    return position >= 0 && position < std::ssize(rows_) &&
+           rows_[static_cast<size_t>(position)].touched.holds({.begin = column, .end = column + bytes});
+  };
+  if (footprint.pitch < std::abs(pitch_))
+    return isInRow(footprint.span.begin, footprint.span.size());
+  for (int64_t address = footprint.span.begin; address < footprint.span.end; address += footprint.pitch)
+    if (!isInRow(address, footprint.width))
+      return false;
+  return footprint.pitch > longestFilledStride || footprint.width == footprint.pitch;
 }
 
 Span RowTable::columns() const {

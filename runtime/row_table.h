@@ -30,6 +30,10 @@ public:
 
   /// Succeeds if the rows are evenly spaced and used alike, and apart if written: an array as they lie.
   bool placeWhereTheyLie(bool allowsGaps);
+  /// Asks for less: the rows may be used in different ways, so a footprint may reach outside them.
+  bool placeIfEvenlySpaced();
+  /// Whether a footprint in the placed array lies within the touched parts of rows, and will cross without the gaps.
+  [[nodiscard]] bool holds(const Outline& footprint) const;
   /// Copies the touched part of each row into a new array. Returns the reason why it cannot, or null.
   const char* gather();
   /// Undoes `gather` for the written elements.
@@ -59,6 +63,8 @@ private:
   };
 
   [[nodiscard]] int64_t addressOf(int64_t index) const { return rowAddressIn(pointers_, index); }
+  /// Sets the origin and the pitch, if there are any that give each touched row its address.
+  bool findSpacing();
   /// Calls `visit(index, row)` for each touched row, in order.
   template <class Visit> void forEachRow(Visit visit) const;
 

@@ -153,6 +153,10 @@ bool Runtime::repeatIfBrief(const mdh_nest& nest, const mdh_value* arguments, do
          repeat(recent->course(), start);
 }
 
+bool Runtime::staysOnCpu() const {
+  return device_ == &cpu_ || (choosesDevices() && static_cast<const AutoDevice&>(*device_).lacksGpu());
+}
+
 std::unique_ptr<Stage> Runtime::makeStage() { return device_->makeStage(cpu_, trace_.get()); }
 
 void Runtime::fallBack(mdh_call& notes, const mdh_nest& nest, Fallback fallback, int64_t start) {

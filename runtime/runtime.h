@@ -35,6 +35,8 @@ public:
   [[nodiscard]] bool mayDefer() const { return device_ != nullptr && !verifies_ && !capture_; }
   [[nodiscard]] bool mayUseCpu() const { return mayUseCpu_; }
   [[nodiscard]] bool choosesDevices() const { return mayUseCpu_ && device_ != &cpu_; }
+  /// No later call will go to another device by choice.
+  [[nodiscard]] bool staysOnCpu() const;
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] int64_t startClock() const { return trace_ ? nowInNanoseconds() : 0; }
   std::unique_ptr<Stage> makeStage();

@@ -7,10 +7,6 @@
 namespace mdh::runtime {
 namespace {
 
-/// Up to this stride, copying a row whole is far quicker than a pitched copy of its single elements. A gap is then
-/// shorter than a page, so it is mapped like its neighbours.
-constexpr int64_t longestFilledStride = 64;
-
 /// Widens the spans of buffers that must share an allocation until they are equal.
 void tieWaivedBuffers(const Call& call, std::vector<Span>& spans) {
   for (const mdh_overlap_check& check : call.overlapChecks()) {

@@ -12,6 +12,10 @@ namespace mdh::runtime {
 /// An aligned array has the same address on the device as on the host, modulo this.
 inline constexpr int64_t keptAlignment = 64;
 
+/// Up to this stride, copying a row whole is far quicker than a pitched copy of its single elements. A gap is then
+/// shorter than a page, so it is mapped like its neighbours.
+inline constexpr int64_t longestFilledStride = 64;
+
 /// A range of the host's addresses that the device holds in one piece, with the host's layout.
 struct Allocation {
   Span span = Span::none(); ///< From the first to the last byte touched.

@@ -1,8 +1,10 @@
 #include "runtime/regions/region.h"
 
+#include "runtime/costs.h"
 #include "runtime/cuda/presence.h"
 #include "runtime/floating_point.h"
 #include "runtime/regions/fusion_window.h"
+#include "runtime/row_pointers.h"
 #include "runtime/runtime.h"
 
 #include <cstring>
@@ -12,8 +14,8 @@
 namespace mdh::runtime {
 namespace {
 
-/// Below this many operations a call gains nothing from a GPU or from tiles, and fusing it costs more than it saves.
-constexpr double briefWork = 8192;
+/// A number or a pointer that the call's site has read for the nest has a footprint of at most this size.
+constexpr int64_t largestArgument = 16;
 
 /// A program may bring its own `free` and leave `malloc_usable_size` to the C library, which then knows nothing.
 bool knowsSizesOfBlocks() {
@@ -30,6 +32,25 @@ bool knowsSizesOfBlocks() {
 bool mayStartLongerCall(const mdh_region_nest& nest) {
   return std::ranges::any_of(std::span(nest.fusions, nest.fusion_count),
                              [](const mdh_fusion* fusion) { return fusion->outgrows_first != 0; });
+}
+
+/// Whether the original loop may overwrite what the footprints were computed from, and so go beyond them.
+bool mayOutgrowFootprints(const Call& call, const mdh_region_nest& nest) {
+  std::vector<Span> written, deciding;
+  for (unsigned i = 0; i < call.accesses().size(); ++i) {
+    if (call.footprints()[i].active == 0)
+      continue;
+    const Span span = byteSetOf(call, i).span();
+    if (call.accesses()[i].use != MDH_READ)
+      written.push_back(span);
+    else if (span.size() <= largestArgument)
+      deciding.push_back(span);
+  }
+  if (nest.inspect_prepare != nullptr)
+    forEachInspected(nest.inspect_prepare, call.values(), [&](Span bytes, unsigned) { deciding.push_back(bytes); });
+  return std::ranges::any_of(deciding, [&](const Span& read) {
+    return std::ranges::any_of(written, [&](const Span& span) { return span.meets(read); });
+  });
 }
 
 } // namespace
@@ -56,30 +77,46 @@ void Region::onHost(const ProgramArrays& arrays, unsigned reader, mdh_inspect* i
 bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, const mdh_value* arguments) {
   if (!runtime_.mayDefer())
     return runtime_.begin(notes, *nest.nest, arguments);
-  const bool mayGoAlone = is_busy == 0 && runtime_.mayUseCpu() && 
-      (nest.fusion_count == 0 || (runtime_.choosesDevices() && !mayStartLongerCall(nest)));
-  if (mayGoAlone && runtime_.repeatIfBrief(*nest.nest, arguments, briefWork))
+  // A tiny call gains nothing from a GPU or from tiles, and fusing it costs more than it saves.
+  const bool mayGoAlone = is_busy == 0 && runtime_.mayUseCpu() &&
+                          (nest.fusion_count == 0 || (runtime_.choosesDevices() && !mayStartLongerCall(nest)));
+  if (mayGoAlone && runtime_.repeatIfBrief(*nest.nest, arguments, cost::tinyWork))
     return true;
+  const auto runAlone = [&] {
+    finish();
+    return runtime_.begin(notes, *nest.nest, arguments);
+  };
 
   const int64_t start = runtime_.startClock();
   auto call = std::make_unique<Call>(*nest.nest, arguments);
-  if (call->rowBuffers().size() != 0) {
-    finish();
-    return runtime_.begin(notes, *nest.nest, arguments);
-  }
+  const bool hasRows = call->rowBuffers().size() != 0;
+  // Only a device with its own memory repays the search for exact footprints.
+  if (nest.survey_reads_rows != 0 || ((hasRows || call->mayBeRough()) && runtime_.staysOnCpu()))
+    return runAlone();
   const DefaultFloatingPoint modes;
+  if (nest.inspect_survey != nullptr && is_busy != 0)
+    forEachInspected(nest.inspect_survey, call->values(), [this](Span bytes, unsigned use) { touch(bytes, use); });
   const cu::Driver* const cuda = loadedCudaDriver();
   const ProgramArrays arrays = cuda != nullptr ? ProgramArrays(*cuda, *nest.nest, arguments) : ProgramArrays();
   Device* const owner = runtime_.deviceFor(arrays);
-  if (const Fallback fallback = prepare(*call, nest, arrays, owner != nullptr ? *owner : runtime_.device())) {
-    finish();
+  std::optional<RowPointers> rows;
+  if (hasRows && !rows.emplace(*call).placeWithoutCopies([this](Span table) { touch(table, MDH_READ); }))
+    return runAlone();
+  const Fallback fallback = prepare(*call, nest, arrays, owner != nullptr ? *owner : runtime_.device());
+  if (rows && (fallback || rows->checkFootprints() != nullptr || !rows->footprintsLieInRows()))
+    return runAlone();
+  if (fallback) {
     if (owner != nullptr)
       arrays.requireHostForLoop(describe(fallback, *nest.nest));
+    if (fallback.overlap != nullptr && owner == nullptr)
+      handToLoop(*call, nest);
+    else
+      finish();
     runtime_.fallBack(notes, *nest.nest, fallback, start);
     return false;
   }
-  if (mayGoAlone && owner == nullptr && is_busy == 0 && call->work() < briefWork)
-    return runtime_.begin(notes, *nest.nest, arguments);
+  if (mayGoAlone && owner == nullptr && is_busy == 0 && call->work() < cost::tinyWork)
+    return runAlone();
   submit(nest, std::move(call), arrays, results);
   return true;
 }
@@ -95,6 +132,15 @@ Fallback Region::prepare(Call& call, const mdh_region_nest& nest, const ProgramA
   if (const Fallback overlap = checkOverlaps(call))
     return overlap;
   return {.reason = device.whyUnfit(call)};
+}
+
+void Region::handToLoop(const Call& call, const mdh_region_nest& nest) {
+  if (is_busy == 0)
+    return;
+  if (nest.inspect_epilogue != nullptr || mayOutgrowFootprints(call, nest))
+    finish();
+  else
+    withStages([&](Stage& stages) { touchFootprints(stages, call); });
 }
 
 void Region::submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, const ProgramArrays& arrays,

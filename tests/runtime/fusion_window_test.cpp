@@ -41,8 +41,10 @@ struct Copy : TestNest {
   const mdh_region_nest* inRegion() {
     region = {.size = sizeof region,
               .nest = &descriptor(),
+              .inspect_survey = nullptr,
               .inspect_prepare = nullptr,
               .inspect_epilogue = nullptr,
+              .survey_reads_rows = 0,
               .slices = nullptr,
               .fusion_count = static_cast<unsigned>(fusions.size()),
               .fusions = fusions.data()};

@@ -174,12 +174,30 @@ private:
         continue;
       if (flags.contains('$') || conversion == 'n' || conversion == 'S' || next >= call_.getNumArgs())
         return false;
-      if (conversion == 's' && !isConstant(next)) {
-        if (flags.find_first_of(".l") != llvm::StringRef::npos) // It need not end with a zero byte.
-          return false;
-        addString(next);
-      }
+      if (conversion == 's' && !isConstant(next) && !addPrintedString(flags, next))
+        return false;
       ++next;
+    }
+    return true;
+  }
+
+  /// With a precision it need not end with a zero byte. A negative one counts as none.
+  bool addPrintedString(llvm::StringRef flags, unsigned position) {
+    if (flags.contains('l'))
+      return false;
+    const std::string address = argumentName(position);
+    if (!flags.contains('.')) {
+      addString(position);
+    } else if (flags.ends_with("*")) {
+      const std::string precision = argumentName(position - 1);
+      text += "if (" + precision + " < 0) {";
+      addString(position);
+      text += "} else {" + hook::touch(address, "(unsigned long)" + precision, Use::Read) + '}';
+    } else {
+      unsigned precision = 0;
+      if (!flags.ends_with(".") && flags.split('.').second.getAsInteger(10, precision))
+        return false;
+      text += hook::touch(address, std::to_string(precision), Use::Read);
     }
     return true;
   }

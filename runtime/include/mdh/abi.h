@@ -290,8 +290,10 @@ typedef void mdh_inspect(const mdh_value* values, mdh_touch* touch, void* state)
 typedef struct mdh_region_nest {
   unsigned size;
   const mdh_nest* nest;
-  /* Null where the function accesses no memory, and for a nest with row buffers. The first needs only the arguments. */
-  mdh_inspect *inspect_prepare, *inspect_epilogue;
+  /* Null where the function accesses no memory. The first two need only the arguments, with the rows placed for
+   * `prepare`. */
+  mdh_inspect *inspect_survey, *inspect_prepare, *inspect_epilogue;
+  unsigned survey_reads_rows; /* Then nothing can tell what it reads, and the nest runs alone. */
   const mdh_slices* slices; /* May be null. */
   unsigned fusion_count;
   const mdh_fusion* const* fusions; /* Those that start with this nest, the better first. */
@@ -318,7 +320,7 @@ typedef struct mdh_omission {
 struct mdh_fusion {
   unsigned size;
   unsigned suits_cpu, suits_gpu; /* By `is_gpu` of the device's facts. */
-  unsigned outgrows_first;       /* A later member has more loops than the first, so a brief call may start a long one. */
+  unsigned outgrows_first;       /* A later member has more loops: a brief call may start a long one. */
   unsigned member_count, argument_count, tie_count, omission_count;
   const mdh_region_nest* fused; /* Its `prepare` reads no buffer, and it has no epilogue. */
   const mdh_nest* const* members;

@@ -79,5 +79,5 @@ void indirect(int n, float **rows, const int *at, const float *x, float *y) {
 }
 // CHECK-DAG: remarks.c:[[#@LINE-8]]:1: remark: region: covers 2 nests
 // CHECK-DAG: remarks.c:15:{{[0-9]+}}: remark: full write-back: the region cannot follow the life of memory from 'alloca'
-// CHECK-DAG: remarks.c:[[#@LINE-7]]:5: remark: full write-back: 'rows' has rows behind pointers
+// CHECK-DAG: remarks.c:[[#@LINE-7]]:5: remark: full write-back, unless the rows of 'rows' are evenly spaced
 // CHECK-DAG: remarks.c:[[#@LINE-6]]:5: remark: the host reads 'at' before each call
