@@ -30,7 +30,7 @@ public:
     });
     choose = [groups](const mdh_device_facts&) { return Launches{{0, groups, 1, 0, 0}}; };
     static constexpr mdh_slices slices{sizeof slices, 2, cut};
-    region_ = {sizeof region_, &descriptor(), nullptr, nullptr, hasSlices ? &slices : nullptr, 0, nullptr};
+    region_ = {sizeof region_, &descriptor(), nullptr, nullptr, nullptr, 0, hasSlices ? &slices : nullptr, 0, nullptr};
   }
 
   Step step() { return {&region_, preparedCall(), {location}}; }
