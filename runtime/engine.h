@@ -5,6 +5,9 @@
 
 namespace mdh::runtime {
 
+/// What failed, where an error shows only while the host waits.
+inline constexpr const char* finishing = "finish the device's work";
+
 /// A stream or queue. Its commands run in order, and beside those of other lanes.
 using Lane = unsigned;
 inline constexpr Lane kernelLanes = 4, uploadLane = kernelLanes, downloadLane = kernelLanes + 1;

@@ -9,7 +9,7 @@ namespace {
 /// The wait is bounded, since a signal handler may exit on the very thread that holds a guard.
 constexpr double longestWaitSeconds = 5;
 
-std::atomic<bool> exiting{false};
+std::atomic<bool> hasExitBegun{false};
 std::atomic<int> guards{0};
 std::atomic<unsigned> watchedFork{0};
 thread_local bool isExitingThread = false;
@@ -17,7 +17,7 @@ thread_local int ownGuards = 0;
 
 void awaitGuards() {
   isExitingThread = true;
-  if (exiting.exchange(true) || watchedFork.load() != forkCount()) // A child has none of the guards' threads.
+  if (hasExitBegun.exchange(true) || watchedFork.load() != forkCount()) // A child has none of the guards' threads.
     return;
   for (const int64_t start = nowInNanoseconds();
        guards.load() != ownGuards && secondsSince(start) < longestWaitSeconds;)
@@ -40,7 +40,7 @@ ExitGuard::~ExitGuard() {
   guards.fetch_sub(1);
 }
 
-bool ExitGuard::isAwaited() { return exiting.load() && !isExitingThread; }
+bool ExitGuard::isAwaited() { return hasExitBegun.load() && !isExitingThread; }
 
 void ExitGuard::watch() {
   watchedFork.store(forkCount());
@@ -48,7 +48,7 @@ void ExitGuard::watch() {
 }
 
 void ExitGuard::refuseIfExiting() {
-  if (exiting.load())
+  if (hasExitBegun.load())
     throw DriverGone("the process is exiting");
 }
 

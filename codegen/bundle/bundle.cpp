@@ -39,6 +39,7 @@ if(NOT TARGET mdhrt)
   set(CMAKE_CXX_STANDARD_REQUIRED ON)
   find_package(Threads REQUIRED)
   add_subdirectory("${MDH_RUNTIME_DIR}" mdh-runtime EXCLUDE_FROM_ALL)
+  set_target_properties(mdhrt_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 40) # Several times faster.
   target_compile_options(mdhrt_core PRIVATE -O2 -fno-fast-math)
   target_compile_options(mdhrt PRIVATE -O2 -fno-fast-math)
 endif()

@@ -12,10 +12,10 @@ std::string textOf(const ir::Fusion::Place& place) {
 std::string printFusion(const ir::Fusion& fusion, const std::string& fused, std::span<const std::string> descriptors,
                         Text& out) {
   std::string symbol = fused + "_fusion";
-  std::vector<std::string> fields{
-      ".size = sizeof(mdh_fusion)", ".fused = &" + fused, ".suits_cpu = " + std::to_string(int{fusion.suitsCpu}),
-      ".suits_gpu = " + std::to_string(int{fusion.suitsGpu}),
-      ".outgrows_first = " + std::to_string(int{fusion.outgrowsFirst})};
+  std::vector<std::string> fields{".size = sizeof(mdh_fusion)", ".fused = &" + fused,
+                                  ".suits_cpu = " + std::to_string(int{fusion.suitsCpu}),
+                                  ".suits_gpu = " + std::to_string(int{fusion.suitsGpu}),
+                                  ".outgrows_first = " + std::to_string(int{fusion.outgrowsFirst})};
   const auto addArray = [&](const std::string& type, const std::string& item, const auto& entries, const auto& spell) {
     if (entries.empty())
       return;

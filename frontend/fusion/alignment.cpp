@@ -21,7 +21,8 @@ std::optional<Dimensions> orderIn(const Expr& element, Dimensions dimensions, co
   std::unordered_map<Var, std::tuple<std::ptrdiff_t, std::size_t, std::int64_t>> sizes;
   for (std::size_t at = 0; at < dimensions.size(); ++at) {
     const Var& index = dimensions[at].index;
-    const auto subscript = std::ranges::find_if(element.operands(), [&](const Expr& each) { return uses(each, index); });
+    const auto subscript =
+        std::ranges::find_if(element.operands(), [&](const Expr& each) { return uses(each, index); });
     const Polynomial::Term& term = position->slopes[at].terms().front();
     sizes[index] = {element.operands().end() - subscript, term.atoms.size(), std::abs(term.coefficient)};
   }

@@ -41,7 +41,8 @@ std::optional<std::vector<Footprint>> overwritesOf(const Buffer& buffer, const s
       for (const Stmt& stmt : *block)
         if (const auto* store = stmt.as<Store>(); store && store->buffer == buffer && hom.constraints.empty() &&
                                                   isAffine(positionOf(elementOf(*store)), dimensions, variablesOf(hom)))
-          footprints.push_back(footprintOf({buffer, store->subscripts}, dimensions, Footprint::Use::Overwrite, hom.when));
+          footprints.push_back(
+              footprintOf({buffer, store->subscripts}, dimensions, Footprint::Use::Overwrite, hom.when));
     }
   }
   return footprints.size() == accesses ? std::optional(footprints) : std::nullopt;

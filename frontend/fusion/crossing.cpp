@@ -164,7 +164,8 @@ Homs joinCrossingSums(Hom earlier, Hom later, Premises& premises) {
   if (!rowSums.empty())
     guards.requireAtMost(indexConstant(fewestElementsForTwoLoops), pointsOf(rows.dimensions), wouldLose);
   const Expr steps = divideUp(row.extent, indexConstant(mostBlocks * rowsAtOnce));
-  const Expr height = guards.name("block_rows", maxOf(steps * indexConstant(rowsAtOnce), indexConstant(fewestRowsInBlock)));
+  const Expr height =
+      guards.name("block_rows", maxOf(steps * indexConstant(rowsAtOnce), indexConstant(fewestRowsInBlock)));
   const Expr blocks = guards.name("block_count", divideUp(row.extent, height));
   std::vector<Buffer> partials;
   for (const Accumulator& result : columns.results) {

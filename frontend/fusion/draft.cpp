@@ -53,9 +53,8 @@ void dropDeadStores(Draft& draft) {
   for (Draft::Piece& piece : draft.pieces)
     for (Block* block : {&piece.hom.body, &piece.hom.finish})
       *block = withoutDeadCode(replaceStmts(*block, drop));
-  std::erase_if(draft.pieces, [](const Draft::Piece& piece) {
-    return std::ranges::none_of(accessesOf(piece.hom), &Access::writes);
-  });
+  std::erase_if(draft.pieces,
+                [](const Draft::Piece& piece) { return std::ranges::none_of(accessesOf(piece.hom), &Access::writes); });
 }
 
 /// The result takes the place of the earlier piece.

@@ -10,8 +10,9 @@ using namespace ir;
 
 void Guards::learn(const Nest& member) {
   for (const Var& parameter : member.parameters) {
-    const auto namesake = std::ranges::find_if(
-        parameters_, [&](const Var& known) { return known->name == parameter->name && known->type == parameter->type; });
+    const auto namesake = std::ranges::find_if(parameters_, [&](const Var& known) {
+      return known->name == parameter->name && known->type == parameter->type;
+    });
     if (namesake == parameters_.end())
       parameters_.push_back(parameter);
     else
@@ -25,7 +26,9 @@ void Guards::learn(const Nest& member) {
 }
 
 void Guards::require(const Expr& condition, std::string_view reason) {
-  const auto isKnown = [&](const Stmt& stmt) { return stmt.as<Require>() && stmt.as<Require>()->condition == condition; };
+  const auto isKnown = [&](const Stmt& stmt) {
+    return stmt.as<Require>() && stmt.as<Require>()->condition == condition;
+  };
   if (!condition || asInteger(condition) == 1 || std::ranges::any_of(statements_, isKnown))
     return;
   mayHold_ = mayHold_ && asInteger(condition) != 0;

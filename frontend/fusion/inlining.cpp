@@ -106,8 +106,7 @@ bool isAffordable(const Hom& consumer, const Access& access, std::size_t count, 
     const auto [own, other] = splitByUse(dimensionsOf(consumer, false), access.element);
     for (const Dimensions& side : {own, other, dimensionsOf(consumer, true)})
       premises.guards.requireAtMost(indexConstant(shortestPackedSide), pointsOf(side), wouldLose);
-    return count == 1 && !isHeavy(code) &&
-           (premises.isForGpu || isPackedOnce(consumer, access.element));
+    return count == 1 && !isHeavy(code) && (premises.isForGpu || isPackedOnce(consumer, access.element));
   }
   const Dimensions points = access.isInBody ? consumer.dimensions : dimensionsOf(consumer, false);
   if (!splitByUse(points, access.element).second.empty() || hasLoops(consumer.body))

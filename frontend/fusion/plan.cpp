@@ -84,7 +84,8 @@ private:
 
   std::optional<Fusion> fuse(std::size_t begin, std::size_t count, bool omits) const {
     const std::span members = uses_.subspan(begin, count);
-    const std::set<std::string> dead = omits ? deadAfter(members, uses_.subspan(begin + count)) : std::set<std::string>();
+    const std::set<std::string> dead =
+        omits ? deadAfter(members, uses_.subspan(begin + count)) : std::set<std::string>();
     if ((omits && dead.empty()) || (count == 1 && nests_[members.front().nest].homs.size() < 2))
       return std::nullopt;
     Draft draft = draftOf(nests_, members, dead, isForGpu_);
@@ -102,8 +103,8 @@ private:
 
   /// Whether the first of these uses that names the array only overwrites it; nothing if none names it.
   std::optional<bool> startsByOverwriting(std::span<const Sequence::Use> uses, const std::string& array) const {
-    const auto use =
-        std::ranges::find_if(uses, [&](const Sequence::Use& each) { return std::ranges::count(each.arrays, array) > 0; });
+    const auto use = std::ranges::find_if(
+        uses, [&](const Sequence::Use& each) { return std::ranges::count(each.arrays, array) > 0; });
     if (use == uses.end())
       return std::nullopt;
     const Nest& nest = nests_[use->nest];

@@ -53,9 +53,8 @@ bool combinesRows(const Hom& hom) {
   const Dimensions reduced = dimensionsOf(hom, true);
   if (reduced.size() != 1 || asInteger(reduced[0].extent).value_or(fewRows + 1) <= fewRows || isProduct(hom))
     return false;
-  return std::ranges::any_of(streamsOf(hom), [&](const Expr& stream) {
-    return isTransposed(stream, hom.dimensions, reduced[0].index);
-  });
+  return std::ranges::any_of(
+      streamsOf(hom), [&](const Expr& stream) { return isTransposed(stream, hom.dimensions, reduced[0].index); });
 }
 
 bool foldsInPlace(const Hom& hom) {

@@ -64,7 +64,7 @@ private:
   std::shared_ptr<Workplace> place_;
 };
 
-std::unique_ptr<Session> open(const Settings& settings, const CudaLoaders& load) {
+std::unique_ptr<Session> openSession(const Settings& settings, const CudaLoaders& load) {
   const cu::Driver* driver = load.driver();
   if (driver == nullptr)
     throw Error("the NVIDIA driver is not installed: libcuda.so.1 cannot be loaded");
@@ -78,7 +78,7 @@ std::unique_ptr<Session> open(const Settings& settings, const CudaLoaders& load)
 
 std::unique_ptr<Device> makeDevice(const Settings& settings, const CudaLoaders& load, double operationsPerSecond) {
   return std::make_unique<DriverDevice>(DeviceName{DeviceKind::Cuda, settings.device.index}, cudaOwner(),
-                                        operationsPerSecond, [settings, load] { return open(settings, load); });
+                                        operationsPerSecond, [settings, load] { return openSession(settings, load); });
 }
 
 } // namespace

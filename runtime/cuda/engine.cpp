@@ -8,7 +8,6 @@ namespace mdh::runtime {
 namespace {
 
 constexpr const char* ordering = "order the device's work";
-constexpr const char* finishing = "finish the device's work";
 constexpr const char* timing = "time the kernels";
 
 const char* actionOf(Direction direction) {

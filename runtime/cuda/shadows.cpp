@@ -9,7 +9,7 @@ namespace mdh::runtime {
 namespace {
 
 /// Copying less takes no less time.
-constexpr int64_t firstReach = 4096;
+constexpr int64_t firstShadowBytes = 4096;
 
 } // namespace
 
@@ -32,7 +32,7 @@ void DeviceShadows::add(const PointerFacts& facts) {
   if (mapping == MAP_FAILED)
     throw std::bad_alloc();
   const auto address = reinterpret_cast<intptr_t>(mapping);
-  shadows_.push_back({facts, {.begin = address, .end = address + bytes}, address - origin, {}, firstReach});
+  shadows_.push_back({facts, {.begin = address, .end = address + bytes}, address - origin, {}, firstShadowBytes});
   for (const mdh_buffer& buffer : buffers_) {
     void*& pointer = values_[buffer.value].pointer;
     const auto old = reinterpret_cast<intptr_t>(pointer);

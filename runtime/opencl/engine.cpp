@@ -6,8 +6,6 @@ namespace {
 /// A footprint with many planes takes many copies, and the driver keeps memory for each until it has run.
 constexpr size_t mostUnmarkedCommands = 1024;
 
-constexpr const char* finishing = "finish the device's work";
-
 cl::Owned<cl::Context> openContext(const cl::Api& api, const OpenClDescription& device) {
   const SignalsBlocked blocked;
   const std::array<intptr_t, 3> properties{cl::contextPlatform, reinterpret_cast<intptr_t>(device.platform), 0};

@@ -38,7 +38,7 @@ private:
   std::shared_ptr<Workplace> place_;
 };
 
-std::unique_ptr<Session> open(const Settings& settings, const cl::Api* api) {
+std::unique_ptr<Session> openSession(const Settings& settings, const cl::Api* api) {
   if (api == nullptr)
     throw Error("OpenCL is not installed: libOpenCL.so.1 cannot be loaded");
   std::vector<OpenClDescription> devices = describeOpenClDevices(*api, settings);
@@ -54,7 +54,8 @@ std::unique_ptr<Session> open(const Settings& settings, const cl::Api* api) {
 
 std::unique_ptr<Device> makeDevice(const Settings& settings, const OpenClLoader& load, double operationsPerSecond) {
   return std::make_unique<DriverDevice>(DeviceName{DeviceKind::OpenCl, settings.device.index}, drivers,
-                                        operationsPerSecond, [settings, load] { return open(settings, load()); });
+                                        operationsPerSecond,
+                                        [settings, load] { return openSession(settings, load()); });
 }
 
 } // namespace

@@ -64,14 +64,17 @@ template <class Action> void Region::withStages(Action action) {
 template <class Action>
 void Region::onHost(const ProgramArrays& arrays, unsigned reader, mdh_inspect* inspect, mdh_value* values,
                     Action action) {
-  const auto announce = [this](Span bytes, unsigned use) { touch(bytes, use); };
   if (arrays.needShadows(reader)) {
-    arrays.withShadows(reader, values, action, inspect, announce);
+    arrays.withShadows(reader, values, action, inspect, [this](Span bytes, unsigned use) { touch(bytes, use); });
     return;
   }
-  if (inspect != nullptr && is_busy != 0)
-    forEachInspected(inspect, values, announce);
+  touchInspected(inspect, values);
   action();
+}
+
+void Region::touchInspected(mdh_inspect* inspect, const mdh_value* values) {
+  if (inspect != nullptr && is_busy != 0)
+    forEachInspected(inspect, values, [this](Span bytes, unsigned use) { touch(bytes, use); });
 }
 
 bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, const mdh_value* arguments) {
@@ -94,8 +97,7 @@ bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, c
   if (nest.survey_reads_rows != 0 || ((hasRows || call->mayBeRough()) && runtime_.staysOnCpu()))
     return runAlone();
   const DefaultFloatingPoint modes;
-  if (nest.inspect_survey != nullptr && is_busy != 0)
-    forEachInspected(nest.inspect_survey, call->values(), [this](Span bytes, unsigned use) { touch(bytes, use); });
+  touchInspected(nest.inspect_survey, call->values());
   const cu::Driver* const cuda = loadedCudaDriver();
   const ProgramArrays arrays = cuda != nullptr ? ProgramArrays(*cuda, *nest.nest, arguments) : ProgramArrays();
   Device* const owner = runtime_.deviceFor(arrays);
@@ -137,10 +139,12 @@ Fallback Region::prepare(Call& call, const mdh_region_nest& nest, const ProgramA
 void Region::handToLoop(const Call& call, const mdh_region_nest& nest) {
   if (is_busy == 0)
     return;
-  if (nest.inspect_epilogue != nullptr || mayOutgrowFootprints(call, nest))
+  if (mayOutgrowFootprints(call, nest)) {
     finish();
-  else
-    withStages([&](Stage& stages) { touchFootprints(stages, call); });
+    return;
+  }
+  withStages([&](Stage& stages) { touchFootprints(stages, call); });
+  touchInspected(nest.inspect_epilogue, call.values());
 }
 
 void Region::submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, const ProgramArrays& arrays,

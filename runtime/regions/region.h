@@ -39,6 +39,7 @@ private:
   /// Runs one of the descriptor's functions, MDH_PREPARE_READS or the like, on current data.
   template <class Action>
   void onHost(const ProgramArrays& arrays, unsigned reader, mdh_inspect* inspect, mdh_value* values, Action action);
+  void touchInspected(mdh_inspect* inspect, const mdh_value* values);
   /// Before the original loop runs, since its arrays overlap.
   void handToLoop(const Call& call, const mdh_region_nest& nest);
   void submit(const mdh_region_nest& nest, std::unique_ptr<Call> call, const ProgramArrays& arrays, Span results);

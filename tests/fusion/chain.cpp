@@ -36,9 +36,9 @@ void addFootprints(Nest& nest, const Hom& hom) {
     const bool isSure = hom.constraints.empty() && std::ranges::any_of(block, [&](const Stmt& stmt) {
                           return stmt.as<Store>() && elementOf(*stmt.as<Store>()) == access.element;
                         });
-    const Footprint::Use use = !access.writes             ? Footprint::Use::Read
+    const Footprint::Use use = !access.writes            ? Footprint::Use::Read
                                : isSure && !access.reads ? Footprint::Use::Overwrite
-                                                          : Footprint::Use::Write;
+                                                         : Footprint::Use::Write;
     nest.footprints.push_back(footprintOf({access.buffer(), access.element.operands()},
                                           access.isInBody ? hom.dimensions : dimensionsOf(hom, false), use, hom.when));
   }

@@ -38,7 +38,8 @@ constexpr std::string_view patterns[] = {
     "(i < n) { body { p[i] = q[i] * 2i32 + p[i] } }",
     "(i < n) { body { p[i] = q[n - 1 - i] } }",
     "(i < m) { body { p[i] = 0i32 } }",
-    "(i < n, j < m, reduce l < k) when 0 < k { result s: i32 by + into X[i, j] body { update s by Y[i, l] * Z[l, j] } }",
+    "(i < n, j < m, reduce l < k) when 0 < k { result s: i32 by + into X[i, j] body { update s by Y[i, l] * Z[l, j] } "
+    "}",
     "(i < n, j < m, reduce l < k) where 0 <= i - l { result s: i32 by max init { s = p[j] } "
     "body { update s by Y[i, l] + Z[l, j] } finish { X[i, j] = s } }",
     "(i < n, reduce j < m) { result s: i32 by + init { s = 0i32 } body { update s by X[i, j] * q[j] } "
@@ -116,7 +117,8 @@ public:
     for (const auto& [member, position] : fusion_.arguments)
       arguments.push_back(argumentsOf(member, fused_).at(position));
     Nest nest = fusion_.nest;
-    std::erase_if(nest.setup, [](const Stmt& stmt) { return stmt.as<Require>() && stmt.as<Require>()->reason == wouldLose; });
+    std::erase_if(nest.setup,
+                  [](const Stmt& stmt) { return stmt.as<Require>() && stmt.as<Require>()->reason == wouldLose; });
     const Outcome outcome = interpret(nest, arguments, checks);
     EXPECT_NE(outcome.kind, Outcome::Kind::Fault) << outcome.reason << '\n' << print(nest);
     for (const std::int64_t slot : omitted)
@@ -142,7 +144,8 @@ private:
   std::int64_t addressOf(Fusion::Place buffer) const { return values_[buffer.member][parameters + buffer.position]; }
 
   bool tiesHold() const {
-    return std::ranges::all_of(fusion_.ties, [&](const auto& tie) { return addressOf(tie.first) == addressOf(tie.second); });
+    return std::ranges::all_of(fusion_.ties,
+                               [&](const auto& tie) { return addressOf(tie.first) == addressOf(tie.second); });
   }
 
   /// Returns false if one is shared.

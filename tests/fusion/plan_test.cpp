@@ -15,14 +15,17 @@ Lines proposalsOf(const Chain& chain) {
   return lines;
 }
 
-bool has(const ir::Fusion& fusion, const std::string& text) { return print(fusion.nest).find(text) != std::string::npos; }
+bool has(const ir::Fusion& fusion, const std::string& text) {
+  return print(fusion.nest).find(text) != std::string::npos;
+}
 
 const std::string clear = "(i < n, j < m) { body { C[i, j] = 0i32 } }";
 const std::string product =
     "(i < n, j < m, reduce l < k) { result s: i32 by + into C[i, j] body { update s by A[i, l] * E[l, j] } }";
 const std::string bias = "(j < m, i < n) { body { C[i, j] = C[i, j] + v[j] } }";
 const std::string flatRelu = "(i < n * m) { body { D.flat[i] = max(C.flat[i], 0i32) } }";
-const std::string rowSums = "(i < n, reduce j < m) { result s: i32 by + into u[i] body { update s by A[i, j] * v[j] } }";
+const std::string rowSums =
+    "(i < n, reduce j < m) { result s: i32 by + into u[i] body { update s by A[i, j] * v[j] } }";
 const std::string columnSums =
     "(reduce i < n, j < m) { result s: i32 by + into w[j] body { update s by A[i, j] * x[i] } }";
 const std::string axpy = "(i < n) { body { y[i] = y[i] + 2i32 * x[i] } }";
@@ -63,8 +66,9 @@ TEST(Plan, RowsAndColumnsShareAPassOnACpu) {
 }
 
 TEST(Plan, TwoFoldsOfOneMatrixShareAPass) {
-  EXPECT_EQ(proposalsOf({rowSums, "(i < n, reduce j < m) { result s: i32 by max into w[i] body { update s by A[i, j] } }"}),
-            Lines{"test.c:1 + test.c:2: one pass"});
+  EXPECT_EQ(
+      proposalsOf({rowSums, "(i < n, reduce j < m) { result s: i32 by max into w[i] body { update s by A[i, j] } }"}),
+      Lines{"test.c:1 + test.c:2: one pass"});
 }
 
 TEST(Plan, ACpuKeepsStreamingRowsIntoTheirTargets) {
@@ -82,7 +86,8 @@ TEST(Plan, AStencilTakesInOnlyACheapMapWhoseResultDies) {
 }
 
 TEST(Plan, AProductTakesInATranspose) {
-  const std::vector<ir::Fusion> fusions = Chain({"(i < k, j < m) { body { E[i, j] = F[j, i] } }", product}, {"E"}).plan();
+  const std::vector<ir::Fusion> fusions =
+      Chain({"(i < k, j < m) { body { E[i, j] = F[j, i] } }", product}, {"E"}).plan();
   ASSERT_EQ(fusions.size(), 1);
   EXPECT_TRUE(has(fusions[0], "update s by A[i, l] * F[j, l]"));
 }

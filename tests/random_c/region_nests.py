@@ -62,7 +62,7 @@ MAPS = (
     Form("scale", LINE + "$o[i] = $a[i] * $c $op $k;", is_total=True, in_place=True),
     Form("combine", LINE + "$o[i] = $a[i] $op $b[i] * $c;", is_total=True, in_place=True),
     Form("axpy", LINE + "$o[i] += $k * $a[i];", in_place=True),
-    Form("some", LINE + "if ($a[i] % $c == 1) $o[i] = $a[i] / 2 $op $k;", in_place=True),
+    Form("some", LINE + "if ($a[i] % $c == 1) $o[i] = $a[i] / 2 $op $k;", in_place=True, is_plain=False),
     Form("alternate", loops("int i = n - 1; i >= 0; i -= 2") + "$o[i] = $a[i] $op $k;", in_place=True),
     Form("reverse", LINE + "$o[i] = $a[n - 1 - i] $op i;", is_total=True),
     Form("rectify", GRID + "$o[i * w + j] = LARGER($a[i * w + j], 1U << 30) $op i;", is_total=True, in_place=True),

@@ -36,7 +36,9 @@ class TraceLine:
 
 
 def broken_promise(region: Region, call: int, trace: Sequence[TraceLine]) -> str:
-    """An array that the host leaves alone crosses at most once each way."""
+    """An array that the host leaves alone crosses at most once each way, unless a call falls back."""
+    if any(line.fallback for line in trace):
+        return ""
     for way in ("to", "from"):
         copies = [line.copied[way] for line in trace]
         if region.has_ballast and (crossings := sum(size // BALLAST_BYTES for size in copies)) > 1:

@@ -87,7 +87,8 @@ protected:
   std::array<mdh_place, 3> arguments_{{{}, {1, 1}, {0, 2}}};
   mdh_tie tie_{{0, 0}, {1, 1}};
   mdh_omission omission_{{0, 0}, 0};
-  mdh_fusion keeping_{sizeof keeping_, 1, 1, 0, 2, 3, 1, 0, fused_.inRegion(), members_.data(), arguments_.data(), &tie_, &omission_};
+  mdh_fusion keeping_{sizeof keeping_,   1,     1,         0, 2, 3, 1, 0, fused_.inRegion(), members_.data(),
+                      arguments_.data(), &tie_, &omission_};
   mdh_fusion omitting_ = keeping_;
   Recorder* last_ = nullptr;
   std::unique_ptr<Stage> window_;

@@ -294,7 +294,7 @@ typedef struct mdh_region_nest {
    * `prepare`. */
   mdh_inspect *inspect_survey, *inspect_prepare, *inspect_epilogue;
   unsigned survey_reads_rows; /* Then nothing can tell what it reads, and the nest runs alone. */
-  const mdh_slices* slices; /* May be null. */
+  const mdh_slices* slices;   /* May be null. */
   unsigned fusion_count;
   const mdh_fusion* const* fusions; /* Those that start with this nest, the better first. */
 } mdh_region_nest;
