@@ -170,7 +170,7 @@ private:
     auto call = std::make_unique<Call>(*fusion.fused->nest, arguments.data());
     if (call->prepare() != nullptr || checkOverlaps(*call) || !omissionsLieApart(fusion, *call))
       return nullptr;
-    return suitsDevice(fusion) ? std::move(call) : nullptr;
+    return suitsDevice(fusion) && last_->hasRoomFor(*call) ? std::move(call) : nullptr;
   }
 
   /// The busiest member decides, since the work of a fused nest with loops in its function is a rough estimate.

@@ -57,6 +57,16 @@ public:
     return traffic;
   }
 
+  bool hasRoomFor(Call& call) override {
+    bool fits = true;
+    device_.use(nullptr, [&](const std::shared_ptr<Workplace>& place) {
+      fits = residencyIn(place).hasRoomFor(call);
+      dropIfIdle();
+      return nullptr;
+    });
+    return fits;
+  }
+
   Span touch(Span bytes, unsigned use) override {
     if (!residency_)
       return allAddresses;

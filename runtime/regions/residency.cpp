@@ -68,6 +68,17 @@ Traffic Residency::trafficOf(const Call& call) {
   return traffic;
 }
 
+bool Residency::hasRoomFor(Call& call) {
+  const Plan* plan = engine_.choose(call) ? planFor(call) : nullptr;
+  try {
+    if (plan != nullptr)
+      place_->pool.admit(call, plan->placement.copied);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 bool Residency::tryToCover(const Plan& plan, uint64_t round, bool isTight) {
   const std::vector<Allocation>& copied = plan.placement.copied;
   for (const Allocation& allocation : copied)

@@ -27,6 +27,7 @@ public:
   /// As Device::run, but it only starts the work.
   const char* start(Call& call, Report& report);
   Traffic trafficOf(const Call& call);
+  bool hasRoomFor(Call& call);
 
   /// What `touch` would return, if it has nothing to do. It gives no command.
   [[nodiscard]] std::optional<Span> freeAround(Span bytes, unsigned use) const;

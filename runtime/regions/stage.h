@@ -41,6 +41,8 @@ public:
   [[nodiscard]] virtual bool isIdle() const = 0;
   /// Whether a call like this one would now get a GPU's schedules.
   virtual bool wouldUseGpu(Call& /*call*/) { return false; }
+  /// False if submitting it would stop the process for lack of memory.
+  virtual bool hasRoomFor(Call& /*call*/) { return true; }
 };
 
 /// Announces a call's footprints as accesses of the host.

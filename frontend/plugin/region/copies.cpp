@@ -2,6 +2,7 @@
 
 #include "frontend/plugin/region/function_copies.h"
 #include "frontend/plugin/region/sequences.h"
+#include "frontend/plugin/region/shared_statics.h"
 #include "ir/walk.h"
 
 #include <clang/AST/ASTContext.h>
@@ -68,7 +69,7 @@ private:
     if (const clang::Stmt* jump = findComputedJump(*region.body))
       diagnostics_.push_back({Message::RegionComputedJump, jump->getBeginLoc()});
     // Such a jump runs the user's own text, which has no hooks.
-    const std::vector<const clang::VarDecl*> statics = mutableStaticsIn(*region.body);
+    const std::vector<const clang::VarDecl*> statics = uniqueStaticsIn(*region.body);
     for (const auto& [jump, label] : jumpsIn(*region.function->getBody()))
       if (!statics.empty() && errors == diagnostics_.size() && !stretch.holds(tokens_.at(jump->getBeginLoc())) &&
           stretch.holds(tokens_.at(label->getBeginLoc())))

@@ -2,9 +2,11 @@
 
 #include "codegen/print/text.h"
 #include "frontend/plugin/region/hook_text.h"
+#include "frontend/plugin/region/shared_statics.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/StmtOpenMP.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace mdh::frontend {
@@ -20,6 +22,22 @@ bool needsItsAttributes(const clang::FunctionDecl& function) {
          function.hasAttr<clang::OverloadableAttr>() || function.hasAttr<clang::ReturnsTwiceAttr>() ||
          function.getType()->castAs<clang::FunctionType>()->getCallConv() != clang::CC_C ||
          llvm::isa<clang::VectorType>(function.getReturnType());
+}
+
+/// At the end of the file, a local tag may come to mean a later one of the file's, or be packed in another way.
+bool hasTypeThatMayChange(const clang::FunctionDecl& function, bool mayPackingChange) {
+  const clang::TranslationUnitDecl& file = *function.getTranslationUnitDecl();
+  return llvm::any_of(function.decls(), [&](const clang::Decl* declaration) {
+    const auto* tag = llvm::dyn_cast<clang::TagDecl>(declaration);
+    return tag != nullptr && (mayPackingChange || (tag->getIdentifier() != nullptr &&
+                                                   file.lookup(tag->getDeclName()).find_first<clang::TagDecl>()));
+  });
+}
+
+bool usesOpenMp(const clang::Stmt& top) {
+  bool found = false;
+  walkAll(top, [&](const clang::Stmt& stmt) { return !(found = found || llvm::isa<clang::OMPExecutableDirective>(stmt)); });
+  return found;
 }
 
 } // namespace
@@ -82,15 +100,18 @@ std::string FunctionCopies::obstacleTo(const clang::FunctionDecl& function) {
       return "defines the type that it returns";
   if (tokens.findLostPragma(tokens.of(body)))
     return "holds a pragma that a copy with hooks would lose";
+  const Tokens::LaterPragmas later = tokens.pragmasAfter(tokens.of(body).last);
+  if (later.changeArithmetic || hasTypeThatMayChange(function, later.changePacking))
+    return "would mean something else at the end of the file, where its copy with hooks must stand";
   if (sources_.isForBundle && tokens.findClangsOwn(tokens.of(body)))
     return "uses a macro that each compiler defines in its own way";
   if (findComputedJump(body) != nullptr)
     return "takes the address of a label";
   // A region's static variables stand twice in its function, once in its copy.
   const bool hasStaticsInRegion = std::ranges::any_of(sources_.regions, [&](const PlacedRegion& region) {
-    return region.function == &function && !mutableStaticsIn(*region.body).empty();
+    return region.function == &function && !staticsIn(*region.body).empty();
   });
-  if (hasStaticsInRegion || (sources_.isForBundle && !mutableStaticsIn(body).empty()))
+  if (hasStaticsInRegion || (sources_.isForBundle ? !uniqueStaticsIn(body).empty() : usesOpenMp(body) && !staticsIn(body).empty()))
     return "has a static variable that a copy with hooks could not share";
   return "";
 }
@@ -130,6 +151,9 @@ Code FunctionCopies::copyOf(const clang::FunctionDecl& function) {
   walkAll(*function.getBody(), [&](const clang::Stmt& stmt) {
     if (const auto* predefined = llvm::dyn_cast<clang::PredefinedExpr>(&stmt))
       edits.replace(tokens.of(stmt), {codegen::stringLiteral(predefined->getFunctionName()->getString())});
+    if (const auto* place = llvm::dyn_cast<clang::SourceLocExpr>(&stmt);
+        place != nullptr && place->getIdentKind() == clang::SourceLocIdentKind::Function)
+      edits.replace(tokens.of(stmt), {"((const char *)" + codegen::stringLiteral(name) + ')'});
     return true;
   });
   edits.wrap(body, {"{ __mdh_hooks" + parameterGuardsOf(function)}, "}");

@@ -63,13 +63,17 @@ Parts evaluatedPartsOf(const clang::Stmt& stmt) {
 
 Parts sizesIn(clang::QualType type) {
   Parts sizes;
-  // A name or `typeof` stands for sizes that were evaluated before.
+  // A name stands for sizes that were evaluated before.
   while (!type.isNull() && type->isVariablyModifiedType()) {
     const clang::Type* written = type.IgnoreParens().getTypePtr();
     if (const auto* variable = dyn_cast<clang::VariableArrayType>(written); variable && variable->getSizeExpr())
       sizes.push_back(variable->getSizeExpr());
+    if (const auto* ofExpression = dyn_cast<clang::TypeOfExprType>(written))
+      sizes.push_back(ofExpression->getUnderlyingExpr());
     if (const auto* array = dyn_cast<clang::ArrayType>(written))
       type = array->getElementType();
+    else if (const auto* ofType = dyn_cast<clang::TypeOfType>(written))
+      type = ofType->getUnmodifiedType();
     else if (const auto* decayed = dyn_cast<clang::DecayedType>(written))
       type = decayed->getOriginalType();
     else
@@ -87,18 +91,16 @@ void walkAll(const clang::Stmt& top, const std::function<bool(const clang::Stmt&
   });
 }
 
-std::vector<const clang::VarDecl*> mutableStaticsIn(const clang::Stmt& top) {
-  std::vector<const clang::VarDecl*> statics;
+std::vector<const clang::VarDecl*> variablesIn(const clang::Stmt& top) {
+  std::vector<const clang::VarDecl*> variables;
   walkAll(top, [&](const clang::Stmt& stmt) {
     if (const auto* group = dyn_cast<clang::DeclStmt>(&stmt))
       for (const clang::Decl* declaration : group->decls())
-        if (const auto* variable = dyn_cast<clang::VarDecl>(declaration);
-            variable != nullptr && variable->isStaticLocal() &&
-            !variable->getType().isConstant(variable->getASTContext()))
-          statics.push_back(variable);
+        if (const auto* variable = dyn_cast<clang::VarDecl>(declaration))
+          variables.push_back(variable);
     return true;
   });
-  return statics;
+  return variables;
 }
 
 } // namespace mdh::frontend

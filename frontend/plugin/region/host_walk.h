@@ -25,7 +25,7 @@ std::vector<const clang::Stmt*> sizesIn(clang::QualType type);
 /// the body of an OpenMP directive.
 void walkAll(const clang::Stmt& top, const std::function<bool(const clang::Stmt&)>& visit);
 
-/// The static variables that a statement declares, and that are not constant, in the order of the text.
-std::vector<const clang::VarDecl*> mutableStaticsIn(const clang::Stmt& top);
+/// Those that a statement declares, in the order of the text.
+std::vector<const clang::VarDecl*> variablesIn(const clang::Stmt& top);
 
 } // namespace mdh::frontend

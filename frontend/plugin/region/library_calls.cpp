@@ -84,6 +84,21 @@ bool onlyComputes(const clang::FunctionDecl& function, const std::string& name) 
            context.BuiltinInfo.isConstWithoutErrnoAndExceptions(builtin)));
 }
 
+/// Such a stream reads and writes the program's own memory.
+bool mayUseStreamInMemory(const clang::FunctionDecl& function) {
+  clang::ASTContext& context = function.getASTContext();
+  const auto isStream = [&](const clang::ParmVarDecl* parameter) {
+    const clang::QualType pointee = parameter->getType()->getPointeeType();
+    return !pointee.isNull() && !context.getFILEType().isNull() && context.hasSameType(pointee, context.getFILEType());
+  };
+  const auto isUsed = [&](const char* name) {
+    return llvm::any_of(context.getTranslationUnitDecl()->lookup(&context.Idents.get(name)),
+                        [](const clang::NamedDecl* declaration) { return declaration->isReferenced(); });
+  };
+  return llvm::any_of(function.parameters(), isStream) &&
+         (isUsed("fmemopen") || isUsed("open_memstream") || isUsed("fopencookie"));
+}
+
 class CallHooks {
 public:
   CallHooks(const clang::CallExpr& call, clang::ASTContext& context) : call_(call), context_(context) {}
@@ -224,7 +239,7 @@ std::string libraryNameOf(const clang::FunctionDecl& function) {
 std::optional<std::string> hooksForLibraryCall(const clang::CallExpr& call) {
   const clang::FunctionDecl& function = *call.getDirectCallee();
   const std::string name = libraryNameOf(function);
-  if (name.empty() && function.isDefined())
+  if ((name.empty() && function.isDefined()) || mayUseStreamInMemory(function))
     return std::nullopt;
   const std::optional<llvm::StringRef> effects = effectsOf(name);
   if (!effects)

@@ -54,6 +54,7 @@ bool LoopHooks::readHeader() {
   const auto* step = dyn_cast_or_null<clang::UnaryOperator>(loop_.getInc());
   condition_ = dyn_cast_or_null<clang::BinaryOperator>(loop_.getCond());
   if (step == nullptr || !step->isIncrementOp() || condition_ == nullptr ||
+      !condition_->getRHS()->getType()->isIntegerType() ||
       (condition_->getOpcode() != clang::BO_LT && condition_->getOpcode() != clang::BO_LE))
     return false;
   counter_ = variableNamedBy(*step->getSubExpr());

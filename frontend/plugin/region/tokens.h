@@ -38,6 +38,11 @@ public:
   std::string spellingOf(Stretch stretch) const;
   /// The first pragma that a copy would lose, although it has a meaning.
   std::optional<clang::SourceLocation> findLostPragma(Stretch stretch) const;
+  struct LaterPragmas {
+    bool changeArithmetic = false, changePacking = false;
+  };
+  /// Those that last to the end of the file. The position must lie outside all braces.
+  LaterPragmas pragmasAfter(std::size_t position) const;
   /// The first name that a macro of <stdatomic.h>, <tgmath.h> or the intrinsics has put in, and that gcc may lack.
   std::optional<clang::SourceLocation> findClangsOwn(Stretch stretch) const;
   const clang::Preprocessor& preprocessor() const { return preprocessor_; }

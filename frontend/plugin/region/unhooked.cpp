@@ -25,6 +25,27 @@ bool takesAddressOfUnnamed(const clang::Stmt& stmt) {
          (!object->isLValue() && object->getType()->isRecordType());
 }
 
+/// Clang cannot repeat a value that has a side effect, such as a hook.
+bool repeatsValueFromMemory(const clang::Stmt& stmt) {
+  const auto* list = dyn_cast<clang::InitListExpr>(&stmt);
+  if (list == nullptr)
+    return false;
+  bool reads = false;
+  const auto noteReads = [&](const clang::Stmt& part) {
+    const auto* cast = dyn_cast<clang::CastExpr>(&part);
+    reads = reads || llvm::isa<clang::CallExpr>(part) || (cast && cast->getCastKind() == clang::CK_LValueToRValue);
+    return true;
+  };
+  walkAll(list->getSyntacticForm() != nullptr ? *list->getSyntacticForm() : *list, [&](const clang::Stmt& part) {
+    if (const auto* designated = dyn_cast<clang::DesignatedInitExpr>(&part);
+        designated != nullptr &&
+        llvm::any_of(designated->designators(), [](const auto& one) { return one.isArrayRangeDesignator(); }))
+      walkAll(*list, noteReads);
+    return true;
+  });
+  return reads;
+}
+
 class Finder {
 public:
   Finder(const clang::Stmt& top, const Tokens& tokens, const SharedVariables& shared, const NestsByLoop& nests)
@@ -47,6 +68,8 @@ public:
       add(path_.size() - 1, {Message::WriteBackForOther, stmt.getBeginLoc(), {"this assembly"}});
     else if (callee != nullptr && libraryNameOf(*callee).starts_with("alloca"))
       add(0, {Message::WriteBackForLifetime, stmt.getBeginLoc(), {"memory from 'alloca'"}});
+    else if (repeatsValueFromMemory(stmt))
+      add(path_.size() - 1, {Message::WriteBackForOther, stmt.getBeginLoc(), {"this initialiser with a range"}});
     else if (takesAddressOfUnnamed(stmt))
       add(scope(), {Message::WriteBackForLifetime, stmt.getBeginLoc(), {"this object without a name"}});
     else if (const auto* group = dyn_cast<clang::DeclStmt>(&stmt))
