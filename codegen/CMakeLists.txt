@@ -7,7 +7,7 @@ foreach(path IN LISTS embedded)
   file(CONFIGURE OUTPUT embedded/${name} CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp schedule/*.cpp lower/*.cpp print/*.cpp tuning/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp schedule/*.cpp lower/*.cpp mlir/*.cpp print/*.cpp tuning/*.cpp)
 add_library(mdh_codegen STATIC ${sources})
 target_include_directories(mdh_codegen PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mdh_codegen PUBLIC mdh_ir)

@@ -1,5 +1,4 @@
-# Clang's headers, without its libraries: the plugin takes those from the compiler that loads it, so that the wrong
-# Clang gives a symbol error instead of a crash.
+# Clang's headers, without its libraries: the plugin takes those from the compiler that loads it.
 add_library(mdh_clang INTERFACE)
 separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
 target_compile_options(mdh_clang INTERFACE ${llvm_definitions})
@@ -13,4 +12,5 @@ add_subdirectory(analysis)
 add_subdirectory(fusion)
 add_subdirectory(translate)
 add_subdirectory(plugin)
+add_subdirectory(loader)
 add_subdirectory(driver)

@@ -76,8 +76,9 @@ target_link_libraries(mdhrt PRIVATE mdhrt_core)
 # A C program should not pay for loading libstdc++. nodelete: the workers and the drivers' threads outlive a dlclose.
 target_link_options(mdhrt PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections,--as-needed,-z,nodelete)
-set_target_properties(mdhrt PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(mdhrt PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(mdhrt_core mdhrt PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 add_executable(mdh-devices tools/mdh_devices.cpp)
 target_link_libraries(mdh-devices PRIVATE mdhrt_core)
+target_compile_definitions(mdh-devices PRIVATE MDH_VERSION="${mdh_VERSION}") # A bundle has none.

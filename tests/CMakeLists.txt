@@ -10,6 +10,7 @@ endif()
 
 add_subdirectory(ir)
 add_subdirectory(codegen)
+add_subdirectory(mlir)
 add_subdirectory(runtime)
 if(TARGET mdh_tuner)
   add_subdirectory(tuner)

@@ -2,20 +2,15 @@
 #pragma once
 
 #include "codegen/schedule/form.h"
+#include "codegen/schedule/loop_totals.h"
 
 #include <optional>
 
 namespace mdh::codegen {
 
-/// A loop whose iterations share nothing but variables that they update with one built-in operator each.
-struct ParallelLoop {
-  struct Total {
-    Var variable;
-    ir::Combine op = ir::Combine::Add;
-  };
-  Block body; ///< Those variables occur only in `Update` statements.
-  std::vector<Total> totals;
-  std::vector<Expr> contiguous; ///< The elements that lie side by side in neighbouring iterations.
+/// A loop whose iterations share no memory either.
+struct ParallelLoop : LoopTotals {
+  std::vector<Expr> contiguous = {}; ///< The elements that lie side by side in neighbouring iterations.
   bool gathers = false;         ///< Much of what it reads is loaded lane by lane.
 };
 

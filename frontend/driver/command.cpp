@@ -142,7 +142,7 @@ private:
       request_.tuningFile = word == "--tuning" ? "" : word.substr(word.find('=') + 1);
       request_.forPlugin.push_back("tuning=" + request_.tuningFile);
     } else if (word == "--atf-directives" || word.starts_with("--bundle-runtime=") ||
-               word.starts_with("--kernel-opt=") || word.starts_with("--analysis-seconds=")) {
+               word.starts_with("--mlir-form=") || word.starts_with("--kernel-opt=") || word.starts_with("--analysis-seconds=")) {
       request_.forPlugin.push_back(word.substr(2));
     } else {
       return false;
@@ -209,8 +209,11 @@ std::optional<Error> checkEmit(const Request& request) {
 /// A program without a nest gains no dependency.
 std::vector<std::string> linkArguments(const Request& request, const fs::path& libraries) {
   std::vector<std::string> arguments{"-Wl,--push-state,--as-needed"};
-  if (!request.isStatic) // The runtime loads its drivers with dlopen, so it is a shared library only.
-    append(arguments, {"-L" + libraries.string(), "-lmdhrt", "-Xlinker", "-rpath", "-Xlinker", libraries.string()});
+  if (!request.isStatic) { // The runtime loads its drivers with dlopen, so it is a shared library only.
+    append(arguments, {"-L" + libraries.string(), "-lmdhrt"});
+    if (libraries != "/usr/lib") // The loader looks there anyway.
+      append(arguments, {"-Xlinker", "-rpath", "-Xlinker", libraries.string()});
+  }
   if (request.hasDefaultLibraries)
     arguments.emplace_back("-lm");
   arguments.emplace_back("-Wl,--pop-state");
@@ -238,8 +241,13 @@ std::vector<std::string> addedArguments(const Request& request, const fs::path& 
 } // namespace
 
 Result<Command> makeCommand(const std::vector<std::string>& arguments, const Installation& installation) {
+  // As a launcher, mdhcc gets another compiler's name and options. That one links, and cannot read our bitcode.
+  const bool isLauncher = arguments.size() >= 2 && arguments.front() == "--in-place-of";
+  std::vector<std::string> own(arguments.begin() + (isLauncher ? 2 : 0), arguments.end());
+  if (isLauncher)
+    append(own, {"-fno-lto", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Qunused-arguments"});
   Reader reader;
-  for (const std::string& argument : arguments)
+  for (const std::string& argument : own)
     if (const std::optional<Error> error = reader.read(argument))
       return *error;
   const Result<Request> request = reader.finish();

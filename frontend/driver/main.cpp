@@ -21,16 +21,20 @@ It takes every option of Clang (see --help-hidden), and these:
                            opencl    their OpenCL kernels
                            cuda      their CUDA kernels
                            cpu       their CPU kernels
+                           mlir      functions in MLIR's Linalg dialect
+  --mlir-form=generic    With mlir: use linalg.generic, even where a named operation fits
   --atf-directives       With opencl or cuda: also print the macros' ranges, which mdh-tune reads
   --emit=bundle -o DIR   Write the file, its kernels and the runtime as a CMake project that needs no LLVM
   --bundle-runtime=PATH  Leave the runtime out of the bundle, and use the one at PATH, seen from DIR
   --kernel-opt=N         Compile the CPU kernels at -ON, not -O2; 0 builds several times faster
   -Rmdh                  Give each nest's form, category, guards and schedule in a remark
   --analysis-seconds=N   Refuse a nest whose analysis takes more processor time than this (default 10)
+  --in-place-of CC       As the first option: compile as a launcher in front of another compiler
   --help                 Print this text
   --version              Print the versions of mdhcc and Clang
 
 When a program runs, MDH_DEVICE picks the device and MDH_TRACE names a file for a log.
+See also: man mdhcc
 )";
 
 int fail(const std::string& message) {
@@ -47,7 +51,7 @@ int execute(std::vector<std::string> command) {
   execv(arguments.front(), arguments.data());
   const int error = errno;
   return fail("cannot start '" + command.front() + "': " + std::strerror(error) +
-              (error == ENOENT ? "; install Clang 19" : ""));
+              (error == ENOENT ? "; install Clang " MDH_CLANG_VERSION : ""));
 }
 
 } // namespace

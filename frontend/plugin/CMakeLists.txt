@@ -1,4 +1,4 @@
-add_library(mdh MODULE
+add_library(mdh_plugin MODULE
   advice.cpp
   assembly.cpp
   bundle/assumptions.cpp
@@ -39,7 +39,9 @@ add_library(mdh MODULE
   tunings.cpp
   watchdog.cpp
 )
-target_link_libraries(mdh PRIVATE mdh_directive mdh_ir mdh_fusion mdh_translate mdh_codegen mdh_bundle mdh_tuning_file)
+set_target_properties(mdh_plugin PROPERTIES PREFIX "" OUTPUT_NAME plugin
+                      LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/mdh>)
+target_link_libraries(mdh_plugin PRIVATE mdh_directive mdh_ir mdh_fusion mdh_translate mdh_codegen mdh_bundle mdh_tuning_file)
 set_source_files_properties(kernels.cpp PROPERTIES COMPILE_DEFINITIONS MDH_VERSION="${PROJECT_VERSION}")
 # Clang opens plugins with RTLD_GLOBAL, and our libraries are nobody else's business.
-target_link_options(mdh PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(mdh_plugin PRIVATE LINKER:--exclude-libs,ALL)

@@ -26,7 +26,7 @@ std::string emitGenerated(std::span<const ir::Nest> nests, const codegen::Option
 
 struct EmitKind {
   std::string_view name;
-  Emitter emit; ///< Null if the kind is not supported yet.
+  Emitter emit; ///< Null for those that can fail, and have a flag of their own.
 };
 
 constexpr auto emitKinds = std::to_array<EmitKind>({
@@ -36,26 +36,25 @@ constexpr auto emitKinds = std::to_array<EmitKind>({
     {"cpu", emitGenerated<codegen::Output::Cpu>},
     {"cuda", emitGenerated<codegen::Output::Cuda>},
     {"mlir", nullptr},
+    {"bundle", nullptr},
 });
 
 Result<Emitter> findEmitter(const std::string& name) {
   std::string supported;
-  std::string problem = "names no kind of output";
   for (const EmitKind& kind : emitKinds) {
-    if (kind.name == name && kind.emit != nullptr)
-      return kind.emit;
     if (kind.name == name)
-      problem = "is not supported yet";
-    if (kind.emit != nullptr)
-      supported += (supported.empty() ? "" : ", ") + std::string(kind.name);
+      return kind.emit;
+    supported += (supported.empty() ? "" : ", ") + std::string(kind.name);
   }
-  return Error{"'--emit=" + name + "' " + problem + "; choose one of " + supported + ", bundle"};
+  return Error{"'--emit=" + name + "' names no kind of output; choose one of " + supported};
 }
 
 std::optional<Error> checkCombination(const PluginOptions& options) {
   if (options.emitsAtfDirectives && options.emit != emitGenerated<codegen::Output::OpenCl> &&
       options.emit != emitGenerated<codegen::Output::Cuda>)
     return Error{"'--atf-directives' needs '--emit=opencl' or '--emit=cuda'"};
+  if (options.mlirForm && !options.emitsMlir)
+    return Error{"'--mlir-form' needs '--emit=mlir'"};
   if (options.emitsBundle && (options.output == "-" || options.output.empty()))
     return Error{"'--emit=bundle' writes a folder; name it with '-o'"};
   if (options.emitsBundle && !options.kernelOptimization.empty())
@@ -88,15 +87,17 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
       if (value.size() != 1 || value < "0" || value > "3")
         return Error{"'--kernel-opt=" + value + "' names no level of optimisation; choose one of 0, 1, 2, 3"};
       options.kernelOptimization = "-O" + value;
-    } else if (argument == "emit=bundle") {
-      options.emit = nullptr;
-      options.emitsBundle = true;
+    } else if (argument.starts_with("mlir-form=")) {
+      if (value != "named" && value != "generic")
+        return Error{"'--" + argument + "' names no form; choose one of named, generic"};
+      options.mlirForm = value == "named" ? codegen::mlir::Form::Named : codegen::mlir::Form::Generic;
     } else if (argument.starts_with("emit=")) {
       const Result<Emitter> emitter = findEmitter(value);
       if (!emitter)
         return emitter.error();
       options.emit = *emitter;
-      options.emitsBundle = false;
+      options.emitsBundle = value == "bundle";
+      options.emitsMlir = value == "mlir";
     } else if (argument.starts_with("tuning=")) {
       if (value.empty())
         return Error{"'--tuning=' names no file; give the one that mdh-tune wrote"};
@@ -106,8 +107,7 @@ Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& argumen
     } else {
       return Error{"unknown option '-fplugin-arg-mdh-" + argument +
                    "'; the plugin takes remarks, tuning=FILE, emit=KIND, atf-directives, output=FILE, "
-                   "bundle-runtime=DIR, kernel-opt=N and "
-                   "analysis-seconds=N"};
+                   "mlir-form=FORM, bundle-runtime=DIR, kernel-opt=N and analysis-seconds=N"};
     }
   }
   if (const std::optional<Error> error = checkCombination(options))

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "codegen/codegen.h"
+#include "codegen/mlir/export.h"
 #include "ir/support.h"
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,7 +18,8 @@ struct PluginOptions {
   bool remarks = false;
   int analysisSeconds = 10; ///< Of processor time, for each nest.
   Emitter emit = nullptr;
-  bool emitsBundle = false, emitsAtfDirectives = false;
+  bool emitsBundle = false, emitsMlir = false, emitsAtfDirectives = false;
+  std::optional<codegen::mlir::Form> mlirForm;
   std::string tuningFile;         ///< Empty for none.
   std::string kernelOptimization; ///< Such as "-O0"; empty for the code generator's choice.
   std::string output = "-";       ///< Where `emit` writes, or the bundle's folder.

@@ -78,7 +78,7 @@ public:
       reportRemarks();
     if (!symbolPrefix_.empty() && !engine_.hasErrorOccurred())
       addKernels(context);
-    if (options_.emit != nullptr)
+    if (options_.emit != nullptr || options_.emitsMlir)
       writeOutput();
     if (recording_ && !engine_.hasErrorOccurred())
       for (const Diagnostic& diagnostic : emitBundle(compiler_, *recording_, survey_, options_, tunings().valid()))
@@ -195,14 +195,31 @@ private:
     injectAssembly(context, compiler_.getASTConsumer(), *assembly, directives_.front());
   }
 
+  std::string exportMlir() {
+    std::vector<std::vector<std::string>> spellings;
+    for (const SurveyedNest& nest : survey_.nests) {
+      spellings.emplace_back();
+      for (const HostInterface::Argument& argument : nest.translation.host.arguments)
+        spellings.back().push_back(argument.copy ? '&' + argument.copy->variable : argument.expression);
+    }
+    const auto [text, functions] =
+        codegen::mlir::exportNests(nests_, options_.mlirForm.value_or(codegen::mlir::Form::Named), spellings);
+    for (std::size_t number = 0; number < functions.size(); ++number)
+      if (!functions[number].obstacle.empty())
+        report(engine_, {Message::NotInLinalg, nestDirectives_[number], {functions[number].obstacle}});
+    return text;
+  }
+
   /// Clang renames the temporary file when the parse ends well. After an error no older output stays, as with -c.
   void writeOutput() {
+    const std::string text = engine_.hasErrorOccurred() ? ""
+                             : options_.emitsMlir       ? exportMlir()
+                                                        : options_.emit(nests_, generatorOptions());
     if (engine_.hasErrorOccurred()) {
       if (options_.output != "-" && llvm::sys::fs::is_regular_file(options_.output))
         std::ignore = llvm::sys::fs::remove(options_.output);
       return;
     }
-    const std::string text = options_.emit(nests_, generatorOptions());
     if (const auto stream = compiler_.createOutputFile(options_.output, /*Binary=*/false, /*RemoveFileOnSignal=*/true,
                                                        /*UseTemporary=*/true))
       *stream << text;

@@ -9,7 +9,7 @@
 namespace mdh::runtime {
 namespace {
 
-constexpr const char* usage = "usage: mdh-devices\nLists the devices, and the names that MDH_DEVICE takes.\n";
+constexpr const char* usage = "usage: mdh-devices [--help | --version]\nLists the devices, and the names that MDH_DEVICE takes.\n";
 
 void printRow(const std::string& name, const std::string& text) {
   std::printf("%-10s %s\n", name.c_str(), text.c_str());
@@ -90,6 +90,10 @@ void listDevices() {
 } // namespace mdh::runtime
 
 int main(int argc, char** argv) {
+  if (argc > 1 && std::string_view(argv[1]) == "--version") {
+    std::puts("mdh-devices " MDH_VERSION);
+    return 0;
+  }
   if (argc > 1) {
     const bool asked = std::string_view(argv[1]) == "--help" || std::string_view(argv[1]) == "-h";
     std::fputs(mdh::runtime::usage, asked ? stdout : stderr);

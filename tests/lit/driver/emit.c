@@ -16,7 +16,8 @@
 // RUN: mdhcc --emit=cuda --atf-directives %s | grep "#atf::tp name"
 // RUN: mdhcc --emit=cpu %s | grep matvec
 
-// RUN: not mdhcc --emit=mlir %s 2>&1 | grep "error: '--emit=mlir' is not supported yet"
+// RUN: not mdhcc --mlir-form=generic -c %s 2>&1 | grep "error: '--mlir-form' needs '--emit=mlir'"
+// RUN: not mdhcc --emit=mlir --mlir-form=plain %s 2>&1 | grep "names no form; choose one of named, generic"
 // RUN: not mdhcc --emit=irr %s 2>&1 | grep "names no kind of output; choose one of ir, schedule, opencl, cpu"
 // RUN: not mdhcc --emit=cpu --atf-directives %s 2>&1 | grep "needs '--emit=opencl' or '--emit=cuda'"
 // RUN: not mdhcc --emit=ir 2>&1 | grep "needs a C file"

@@ -1,0 +1,98 @@
+// The text of one function, and the scalar code in it: `arith`, `math`, `scf`, and single loads and stores.
+#pragma once
+
+#include "codegen/mlir/spelling.h"
+#include "codegen/schedule/arithmetic.h"
+#include "ir/walk.h"
+
+#include <map>
+
+namespace mdh::codegen::mlir {
+
+class Builder {
+public:
+  /// `halves` hold `_Float16`. `declarations` gains the functions of the C library that are called.
+  Builder(std::unordered_set<Buffer> halves, std::set<std::string>& declarations)
+      : halves_(std::move(halves)), declarations_(declarations) {}
+
+  void line(const std::string& text) { body_.append(2 * depth_, ' ').append(text) += '\n'; }
+  /// Writes `%name = text`, and returns that name. Without a wish it is a number.
+  std::string define(const std::string& text, std::string_view wish = {});
+  std::string freshName(std::string_view wish);
+  /// A region ends what was computed in it.
+  void open(const std::string& head);
+  void close(const std::string& tail = "}");
+  [[nodiscard]] std::string text() const { return constants_ + body_; }
+
+  /// Gives a new name to a value that comes from outside, such as a block's argument. Returns `%name: type`.
+  std::string receive(const Var& variable, bool mayChange = false);
+  std::string receive(const Buffer& buffer);
+  void bind(const Var& variable, const std::string& name) { values_[variable] = name; }
+  /// A variable that stands for an element.
+  Var variableFor(const Buffer& buffer);
+  [[nodiscard]] bool wasUsed(const void* variableOrBuffer) const { return used_.contains(variableOrBuffer); }
+
+  std::string value(const Expr& expr, std::string_view wish = {}) { return evaluate(expr, wish).name; }
+  /// Needs code without `Exit` and `Update`. A failed guard ends the program.
+  void run(const Block& block);
+  /// `op %a, %b : A, B`, with the variables' current values.
+  void yield(const std::string& op, const std::vector<Var>& variables);
+
+  void allocate(const Buffer& buffer);
+  void release(const Buffer& buffer);
+  std::string nameOf(const Buffer& buffer);
+  [[nodiscard]] std::string typeOf(const Buffer& buffer) const;
+  [[nodiscard]] std::string elementTypeOf(const Buffer& buffer) const;
+  [[nodiscard]] bool holdsHalves(const Buffer& buffer) const { return halves_.contains(buffer); }
+
+private:
+  struct Value {
+    std::string name;
+    bool isLasting = true; ///< No assignment or store changes it.
+  };
+  struct Known {
+    std::unordered_map<Expr, Value> lasting, passing;
+  };
+
+  Value evaluate(const Expr& expr, std::string_view wish = {});
+  Value compute(const Expr& expr, std::string_view wish);
+  Value convert(const Expr& expr, std::string_view wish);
+  Value choose(const Expr& expr, std::string_view wish);
+  Value call(const Expr& expr, std::string_view wish);
+  Value apply(const std::string& op, const std::vector<Expr>& operands, const std::string& type, std::string_view wish);
+  Value asHalf(const Expr& bits);
+  std::string constant(const Expr& expr);
+  std::string element(const Buffer& buffer, const std::vector<Expr>& subscripts);
+  [[nodiscard]] std::string typeOf(const Var& variable) const;
+
+  void run(const ir::Stmt& stmt);
+  void runIf(const ir::If& test);
+  void runFor(const ir::For& loop);
+  void runLoop(const ir::Loop& loop);
+  void assign(const Var& variable, const Expr& value);
+  void forgetPassing();
+  [[nodiscard]] std::vector<Var> changedBy(const ir::Stmt& stmt) const;
+  [[nodiscard]] std::string typesOf(const std::vector<Var>& variables) const;
+  /// `%a = %a0, %b = %b0`; the variables then have the new names.
+  std::string carryIn(const std::vector<Var>& variables);
+  /// Names for an operation's results, and `%a, %b = `.
+  std::pair<std::vector<std::string>, std::string> resultsFor(const std::vector<Var>& variables);
+  void rebind(const std::vector<Var>& variables, const std::vector<std::string>& names);
+
+  std::unordered_set<Buffer> halves_;
+  std::set<std::string>& declarations_;
+  std::string constants_, body_;
+  std::size_t depth_ = 1, numbers_ = 0;
+  UniqueNames names_;
+  std::map<std::string, std::string> constantNames_;
+  std::unordered_map<Var, std::string> values_;
+  std::unordered_map<Buffer, std::string> buffers_;
+  ir::VarSet changing_, halfVariables_;
+  std::unordered_set<const void*> used_;
+  std::vector<Known> known_{1}; ///< For each open region.
+};
+
+/// `?`, unless it is a constant.
+std::string staticOrDynamic(const Expr& value);
+
+} // namespace mdh::codegen::mlir

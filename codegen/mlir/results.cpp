@@ -1,0 +1,158 @@
+#include "codegen/mlir/results.h"
+
+#include "codegen/mlir/stages.h"
+#include "ir/views.h"
+
+#include <algorithm>
+
+namespace mdh::codegen::mlir {
+namespace {
+
+using namespace ir;
+
+Expr combined(Combine op, const Expr& sofar, const Expr& term) {
+  if (isFloat(term.type().scalar) && (op == Combine::MinNumber || op == Combine::MaxNumber))
+    return call(*findMathFunction(spellingOf(op)), {sofar, term});
+  return combine(op, sofar, term);
+}
+
+Block assignmentsFor(const Update& update, const Accumulator& result) {
+  if (!result.user && result.followers.empty())
+    return {Assign{result.var, combined(result.op, result.var, update.term)}};
+  const std::vector<Var> components = result.components();
+  Block code, assignments;
+  std::vector<Expr> values = joined(std::vector{update.term}, update.followers);
+  if (result.user)
+    values = result.user->apply({components.begin(), components.end()}, values, code);
+  for (std::size_t at = 0; at < components.size(); ++at) {
+    values[at] = named(code, "new_" + components[at]->name, values[at]);
+    assignments.emplace_back(Assign{components[at], values[at]});
+  }
+  if (result.user)
+    return joined(code, assignments);
+  const Expr isBetter = result.op == Combine::Min ? less(values[0], result.var) : less(result.var, values[0]);
+  const Expr winsTie = both(equal(values[0], result.var), less(values[1], components[1]));
+  return joined(code, branch(either(isBetter, winsTie), assignments));
+}
+
+bool accesses(const Block& block, const Buffer& buffer, bool countsStores) {
+  bool loads = false;
+  forEachNode(block, [&](const Expr& node) {
+    loads = loads || (node.as<Load>() != nullptr && mayAlias(node.as<Load>()->buffer, buffer));
+  });
+  return loads || (countsStores && anyStmt(block, [&](const Stmt& stmt) {
+                     return stmt.as<Store>() != nullptr && mayAlias(stmt.as<Store>()->buffer, buffer);
+                   }));
+}
+
+class Planner {
+public:
+  explicit Planner(const Hom& hom) : hom_(hom), plain_{hom} { plain_.hom.results.clear(); }
+
+  PlainHom run() {
+    for (const Accumulator& result : hom_.results) {
+      plain_.carried = joined(plain_.carried, result.components());
+      const Block start = !result.target || isSurelyAccessed(result) ? findHomes(result) : startLazily(result);
+      plain_.hom.body = replaceStmts(plain_.hom.body, [&](const Stmt& stmt) -> std::optional<Block> {
+        const auto* update = stmt.as<Update>();
+        if (update == nullptr || update->result != result.var)
+          return std::nullopt;
+        return joined(start, assignmentsFor(*update, result));
+      });
+    }
+    plain_.hom.finish = joined(beforeFinish_, plain_.hom.finish);
+    return std::move(plain_);
+  }
+
+private:
+  bool isSurelyAccessed(const Accumulator& result) const {
+    if (!result.writesOnlyChanges)
+      return isNumber(domainOf(hom_, false), 1);
+    return hom_.constraints.empty() && std::ranges::any_of(hom_.body, [&](const Stmt& stmt) {
+             return stmt.as<Update>() != nullptr && stmt.as<Update>()->result == result.var;
+           });
+  }
+
+  Block findHomes(const Accumulator& result) {
+    const std::vector<Var> components = result.components();
+    const std::vector<Element> targets = result.targets();
+    for (std::size_t at = 0; at < components.size(); ++at)
+      if (const Expr home = result.target ? load(targets[at].buffer, targets[at].subscripts) : outputFor(components[at]))
+        settle(components[at], home);
+    return {};
+  }
+
+  /// An element that `finish` sets in any case, and that nothing reads meanwhile.
+  Expr outputFor(const Var& variable) const {
+    const VarSet varying = variablesOf(hom_);
+    for (const Stmt& stmt : hom_.finish) {
+      const auto* store = stmt.as<Store>();
+      if (store == nullptr || store->buffer->memory == Memory::Private || store->value.type() != variable->type ||
+          !uses(store->value, variable) || !isNumber(domainOf(hom_, false), 1))
+        continue;
+      const Buffer& buffer = store->buffer;
+      const bool isTaken = std::ranges::any_of(
+          plain_.homes, [&](const auto& entry) { return mayAlias(entry.second.template as<Load>()->buffer, buffer); });
+      const bool isTarget = std::ranges::any_of(hom_.results, [&](const Accumulator& result) {
+        return std::ranges::any_of(result.targets(), [&](const Element& one) { return mayAlias(one.buffer, buffer); });
+      });
+      if (!isTaken && !isTarget && !accesses(hom_.body, buffer, true) && !accesses(hom_.finish, buffer, false) &&
+          (hom_.init.size() == 1 || !accesses(hom_.init, buffer, false)) &&
+          isAffine(flatIndex(buffer, store->subscripts), hom_.dimensions, varying))
+        return load(buffer, store->subscripts);
+    }
+    return {};
+  }
+
+  void settle(const Var& variable, const Expr& home) {
+    plain_.homes[variable] = home;
+    Block& finish = plain_.hom.finish;
+    if (const auto* store = finish.size() == 1 ? finish.front().as<Store>() : nullptr;
+        store != nullptr && store->value == variable && load(store->buffer, store->subscripts) == home)
+      finish.clear();
+    if (!readIn(finish).contains(variable))
+      return;
+    const Var total = makeVar(variable->name, variable->type); // `finish` may overwrite the home.
+    beforeFinish_.emplace_back(Let{total, variable});
+    finish = substitute(finish, {{variable, total}});
+  }
+
+  /// The target need not exist unless an update runs. Returns the code that comes before each.
+  Block startLazily(const Accumulator& result) {
+    const Var hasStarted = makeVar(result.var->name + "_has_started", Scalar::Bool);
+    plain_.carried.push_back(hasStarted);
+    plain_.hom.init.emplace_back(Assign{hasStarted, boolConstant(false)});
+    const std::vector<Var> components = result.components();
+    const std::vector<Element> targets = result.targets();
+    Block loads, stores;
+    bool isNeeded = false;
+    for (std::size_t at = 0; at < components.size(); ++at) {
+      loads.emplace_back(Assign{components[at], load(targets[at].buffer, targets[at].subscripts)});
+      stores.emplace_back(Store{targets[at].buffer, targets[at].subscripts, components[at]});
+      isNeeded = isNeeded || readIn(hom_.finish).contains(components[at]);
+    }
+    beforeFinish_.emplace_back(If{hasStarted, stores, isNeeded ? loads : Block()});
+    loads.emplace_back(Assign{hasStarted, boolConstant(true)});
+    return {If{negation(hasStarted), loads}};
+  }
+
+  const Hom& hom_;
+  PlainHom plain_;
+  Block beforeFinish_;
+};
+
+} // namespace
+
+PlainHom withPlainResults(const Hom& hom) { return Planner(hom).run(); }
+
+Expr domainOf(const Hom& hom, bool isForBody) {
+  Expr domain = boolConstant(true);
+  for (const Expr& constraint : hom.constraints)
+    if (isForBody || std::ranges::none_of(hom.dimensions, [&](const Dimension& dimension) {
+          return dimension.reduced && uses(constraint, dimension.index);
+        }))
+      domain = both(domain, constraint);
+  return domain;
+}
+
+} // namespace mdh::codegen::mlir

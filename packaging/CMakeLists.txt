@@ -1,0 +1,42 @@
+# What is installed. Every file finds the others from its own place, so a prefix may be moved; for that the folders are
+# always bin, lib, include and share.
+foreach(component IN ITEMS runtime compiler)
+  set(package $<IF:$<STREQUAL:${component},runtime>,libmdhrt1,mdhcc>)
+  install(FILES ../LICENSE DESTINATION share/doc/${package} RENAME copyright COMPONENT ${component})
+endforeach()
+install(TARGETS mdhrt LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT compiler)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
+foreach(command IN ITEMS mdhcc mdh-tune mdh-devices)
+  if(TARGET ${command})
+    install(TARGETS ${command} RUNTIME DESTINATION bin)
+    configure_file(man/${command}.1 man/${command}.1 @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/man/${command}.1 DESTINATION share/man/man1)
+  endif()
+endforeach()
+install(FILES ../runtime/include/mdh/cuda.h DESTINATION include/mdh)
+if(NOT MDH_FRONTEND)
+  return()
+endif()
+
+install(TARGETS mdh LIBRARY DESTINATION lib)
+install(TARGETS mdh_plugin LIBRARY DESTINATION lib/mdh)
+install(FILES ../README.md DESTINATION share/doc/mdhcc)
+install(DIRECTORY ../docs DESTINATION share/doc/mdhcc)
+install(DIRECTORY ../examples DESTINATION share/doc/mdhcc REGEX "examples/(app|CMakeLists.txt)$" EXCLUDE)
+
+include(CMakePackageConfigHelpers)
+configure_file(mdh-config.cmake.in mdh-config.cmake @ONLY)
+write_basic_package_version_file(mdh-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES enable.cmake ${CMAKE_CURRENT_BINARY_DIR}/mdh-config.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/mdh-config-version.cmake DESTINATION lib/cmake/mdh)
+configure_file(mdh.pc.in mdh.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mdh.pc DESTINATION lib/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(debian.cmake)
+else()
+  add_library(mdh::runtime ALIAS mdhrt)
+  set_target_properties(mdhrt PROPERTIES MDH_PREFIX ${PROJECT_BINARY_DIR} MDH_CLANG_VERSION ${LLVM_VERSION_MAJOR})
+  include(enable.cmake)
+endif()
