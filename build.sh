@@ -5,6 +5,7 @@ set -euo pipefail
 # shellcheck source=third_party/packages.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/third_party/packages.sh"
 
+add_packages_for "$@"
 install_packages "${build_packages[@]}"
 configure "$@"
 compile

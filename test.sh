@@ -12,6 +12,7 @@ while (($# > 0)) && [[ $1 != -- ]]; do
 done
 (($# == 0)) || shift
 
+add_packages_for "${cmake_arguments[@]}"
 install_packages "${build_packages[@]}" "${test_packages[@]}"
 configure -DMDH_TESTS=ON "${cmake_arguments[@]}"
 compile

@@ -70,8 +70,9 @@ int main(int argc, char** argv) {
     std::cout << help;
     return 0;
   }
-  if (command->wantsVersion) // Clang's own lines follow, since build systems look for them.
-    std::cout << "mdhcc " MDH_VERSION "\n" << std::flush;
+  // Clang's own lines follow, since build systems look for them. Meson takes the first number for Clang's version.
+  if (command->wantsVersion)
+    std::cout << "mdhcc (Clang " MDH_CLANG_VERSION ") " MDH_VERSION "\n" << std::flush;
   else if (const auto plugin = installation.libraries / "libmdh.so"; !std::filesystem::exists(plugin, error))
     return fail("cannot find '" + plugin.string() + "'; keep mdhcc's bin and lib folders side by side");
   return execute(command->clang);

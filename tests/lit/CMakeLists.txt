@@ -1,5 +1,7 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-find_program(MDH_LIT lit.py PATHS ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit NO_DEFAULT_PATH REQUIRED)
+# That of LLVM 19 also serves for Clang 22, whose package lays it out in another way.
+find_program(MDH_LIT lit.py PATHS ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit /usr/lib/llvm-19/build/utils/lit
+             NO_DEFAULT_PATH REQUIRED)
 configure_file(lit.site.cfg.in lit.site.cfg @ONLY)
 
 # Each folder is one test for ctest. LIT_FILTER=REGEX in the environment picks files within them.

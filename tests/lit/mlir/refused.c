@@ -1,6 +1,6 @@
 // RUN: echo stale > %t && not mdhcc --emit=mlir %s -o %t 2>&1 | FileCheck %s --implicit-check-not=error:
 // RUN: not test -e %t
-// RUN: mdhcc --emit=mlir -DFINE %s | mlir-opt | FileCheck %s --check-prefix=NAMES
+// RUN: mdhcc --emit=mlir -DFINE %s | mlir-opt-19 | FileCheck %s --check-prefix=NAMES
 void f(int n, float *x, float *y, const int *at, float **rows) {
 #ifndef FINE
   float sum = 0;
