@@ -120,27 +120,28 @@ void Builder::run(const Block& block) {
 }
 
 void Builder::run(const Stmt& stmt) {
-  std::visit(Overloaded{
-                 [&](const Let& let) { values_[let.var] = value(let.value, let.var->name); },
-                 [&](const Declare& declare) {
-                   changing_.insert(declare.var);
-                   assign(declare.var, declare.value);
-                 },
-                 [&](const Assign& change) { assign(change.var, change.value); },
-                 [&](const Allocate& array) { allocate(array.buffer); }, // On the stack, it would pile up in loops.
-                 [&](const Store& store) {
-                   const std::string stored = holdsHalves(store.buffer) ? asHalf(store.value).name : value(store.value);
-                   line("memref.store " + stored + ", " + element(store.buffer, store.subscripts));
-                   forgetPassing();
-                 },
-                 [&](const If& test) { runIf(test); },
-                 [&](const For& loop) { runFor(loop); },
-                 [&](const Loop& loop) { runLoop(loop); },
-                 [&](const Require& guard) { line("cf.assert " + value(guard.condition) + ", " + stringOf(guard.reason)); },
-                 [](const Comment&) {},
-                 [](const auto&) { MDH_FAIL("this statement has no form in MLIR"); },
-             },
-             stmt.kind);
+  std::visit(
+      Overloaded{
+          [&](const Let& let) { values_[let.var] = value(let.value, let.var->name); },
+          [&](const Declare& declare) {
+            changing_.insert(declare.var);
+            assign(declare.var, declare.value);
+          },
+          [&](const Assign& change) { assign(change.var, change.value); },
+          [&](const Allocate& array) { allocate(array.buffer); }, // On the stack, it would pile up in loops.
+          [&](const Store& store) {
+            const std::string stored = holdsHalves(store.buffer) ? asHalf(store.value).name : value(store.value);
+            line("memref.store " + stored + ", " + element(store.buffer, store.subscripts));
+            forgetPassing();
+          },
+          [&](const If& test) { runIf(test); },
+          [&](const For& loop) { runFor(loop); },
+          [&](const Loop& loop) { runLoop(loop); },
+          [&](const Require& guard) { line("cf.assert " + value(guard.condition) + ", " + stringOf(guard.reason)); },
+          [](const Comment&) {},
+          [](const auto&) { MDH_FAIL("this statement has no form in MLIR"); },
+      },
+      stmt.kind);
 }
 
 void Builder::assign(const Var& variable, const Expr& value) {
@@ -153,7 +154,8 @@ std::vector<Var> Builder::changedBy(const Stmt& stmt) const {
   const VarSet own = declaredIn({stmt});
   std::vector<Var> changed;
   forEachStmt({stmt}, [&](const Stmt& inner) {
-    if (const auto* change = inner.as<Assign>(); change && !own.contains(change->var) && !contains(changed, change->var))
+    if (const auto* change = inner.as<Assign>();
+        change && !own.contains(change->var) && !contains(changed, change->var))
       changed.push_back(change->var);
   });
   return changed;

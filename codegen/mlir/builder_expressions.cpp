@@ -74,12 +74,14 @@ Builder::Value Builder::compute(const Expr& expr, std::string_view wish) {
   if (op == Op::Select)
     return choose(expr, wish);
   if (op == Op::Not)
-    return apply("arith.xori", {first, scalar == Scalar::Bool ? boolConstant(true) : intConstant(scalar, -1)}, type, wish);
+    return apply("arith.xori", {first, scalar == Scalar::Bool ? boolConstant(true) : intConstant(scalar, -1)}, type,
+                 wish);
   if (op == Op::Neg && !isFloat(scalar))
     return apply("arith.subi", {zeroOf(scalar), first}, type, wish);
   if ((op == Op::Min || op == Op::Max) && isFloat(scalar)) {
     const Expr& second = expr.operand(1);
-    return apply("arith.select", {op == Op::Min ? less(second, first) : less(first, second), second, first}, type, wish);
+    return apply("arith.select", {op == Op::Min ? less(second, first) : less(first, second), second, first}, type,
+                 wish);
   }
   return apply(operationFor(op, scalar), expr.operands(), type, wish);
 }
@@ -91,7 +93,8 @@ Builder::Value Builder::convert(const Expr& expr, std::string_view wish) {
     return apply(operationFor(Op::Ne, from), {operand, zeroOf(from)}, typeName(from), wish);
   if ((from == Scalar::Index && isFloat(to)) || (isFloat(from) && to == Scalar::Index))
     return evaluate(Expr(expr.kind(), to, {Expr(expr.kind(), Scalar::I64, {operand})}), wish);
-  const std::string op = expr.is(Op::Bitcast) && isFloat(from) != isFloat(to) ? "arith.bitcast" : conversionFor(from, to);
+  const std::string op =
+      expr.is(Op::Bitcast) && isFloat(from) != isFloat(to) ? "arith.bitcast" : conversionFor(from, to);
   return op.empty() ? evaluate(operand) : apply(op, {operand}, typeName(from) + " to " + typeName(to), wish);
 }
 

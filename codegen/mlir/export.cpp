@@ -144,7 +144,8 @@ std::optional<Error> checkBulk(const std::vector<StagedHom>& homs) {
 
 Result<std::vector<StagedHom>> stagesOf(const Nest& nest) {
   if (!nest.rowBuffers.empty())
-    return Error{"'" + nest.rowBuffers.front().buffer->name + "' has rows behind pointers, which no memref can describe"};
+    return Error{"'" + nest.rowBuffers.front().buffer->name +
+                 "' has rows behind pointers, which no memref can describe"};
   std::vector<StagedHom> homs;
   for (const Hom& hom : nest.homs) {
     Result<StagedHom> staged = mlir::stagesOf(hom);

@@ -23,6 +23,7 @@ struct Export {
 };
 
 /// `spellings` may give each nest's arguments as C expressions, for the comments.
-Export exportNests(std::span<const ir::Nest> nests, Form form, std::span<const std::vector<std::string>> spellings = {});
+Export exportNests(std::span<const ir::Nest> nests, Form form,
+                   std::span<const std::vector<std::string>> spellings = {});
 
 } // namespace mdh::codegen::mlir

@@ -86,7 +86,8 @@ private:
   bool convertsBits(const StageOperands& operands) const {
     const auto isHalf = [&](const Operand& operand) { return out_.holdsHalves(operand.buffer()); };
     return std::ranges::any_of(operands.outputs, [&](const Operand& output) {
-      return output.buffer()->element == Scalar::U16 && (isHalf(output) || std::ranges::any_of(operands.inputs, isHalf));
+      return output.buffer()->element == Scalar::U16 &&
+             (isHalf(output) || std::ranges::any_of(operands.inputs, isHalf));
     });
   }
 
@@ -94,9 +95,9 @@ private:
     if (view.buffer && isWhole(view))
       return {out_.nameOf(view.buffer), out_.typeOf(view.buffer)};
     const std::string element = view.buffer ? out_.elementTypeOf(view.buffer) : typeName(shapeElement);
-    const Memref source = view.buffer ? Memref{out_.nameOf(view.buffer), out_.typeOf(view.buffer)}
-                                      : Memref{out_.define("memref.alloca() : memref<" + element + '>'),
-                                               "memref<" + element + '>'};
+    const Memref source =
+        view.buffer ? Memref{out_.nameOf(view.buffer), out_.typeOf(view.buffer)}
+                    : Memref{out_.define("memref.alloca() : memref<" + element + '>'), "memref<" + element + '>'};
     // A layout may hold no negative offset, and no stride of zero.
     const auto isStatic = [](const Expr& value, std::int64_t least) { return asInteger(value).value_or(-1) >= least; };
     const auto inOp = [&](const Expr& value, std::int64_t least) {

@@ -100,9 +100,8 @@ Operand operandFor(const Expr& element, const Stage& stage) {
     if (!stride.isZero())
       operand.order.push_back(operand.strides.size() - 1);
   }
-  sortBy(operand.order, [&](std::size_t dimension) {
-    return std::pair(operand.subscriptOf[dimension], -slopes[dimension]);
-  });
+  sortBy(operand.order,
+         [&](std::size_t dimension) { return std::pair(operand.subscriptOf[dimension], -slopes[dimension]); });
   operand.offset = position.withoutTermsUsing(indices).toExpr();
   return operand;
 }
@@ -129,12 +128,14 @@ StageOperands operandsOf(const Stage& stage, const std::vector<Expr>& homes) {
     const Expr position = flatIndex(buffer, use.element.operands());
     std::string obstacle;
     if (usesAny(position, counters))
-      obstacle = "in an inner loop that has varying bounds, an early exit or dependent iterations, or lies in a reduction";
+      obstacle =
+          "in an inner loop that has varying bounds, an early exit or dependent iterations, or lies in a reduction";
     else if (!isSpeculatable(position) || !isAffine(position, stage.dimensions, varying))
       obstacle = "at subscripts that are not affine in the counters";
     else if (!certain.contains(use.element))
       obstacle = "only under a condition or in a triangle, but an operand is written at every point of a box";
-    else if (std::ranges::any_of(uses, [&](const Use& other) { return mustFollow(other, use) || mustFollow(use, other); }))
+    else if (std::ranges::any_of(uses,
+                                 [&](const Use& other) { return mustFollow(other, use) || mustFollow(use, other); }))
       obstacle = "at an element that the same iteration may also reach with other subscripts";
     if (obstacle.empty())
       (use.firstStore ? operands.outputs : operands.inputs).push_back(operandFor(use.element, stage));

@@ -11,8 +11,8 @@ namespace mdh::codegen::mlir {
 struct Operand {
   Expr element;
   Expr offset = {};
-  std::vector<ir::Polynomial> strides = {}; ///< For each dimension, in elements; zero if it does not move.
-  std::vector<std::size_t> order = {};      ///< The dimensions that move it, as they stand in its subscripts.
+  std::vector<ir::Polynomial> strides = {};  ///< For each dimension, in elements; zero if it does not move.
+  std::vector<std::size_t> order = {};       ///< The dimensions that move it, as they stand in its subscripts.
   std::vector<std::size_t> subscriptOf = {}; ///< For each dimension, the first subscript that has it.
 
   const Buffer& buffer() const { return element.as<ir::Load>()->buffer; }

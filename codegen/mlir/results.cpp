@@ -77,7 +77,8 @@ private:
     const std::vector<Var> components = result.components();
     const std::vector<Element> targets = result.targets();
     for (std::size_t at = 0; at < components.size(); ++at)
-      if (const Expr home = result.target ? load(targets[at].buffer, targets[at].subscripts) : outputFor(components[at]))
+      if (const Expr home =
+              result.target ? load(targets[at].buffer, targets[at].subscripts) : outputFor(components[at]))
         settle(components[at], home);
     return {};
   }

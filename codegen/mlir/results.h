@@ -8,9 +8,9 @@
 namespace mdh::codegen::mlir {
 
 struct PlainHom {
-  ir::Hom hom;                  ///< It has assignments in place of `Update`, and no `results`.
+  ir::Hom hom;                   ///< It has assignments in place of `Update`, and no `results`.
   std::vector<Var> carried = {}; ///< They have no declaration, and pass from `init` through the body to `finish`.
-  ir::Substitution homes = {};  ///< For some of those, an element of the user's that may hold them meanwhile.
+  ir::Substitution homes = {};   ///< For some of those, an element of the user's that may hold them meanwhile.
 };
 
 /// Not for scans and scatters.

@@ -69,7 +69,9 @@ std::string stringOf(std::string_view text) {
   return literal + '"';
 }
 
-std::string symbolOf(std::string_view name) { return '@' + (identifierFrom(name) == name ? std::string(name) : stringOf(name)); }
+std::string symbolOf(std::string_view name) {
+  return '@' + (identifierFrom(name) == name ? std::string(name) : stringOf(name));
+}
 
 std::string operationFor(Op op, Scalar operand) {
   struct Forms {
@@ -107,7 +109,9 @@ std::string conversionFor(Scalar from, Scalar to) {
   if (typeName(from) == typeName(to))
     return "";
   if (isFloat(from))
-    return isFloat(to) ? to == Scalar::F64 ? "arith.extf" : "arith.truncf" : isSigned(to) ? "arith.fptosi" : "arith.fptoui";
+    return isFloat(to)    ? to == Scalar::F64 ? "arith.extf" : "arith.truncf"
+           : isSigned(to) ? "arith.fptosi"
+                          : "arith.fptoui";
   if (isFloat(to))
     return isSigned(from) ? "arith.sitofp" : "arith.uitofp";
   if (from == Scalar::Index || to == Scalar::Index)
@@ -122,9 +126,10 @@ std::string operationFor(const MathFunction& function) {
       {"fabs", "math.absf"},     {"rint", "math.roundeven"}, {"pow", "math.powf"},
       {"fmin", "arith.minnumf"}, {"fmax", "arith.maxnumf"},  {"fmod", "arith.remf"}};
   // Not expm1 and log1p, which MLIR lowers to exp and log, and so loses their precision near zero.
-  static const std::vector<std::string_view> alike{
-      "exp",  "exp2", "log", "log2", "log10", "sqrt",  "cbrt", "sin",   "cos",   "tan",   "asin",    "acos", "atan",
-      "sinh", "cosh", "tanh",  "asinh", "acosh", "atanh", "erf",   "floor", "ceil", "trunc", "round", "atan2", "copysign", "fma"};
+  static const std::vector<std::string_view> alike{"exp",  "exp2",  "log",   "log2",  "log10",    "sqrt", "cbrt",
+                                                   "sin",  "cos",   "tan",   "asin",  "acos",     "atan", "sinh",
+                                                   "cosh", "tanh",  "asinh", "acosh", "atanh",    "erf",  "floor",
+                                                   "ceil", "trunc", "round", "atan2", "copysign", "fma"};
   if (renamed.contains(function.name))
     return std::string(renamed.at(function.name));
   return contains(alike, function.name) ? "math." + std::string(function.name) : "";

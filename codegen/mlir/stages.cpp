@@ -87,10 +87,10 @@ private:
 
   bool followsFromPosition(const Expr& expr, const Dimensions& dimensions) const {
     return isSpeculatable(expr) && !anyNode(expr, [&](const Expr& node) {
-      const Var* variable = node.as<Var>();
-      return variable != nullptr && varying_.contains(*variable) &&
-             std::ranges::count(dimensions, *variable, &Dimension::index) == 0;
-    });
+             const Var* variable = node.as<Var>();
+             return variable != nullptr && varying_.contains(*variable) &&
+                    std::ranges::count(dimensions, *variable, &Dimension::index) == 0;
+           });
   }
 
   /// Such a value is cheaper to compute again than to carry, and may make a subscript affine.

@@ -11,7 +11,7 @@ namespace mdh::codegen {
 /// A loop whose iterations share no memory either.
 struct ParallelLoop : LoopTotals {
   std::vector<Expr> contiguous = {}; ///< The elements that lie side by side in neighbouring iterations.
-  bool gathers = false;         ///< Much of what it reads is loaded lane by lane.
+  bool gathers = false;              ///< Much of what it reads is loaded lane by lane.
 };
 
 /// None unless the loop is parallel, and gains from lanes.

@@ -142,7 +142,8 @@ private:
       request_.tuningFile = word == "--tuning" ? "" : word.substr(word.find('=') + 1);
       request_.forPlugin.push_back("tuning=" + request_.tuningFile);
     } else if (word == "--atf-directives" || word.starts_with("--bundle-runtime=") ||
-               word.starts_with("--mlir-form=") || word.starts_with("--kernel-opt=") || word.starts_with("--analysis-seconds=")) {
+               word.starts_with("--mlir-form=") || word.starts_with("--kernel-opt=") ||
+               word.starts_with("--analysis-seconds=")) {
       request_.forPlugin.push_back(word.substr(2));
     } else {
       return false;
@@ -245,7 +246,8 @@ Result<Command> makeCommand(const std::vector<std::string>& arguments, const Ins
   const bool isLauncher = arguments.size() >= 2 && arguments.front() == "--in-place-of";
   std::vector<std::string> own(arguments.begin() + (isLauncher ? 2 : 0), arguments.end());
   if (isLauncher)
-    append(own, {"-fno-lto", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Qunused-arguments"});
+    append(own,
+           {"-fno-lto", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Qunused-arguments"});
   Reader reader;
   for (const std::string& argument : own)
     if (const std::optional<Error> error = reader.read(argument))

@@ -16,7 +16,8 @@ namespace {
 
 /// Such as "Debian clang version 19.1.7".
 std::string versionOfCompiler() {
-  const auto fullVersion = reinterpret_cast<std::string (*)()>(dlsym(RTLD_DEFAULT, "_ZN5clang19getClangFullVersionB5cxx11Ev"));
+  const auto fullVersion =
+      reinterpret_cast<std::string (*)()>(dlsym(RTLD_DEFAULT, "_ZN5clang19getClangFullVersionB5cxx11Ev"));
   return fullVersion != nullptr ? fullVersion() : "a compiler that has no interface for Clang's plugins";
 }
 
@@ -24,11 +25,13 @@ std::string versionOfCompiler() {
   if (const std::string version = versionOfCompiler();
       version.find("clang version " MDH_CLANG_VERSION ".") == std::string::npos)
     fail("this libmdh.so is a plugin for Clang " MDH_CLANG_VERSION ", and was loaded by " + version +
-         "\nCompile with mdhcc or clang-" MDH_CLANG_VERSION ", or build mdh for your Clang with -DMDH_CLANG_VERSION=N.");
+         "\nCompile with mdhcc or clang-" MDH_CLANG_VERSION
+         ", or build mdh for your Clang with -DMDH_CLANG_VERSION=N.");
   Dl_info self{};
   dladdr(reinterpret_cast<const void*>(&fail), &self);
   std::error_code ignored;
-  const std::filesystem::path plugin = std::filesystem::canonical(self.dli_fname, ignored).parent_path() / "mdh/plugin.so";
+  const std::filesystem::path plugin =
+      std::filesystem::canonical(self.dli_fname, ignored).parent_path() / "mdh/plugin.so";
   if (dlopen(plugin.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr)
     fail(std::string(dlerror()) + "\nKeep the folder 'mdh' beside libmdh.so.");
 }

@@ -27,8 +27,13 @@ std::string render(const clang::Preprocessor& preprocessor, const clang::Diagnos
                    const Diagnostics& diagnostics) {
   std::string text;
   llvm::raw_string_ostream out(text);
+#if LLVM_VERSION_MAJOR >= 22
+  clang::DiagnosticOptions settings = options;
+  clang::TextDiagnosticPrinter printer(out, settings);
+#else
   const auto settings = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>(options);
   clang::TextDiagnosticPrinter printer(out, settings.get());
+#endif
   clang::DiagnosticsEngine engine(preprocessor.getDiagnostics().getDiagnosticIDs(), settings, &printer,
                                   /*ShouldOwnClient=*/false);
   engine.setSourceManager(&preprocessor.getSourceManager());

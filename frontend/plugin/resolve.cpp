@@ -170,7 +170,7 @@ private:
     const clang::EnterExpressionEvaluationContext unevaluated(sema_,
                                                               clang::Sema::ExpressionEvaluationContext::Unevaluated);
     startParsing(range);
-    const clang::ExprResult result = sema_.CorrectDelayedTyposInExpr(parser_.ParseAssignmentExpression());
+    const clang::ExprResult result = parser_.ParseAssignmentExpression(); // The survey corrects no typos.
     if (attempt.complaint.empty() && result.isUsable() && parser_.getCurToken().is(clang::tok::eof)) {
       attempt.expression = result.get();
     } else if (attempt.complaint.empty()) {

@@ -56,7 +56,11 @@ std::shared_ptr<clang::CompilerInvocation> silentInvocation(const clang::Compile
 /// Standard input and pipes can be read only once.
 void shareInput(clang::CompilerInstance& outer, clang::CompilerInstance& nested) {
   nested.setFileManager(&outer.getFileManager());
+#if LLVM_VERSION_MAJOR >= 22
+  nested.createSourceManager();
+#else
   nested.createSourceManager(outer.getFileManager());
+#endif
   const clang::SourceManager& sources = outer.getSourceManager();
   if (const clang::OptionalFileEntryRef file = sources.getFileEntryRefForID(sources.getMainFileID()))
     nested.getSourceManager().overrideFileContents(*file, sources.getBufferOrFake(sources.getMainFileID()));
@@ -69,8 +73,14 @@ Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFil
   const llvm::SaveAndRestore flag(surveying, true);
   Survey survey;
   clang::IgnoringDiagConsumer silence;
+#if LLVM_VERSION_MAJOR >= 22
+  clang::CompilerInstance nested(silentInvocation(outer.getInvocation(), input), outer.getPCHContainerOperations(),
+                                 outer.getModuleCachePtr());
+  nested.setVirtualFileSystem(&outer.getVirtualFileSystem());
+#else
   clang::CompilerInstance nested(outer.getPCHContainerOperations(), &outer.getModuleCache());
   nested.setInvocation(silentInvocation(outer.getInvocation(), input));
+#endif
   nested.createDiagnostics(&silence, /*ShouldOwnClient=*/false);
   shareInput(outer, nested);
   SurveyAction action(

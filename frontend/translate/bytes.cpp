@@ -1,5 +1,6 @@
 // Numbers seen as bits: `memcpy` and `memset`, bit-fields, and parts of variables. The low byte comes first.
 #include "frontend/analysis/queries.h"
+#include "frontend/clang_versions.h"
 #include "frontend/translate/translator.h"
 
 namespace mdh::frontend {
@@ -91,7 +92,7 @@ ir::Expr withPartOfNumber(const ir::Expr& whole, const ir::Expr& offset, const i
 // A bit-field is accessed byte by byte, since its neighbours may be ordinary members.
 ir::Expr Translator::readBitField(const Place& place, clang::QualType type) {
   const auto first = static_cast<std::int64_t>(context_.getFieldOffset(place.member)) % byteBits;
-  const std::int64_t width = place.member->getBitWidthValue(context_);
+  const std::int64_t width = bitWidthOf(*place.member);
   const Scalar word = wordFor(width);
   ir::Expr bits = ir::zeroOf(word);
   for (std::int64_t byte = 0; byte * byteBits < first + width; ++byte) {
@@ -105,7 +106,7 @@ ir::Expr Translator::readBitField(const Place& place, clang::QualType type) {
 
 void Translator::writeBitField(const Place& place, const ir::Expr& value) {
   const auto first = static_cast<std::int64_t>(context_.getFieldOffset(place.member)) % byteBits;
-  const std::int64_t width = place.member->getBitWidthValue(context_);
+  const std::int64_t width = bitWidthOf(*place.member);
   const Scalar word = wordFor(width);
   const ir::Expr bits = snapshot(ir::cast(word, value), place.member->getNameAsString());
   const Place fixed = frozen(place);

@@ -1,6 +1,7 @@
 // C's operators and conversions.
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
+#include "frontend/clang_versions.h"
 #include "frontend/translate/translator.h"
 #include "ir/half.h"
 
@@ -364,7 +365,7 @@ Value Translator::statementExpression(const clang::StmtExpr& expr, bool isUsed) 
   return folded([&] {
     const clang::CompoundStmt& body = *expr.getSubStmt();
     for (const clang::Stmt* stmt : body.body()) {
-      if (stmt == body.getStmtExprResult() && llvm::isa<clang::Expr>(stmt))
+      if (stmt == resultOf(body) && llvm::isa<clang::Expr>(stmt))
         return evaluate(llvm::cast<clang::Expr>(stmt), isUsed);
       statement(stmt);
     }

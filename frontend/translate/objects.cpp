@@ -1,5 +1,6 @@
 // Types, and the storage of variables inside and outside the nest.
 #include "frontend/analysis/queries.h"
+#include "frontend/clang_versions.h"
 #include "frontend/translate/shapes.h"
 #include "frontend/translate/translator.h"
 
@@ -99,7 +100,7 @@ void Translator::addLeaves(const Leaf& whole, clang::SourceLocation location, st
         addLeaves({bit / 8, field->getType(), field, suffix}, location, leaves);
         continue;
       }
-      for (std::int64_t byte = bit / 8; byte * 8 < bit + field->getBitWidthValue(context_); ++byte)
+      for (std::int64_t byte = bit / 8; byte * 8 < bit + bitWidthOf(*field); ++byte)
         if (leaves.empty() || leaves.back().offset < byte)
           addLeaves({byte, context_.UnsignedCharTy, nullptr, suffix}, location, leaves);
     }

@@ -1,6 +1,7 @@
 // Lvalues, pointers, and reading and writing through them.
 #include "frontend/analysis/control_flow.h"
 #include "frontend/analysis/queries.h"
+#include "frontend/clang_versions.h"
 #include "frontend/translate/shapes.h"
 #include "frontend/translate/translator.h"
 #include "ir/half.h"
@@ -205,7 +206,7 @@ Place Translator::readRowPointer(const Place& place, clang::QualType type) {
     describeRows(root, element, {});
     root.shape = shapeOfPointee(context_, holder.root->shape.name, element, {});
     if (place.member != nullptr && place.member->getType()->isPointerType()) {
-      const clang::QualType record = context_.getRecordType(place.member->getParent());
+      const clang::QualType record = typeDeclaredBy(*place.member->getParent());
       root.shape.rowMember = place.member->getNameAsString();
       root.shape.parts.insert(root.shape.parts.begin(),
                               {.member = std::nullopt, .size = context_.getTypeSizeInChars(record).getQuantity()});

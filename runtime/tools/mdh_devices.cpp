@@ -9,7 +9,8 @@
 namespace mdh::runtime {
 namespace {
 
-constexpr const char* usage = "usage: mdh-devices [--help | --version]\nLists the devices, and the names that MDH_DEVICE takes.\n";
+constexpr const char* usage =
+    "usage: mdh-devices [--help | --version]\nLists the devices, and the names that MDH_DEVICE takes.\n";
 
 void printRow(const std::string& name, const std::string& text) {
   std::printf("%-10s %s\n", name.c_str(), text.c_str());

@@ -73,15 +73,17 @@ TEST_P(DrawnNests, MatchTheInterpreter) {
   const std::string stem = testing::TempDir() + "mdh-mlir-" + std::to_string(getpid());
   std::filesystem::create_directory(stem);
   std::ofstream(stem + "/nests.mlir") << exported.text;
-  std::string callers = "#include <stdint.h>\ntypedef struct { void *block, *data; long offset, size, stride; } Memref;\n";
+  std::string callers =
+      "#include <stdint.h>\ntypedef struct { void *block, *data; long offset, size, stride; } Memref;\n";
   std::vector<std::size_t> accepted;
   for (std::size_t at = 0; at < nests.size(); ++at)
     if (exported.functions[at].obstacle.empty())
       callers += callerOf(nests[at], exported.functions[at], accepted.emplace_back(at));
   std::ofstream(stem + "/callers.c") << callers;
   const std::string library = stem + "/nests-" + std::to_string(first) + ".so";
-  ASSERT_EQ(runProgram({MDH_COMPILE_MLIR, stem + "/nests.mlir", stem + "/callers.c", "-shared", "-fPIC", "-o", library}),
-            std::nullopt);
+  ASSERT_EQ(
+      runProgram({MDH_COMPILE_MLIR, stem + "/nests.mlir", stem + "/callers.c", "-shared", "-fPIC", "-o", library}),
+      std::nullopt);
 
   EXPECT_GE(accepted.size(), count / (family == Family::Operators ? 12 : 2));
   for (const std::size_t at : accepted)
@@ -93,7 +95,8 @@ TEST_P(DrawnNests, MatchTheInterpreter) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Mlir, DrawnNests,
-                         testing::Combine(testing::Values(Family::Basic, Family::Operators, Family::Rows, Family::Lanes),
+                         testing::Combine(testing::Values(Family::Basic, Family::Operators, Family::Rows,
+                                                          Family::Lanes),
                                           testing::Values(Form::Named, Form::Generic)));
 
 } // namespace

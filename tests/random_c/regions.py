@@ -40,8 +40,10 @@ class Region:
         return draw_region(self.seed, self.inline_share, omitted)
 
     def array_bytes(self, call: int) -> int:
-        """All that a quiet region can reach."""
-        return 4 * self.array_count * (self.calls[call].h * self.calls[call].w + SLACK)
+        """All that a quiet region can reach. A clamped subscript may take its extent from the array's type."""
+        text = "".join(line for lines in {**self.definitions, **self.late_definitions}.values() for line in lines)
+        declared = text.count("[MostRoom]") * (2 * MOST_ELEMENTS + SLACK) if "clamp(" in text else 0
+        return 4 * (self.array_count * (self.calls[call].h * self.calls[call].w + SLACK) + declared)
 
 
 def draw_sizes(draft: RegionDraft, fewest: int, most: int) -> Sizes:

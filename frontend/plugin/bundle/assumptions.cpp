@@ -1,6 +1,7 @@
 #include "frontend/plugin/bundle/assumptions.h"
 
 #include "codegen/print/text.h"
+#include "frontend/clang_versions.h"
 #include "frontend/plugin/placement.h"
 
 #include <clang/AST/ASTContext.h>
@@ -184,7 +185,7 @@ private:
       return;
     const std::string name =
         alias != nullptr ? alias->getNameAsString() : (record->getKindName() + " " + record->getName()).str();
-    describe("(*(" + name + " *)0)", context_.getRecordType(record));
+    describe("(*(" + name + " *)0)", typeDeclaredBy(*record));
   }
 
   const clang::ASTContext& context_;

@@ -36,7 +36,8 @@ bool hasTypeThatMayChange(const clang::FunctionDecl& function, bool mayPackingCh
 
 bool usesOpenMp(const clang::Stmt& top) {
   bool found = false;
-  walkAll(top, [&](const clang::Stmt& stmt) { return !(found = found || llvm::isa<clang::OMPExecutableDirective>(stmt)); });
+  walkAll(top,
+          [&](const clang::Stmt& stmt) { return !(found = found || llvm::isa<clang::OMPExecutableDirective>(stmt)); });
   return found;
 }
 
@@ -111,7 +112,8 @@ std::string FunctionCopies::obstacleTo(const clang::FunctionDecl& function) {
   const bool hasStaticsInRegion = std::ranges::any_of(sources_.regions, [&](const PlacedRegion& region) {
     return region.function == &function && !staticsIn(*region.body).empty();
   });
-  if (hasStaticsInRegion || (sources_.isForBundle ? !uniqueStaticsIn(body).empty() : usesOpenMp(body) && !staticsIn(body).empty()))
+  if (hasStaticsInRegion ||
+      (sources_.isForBundle ? !uniqueStaticsIn(body).empty() : usesOpenMp(body) && !staticsIn(body).empty()))
     return "has a static variable that a copy with hooks could not share";
   return "";
 }

@@ -19,7 +19,8 @@ bool isOnlyRead(const clang::VarDecl& variable, const clang::Stmt& top) {
   int otherUses = 0;
   walkAll(top, [&](const clang::Stmt& stmt) {
     otherUses += names(&stmt) ? 1 : 0;
-    if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(&stmt); cast && cast->getCastKind() == clang::CK_LValueToRValue)
+    if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(&stmt);
+        cast && cast->getCastKind() == clang::CK_LValueToRValue)
       for (const clang::Expr* part = cast->getSubExpr()->IgnoreParens(); part != nullptr; part = wholeOf(*part))
         otherUses -= names(part) ? 1 : 0;
     return !llvm::isa<clang::UnaryExprOrTypeTraitExpr>(stmt);

@@ -110,9 +110,9 @@ Tokens::LaterPragmas Tokens::pragmasAfter(std::size_t position) const {
   for (const clang::Token& token : llvm::drop_begin(tokens_, position + 1)) {
     depth += (token.is(l_brace) ? 1 : 0) - (token.is(r_brace) ? 1 : 0);
     later.changePacking |= token.isOneOf(annot_pragma_pack, annot_pragma_align, annot_pragma_msstruct);
-    later.changeArithmetic |= depth == 0 && token.isOneOf(annot_pragma_fp_contract, annot_pragma_fp,
-                                                          annot_pragma_fenv_access, annot_pragma_fenv_round,
-                                                          annot_pragma_float_control, annot_pragma_cx_limited_range);
+    later.changeArithmetic |=
+        depth == 0 && token.isOneOf(annot_pragma_fp_contract, annot_pragma_fp, annot_pragma_fenv_access,
+                                    annot_pragma_fenv_round, annot_pragma_float_control, annot_pragma_cx_limited_range);
   }
   return later;
 }
