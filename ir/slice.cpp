@@ -29,7 +29,7 @@ private:
     if (const auto* allocate = stmt.as<Allocate>())
       return buffers_.contains(allocate->buffer);
     if (const auto* store = stmt.as<Store>())
-      return store->buffer->memory != Memory::Private || buffers_.contains(store->buffer);
+      return isSharedStore(stmt) || buffers_.contains(store->buffer);
     if (const auto* exit = stmt.as<Exit>())
       return labels_.contains(exit->label);
     return stmt.as<Update>() != nullptr || stmt.as<Require>() != nullptr || stmt.as<Effect>() != nullptr;
@@ -81,9 +81,8 @@ Block withoutDeadCode(const Block& block, const VarSet& results) { return Livene
 
 Block updatesOf(const Block& body, const VarSet& results) {
   return withoutDeadCode(replaceStmts(body, [&](const Stmt& stmt) {
-    const auto* store = stmt.as<Store>();
-    const bool isDropped = (stmt.as<Update>() != nullptr && !results.contains(stmt.as<Update>()->result)) ||
-                           (store != nullptr && store->buffer->memory != Memory::Private);
+    const bool isDropped =
+        (stmt.as<Update>() != nullptr && !results.contains(stmt.as<Update>()->result)) || isSharedStore(stmt);
     return isDropped ? std::optional(Block()) : std::nullopt;
   }));
 }

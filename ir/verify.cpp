@@ -330,11 +330,7 @@ private:
       return;
     expect(std::ranges::all_of(hom.results, scatters) && hom.init.empty() && hom.finish.empty(),
            "a hom with a scatter has no other kind of result, no init and no finish");
-    expect(std::ranges::any_of(hom.results, &Accumulator::isScan) ||
-               !anyStmt(hom.body,
-                        [](const Stmt& stmt) {
-                          return stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private;
-                        }),
+    expect(std::ranges::any_of(hom.results, &Accumulator::isScan) || !anyStmt(hom.body, isSharedStore),
            "the body of a scatter stores, though it is no scan");
     for (const Accumulator& result : hom.results) {
       if (!result.isScan)

@@ -311,6 +311,12 @@ VarSet readIn(const Block& block) {
   return variables;
 }
 
+bool isSharedStore(const Stmt& stmt) {
+  return stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private;
+}
+
+bool isLoop(const Stmt& stmt) { return stmt.as<For>() != nullptr || stmt.as<Loop>() != nullptr; }
+
 bool mayExit(const Stmt& stmt) {
   std::vector<Label> inside;
   return exitsPast(stmt, inside);

@@ -45,6 +45,8 @@ bool uses(const Expr& expr, const Var& variable);
 bool usesAny(const Expr& expr, const VarSet& variables);
 VarSet declaredIn(const Block& block);
 VarSet readIn(const Block& block);
+bool isSharedStore(const Stmt& stmt); ///< A `Store` to anything but a `Private` buffer.
+bool isLoop(const Stmt& stmt);        ///< A `For` or a `Loop`.
 /// Whether the statement holds an `Exit` to a scope around it.
 bool mayExit(const Stmt& stmt);
 bool mayExit(const Block& block);

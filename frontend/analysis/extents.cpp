@@ -367,9 +367,7 @@ std::optional<Block> Extents::sliceFor(const Point& point, Block probe, const Va
   for (const Frame* frame = point.frame; frame != point.frameOfStmt; frame = frame->parent)
     probe = {If{frame->condition, std::move(probe)}};
   const std::function<std::optional<Block>(const Stmt&)> withoutEffects = [&](const Stmt& stmt) {
-    const auto* store = stmt.as<Store>();
-    const bool isEffect =
-        stmt.as<Require>() != nullptr || (store != nullptr && store->buffer->memory != Memory::Private);
+    const bool isEffect = stmt.as<Require>() != nullptr || isSharedStore(stmt);
     if (&stmt != point.stmt)
       return isEffect ? std::optional(Block()) : std::nullopt;
     Block result = probe;

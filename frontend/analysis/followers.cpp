@@ -74,7 +74,7 @@ private:
           recomputed_[let->var] = value;
       }
       for (const Block* inner : blocksOf(stmt))
-        collect(*inner, repeats || stmt.as<For>() || stmt.as<Loop>());
+        collect(*inner, repeats || isLoop(stmt));
     }
   }
 

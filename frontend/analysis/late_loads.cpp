@@ -12,13 +12,11 @@ Polynomial positionOf(const Expr& element) {
 std::vector<Expr> elementsStoredIn(const Block& block) {
   std::vector<Expr> elements;
   forEachStmt(block, [&](const Stmt& stmt) {
-    if (const auto* store = stmt.as<Store>(); store != nullptr && store->buffer->memory != Memory::Private)
+    if (const auto* store = stmt.as<Store>(); isSharedStore(stmt))
       elements.push_back(load(store->buffer, store->subscripts));
   });
   return elements;
 }
-
-bool repeats(const Stmt& stmt) { return stmt.as<For>() != nullptr || stmt.as<Loop>() != nullptr; }
 
 class Aliases {
 public:
@@ -69,15 +67,14 @@ public:
   Block run(const Block& block, std::vector<Known> known) {
     Block result;
     for (const Stmt& stmt : block) {
-      if (repeats(stmt))
+      if (isLoop(stmt))
         forget(known, stmt);
       Stmt next = mapParts(
           stmt, [&](const Expr& expr) { return forward(expr, known); },
           [&](const Block& inner) { return run(inner, known); });
       forget(known, next);
       auto* store = std::get_if<Store>(&next.kind);
-      if (store != nullptr && store->buffer->memory != Memory::Private &&
-          std::ranges::none_of(store->subscripts, readsMemory)) {
+      if (isSharedStore(next) && std::ranges::none_of(store->subscripts, readsMemory)) {
         const Var value = makeVar(store->buffer->name + "_new", store->value.type());
         result.emplace_back(Let{value, std::exchange(store->value, value)});
         known.push_back({load(store->buffer, store->subscripts), value});
@@ -115,7 +112,7 @@ private:
 void findLateLoads(const Block& block, const Aliases& aliases, std::vector<Expr> stored, LateLoads& late) {
   for (const Stmt& stmt : block) {
     const std::vector<Expr> own = elementsStoredIn({stmt});
-    if (repeats(stmt))
+    if (isLoop(stmt))
       stored.insert(stored.end(), own.begin(), own.end());
     for (const Expr& expr : stored.empty() ? std::vector<Expr>() : expressionsOf(stmt))
       forEachNode(expr, [&](const Expr& node) {

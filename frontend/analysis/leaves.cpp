@@ -217,9 +217,8 @@ Block sliceOf(const Block& block, const Results& results, const std::function<bo
   const auto slice = [&](const Stmt& stmt) -> std::optional<Block> {
     if (winOf(stmt, results) != nullptr)
       return keeps(resultsIn({stmt})[0]) ? Block{stmt} : Block();
-    const auto* store = stmt.as<Store>();
-    const bool isDropped = (stmt.as<Update>() != nullptr && !keeps(stmt.as<Update>()->result)) ||
-                           (store != nullptr && !keepsStores && store->buffer->memory != Memory::Private);
+    const bool isDropped =
+        (stmt.as<Update>() != nullptr && !keeps(stmt.as<Update>()->result)) || (!keepsStores && isSharedStore(stmt));
     return isDropped ? std::optional(Block()) : std::nullopt;
   };
   return withLiveCode(replaceStmts(block, slice), results);

@@ -105,9 +105,7 @@ BufferSet allocatedIn(const Block& block) {
   return arrays;
 }
 
-bool hasStores(const Block& block) {
-  return std::ranges::any_of(storedIn(block), [](const Buffer& buffer) { return buffer->memory != Memory::Private; });
-}
+bool hasStores(const Block& block) { return anyStmt(block, isSharedStore); }
 
 bool mayAliasAny(const Program& program, const Buffer& site, const BufferSet& others) {
   return std::ranges::any_of(

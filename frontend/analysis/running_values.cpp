@@ -16,7 +16,7 @@ public:
   Block run(const Block& block, Substitution open) const {
     Block result;
     for (const Stmt& stmt : block) {
-      if (stmt.as<For>() != nullptr || stmt.as<Loop>() != nullptr)
+      if (isLoop(stmt))
         close(open, stmt);
       const bool isMarked = stmt.as<Scope>() != nullptr && program_.markedUpdates.contains(stmt.as<Scope>()->label);
       result.push_back(isMarked ? stmt : mapParts(exposed(stmt, open), std::identity(), [&](const Block& inner) {

@@ -168,7 +168,7 @@ private:
     Block result;
     for (const Stmt& stmt : block) {
       const bool changes = std::ranges::any_of(components, [&](const Var& one) { return updates({stmt}, one); });
-      if (changes && (stmt.as<For>() != nullptr || stmt.as<Loop>() != nullptr))
+      if (changes && isLoop(stmt))
         result.push_back(stmt);
       else
         result.push_back(mapParts(
@@ -214,8 +214,7 @@ private:
     Block own = replaceStmts(versioned, [&](const Stmt& stmt) -> std::optional<Block> {
       if (const auto* let = stmt.as<Let>(); let != nullptr && branchHomes.contains(let->var))
         return Block{stmt, Store{branchHomes.at(let->var).buffer, branchHomes.at(let->var).subscripts, let->var}};
-      const bool isDropped = winOf(stmt, results_) != nullptr ||
-                             (stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private);
+      const bool isDropped = winOf(stmt, results_) != nullptr || isSharedStore(stmt);
       return isDropped ? std::optional(Block()) : std::nullopt;
     });
     append(own, std::move(stores));

@@ -12,9 +12,7 @@ namespace {
 constexpr std::int64_t shortestDimension = 16;
 constexpr std::size_t maxParts = 16;
 
-bool holdsLoop(const Stmt& stmt) {
-  return anyStmt({stmt}, [](const Stmt& one) { return one.as<For>() != nullptr || one.as<Loop>() != nullptr; });
-}
+bool holdsLoop(const Stmt& stmt) { return anyStmt({stmt}, isLoop); }
 
 /// The loops that could have slots if the block were the body of a loop with one.
 std::vector<const For*> chainIn(const Block& outermost) {

@@ -52,8 +52,7 @@ std::optional<Block> finalValueOnHost(const Block& program, const Var& variable,
   const Block slice = withoutDeadCode(replaceStmts(program, [&](const Stmt& stmt) -> std::optional<Block> {
     if (const auto* assign = stmt.as<Assign>(); assign != nullptr && assign->var == variable)
       return Block{Store{home, {}, assign->value}};
-    const auto* store = stmt.as<Store>();
-    return store != nullptr && store->buffer->memory != Memory::Private ? std::optional(Block()) : std::nullopt;
+    return isSharedStore(stmt) ? std::optional(Block()) : std::nullopt;
   }));
   const bool isSimple = !anyStmt(slice, [](const Stmt& stmt) {
     return stmt.as<Declare>() != nullptr || stmt.as<Scope>() != nullptr || stmt.as<Loop>() != nullptr;

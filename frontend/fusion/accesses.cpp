@@ -40,8 +40,8 @@ std::vector<Access> accessesOf(const Block& block) {
       accesses.push_back({.element = node, .reads = true});
   });
   forEachStmt(block, [&](const Stmt& stmt) {
-    if (const auto* store = stmt.as<Store>(); store && store->buffer->memory != Memory::Private)
-      accesses.push_back({.element = elementOf(*store), .writes = true});
+    if (isSharedStore(stmt))
+      accesses.push_back({.element = elementOf(*stmt.as<Store>()), .writes = true});
   });
   return accesses;
 }
@@ -82,10 +82,10 @@ Hom mapElements(const Hom& hom, const std::function<Expr(const Expr&)>& move) {
     return move(load(node.as<Load>()->buffer, subscripts));
   };
   const auto moveStore = [&](const Stmt& stmt) -> std::optional<Block> {
-    const auto* store = stmt.as<Store>();
-    if (!store || store->buffer->memory == Memory::Private)
+    if (!isSharedStore(stmt))
       return std::nullopt;
-    return Block{storeTo(move(elementOf(*store)), store->value)};
+    const Store& store = *stmt.as<Store>();
+    return Block{storeTo(move(elementOf(store)), store.value)};
   };
   return transform(
       hom, [&](const Expr& expr) { return rewrite(expr, replace); },

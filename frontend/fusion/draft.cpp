@@ -44,10 +44,9 @@ Arrays arraysInUse(const Draft& draft, bool orWrites, std::initializer_list<std:
 void dropDeadStores(Draft& draft) {
   const Arrays read = arraysInUse(draft, false);
   const auto drop = [&](const Stmt& stmt) -> std::optional<Block> {
-    const auto* store = stmt.as<Store>();
-    if (!store || store->buffer->memory == Memory::Private)
+    if (!isSharedStore(stmt))
       return std::nullopt;
-    const std::size_t array = draft.premises.arrays.at(store->buffer);
+    const std::size_t array = draft.premises.arrays.at(stmt.as<Store>()->buffer);
     return draft.premises.dead.contains(array) && !read.contains(array) ? std::optional(Block()) : std::nullopt;
   };
   for (Draft::Piece& piece : draft.pieces)

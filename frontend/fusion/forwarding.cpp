@@ -60,7 +60,7 @@ Forwarded forwardStores(const Block& block, const Premises& premises) {
     const Block stmt = rewrite(Block{original}, valueOf);
     const auto* store = stmt.front().as<Store>();
     const Expr element = store ? elementOf(*original.as<Store>()) : Expr();
-    if (!store || store->buffer->memory == Memory::Private || unclear.contains(premises.arrayOf(element))) {
+    if (!isSharedStore(original) || unclear.contains(premises.arrayOf(element))) {
       append(result.code, replaceStmts(stmt, assign));
       continue;
     }

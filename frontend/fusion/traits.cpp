@@ -69,9 +69,7 @@ bool hasBorders(const Hom& hom) {
   });
 }
 
-bool hasLoops(const Block& block) {
-  return anyStmt(block, [](const Stmt& stmt) { return stmt.as<For>() || stmt.as<Loop>(); });
-}
+bool hasLoops(const Block& block) { return anyStmt(block, isLoop); }
 
 bool isHeavy(const Block& block) {
   return hasNode(block, [](const Expr& node) {
