@@ -16,13 +16,14 @@ namespace mdh::ir {
 
 /// `Min` and `Max` skip NaN terms and keep a NaN start value, like `if (e < x) x = e`. `MinNumber` and `MaxNumber`
 /// replace a NaN start value too, like `fmin`. `All` and `Any` are `&&` and `||`: they give 0 or 1 in any type.
-/// `User` stands for an `Operator`, and the three functions below do not take it.
+/// `User` stands for an `Operator`, and `spellingOf`, `identityOf` and `combine` do not take it.
 enum class Combine : std::uint8_t { Add, Mul, Min, Max, MinNumber, MaxNumber, And, Or, Xor, All, Any, User };
 
 std::string_view spellingOf(Combine op);    ///< "+", "*", "min", "max", "fmin", "fmax", "&", "|", "^", "&&", "||".
 Expr identityOf(Combine op, Scalar scalar); ///< -0.0 for a floating-point sum; an infinity for the four extremes.
 /// `sofar ⊛ term`, on scalars or vectors. `MinNumber` and `MaxNumber` assume that `sofar` is no NaN.
 Expr combine(Combine op, const Expr& sofar, const Expr& term);
+inline bool replacesNan(Combine op) { return op == Combine::MinNumber || op == Combine::MaxNumber; }
 
 /// A user's associative function on tuples. It need not commute or have a neutral element, and it is only ever applied
 /// to values that combine neighbouring runs of terms, the earlier on the left.

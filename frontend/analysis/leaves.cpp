@@ -40,17 +40,15 @@ void addLastValue(Hom& hom, const Var& variable, const Carried& result) {
 
 /// The target joins last, and only if some update has left a trace.
 void addHalf(Hom& hom, const Var& variable, const Carried& result) {
-  const bool replacesNan = result.op == Combine::MinNumber || result.op == Combine::MaxNumber;
-  const Expr none = replacesNan ? realConstant(Scalar::F32, std::numeric_limits<double>::quiet_NaN())
-                                : identityOf(result.op, Scalar::F32);
+  const Expr none = replacesNan(result.op) ? realConstant(Scalar::F32, std::numeric_limits<double>::quiet_NaN())
+                                           : identityOf(result.op, Scalar::F32);
   hom.results.push_back({variable, result.op});
   hom.init.emplace_back(Assign{variable, none});
-  const Expr total = replacesNan ? call(*findMathFunction(spellingOf(result.op)), {result.start(), variable})
-                                 : combine(result.op, result.start(), variable);
+  const Expr total = combineWithStart(result.op, result.start(), variable);
   Stmt finish = result.setTo(total);
   if (result.writesOnlyChanges)
     finish = If{notEqual(halfBits(total), result.target), {finish}};
-  hom.finish.emplace_back(If{replacesNan ? equal(variable, variable) : notEqual(variable, none), {finish}});
+  hom.finish.emplace_back(If{replacesNan(result.op) ? equal(variable, variable) : notEqual(variable, none), {finish}});
 }
 
 void addAccumulator(Hom& hom, const Var& variable, const Results& results) {

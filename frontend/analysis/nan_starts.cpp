@@ -9,8 +9,7 @@ namespace mdh::analysis {
 namespace {
 
 bool isWorthAPass(const Hom& hom, const Accumulator& result) {
-  return (result.op == Combine::MinNumber || result.op == Combine::MaxNumber) && result.target &&
-         !result.writesOnlyChanges && !result.isScan && !result.bins &&
+  return replacesNan(result.op) && result.target && !result.writesOnlyChanges && !result.isScan && !result.bins &&
          std::ranges::count(hom.dimensions, false, &Dimension::reduced) > 1 && !hasStores(hom.body) &&
          std::ranges::none_of(hom.results, &Accumulator::isScan);
 }

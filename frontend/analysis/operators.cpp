@@ -207,9 +207,7 @@ std::optional<UpdateForm> withFollowersAsMembers(const Program& program, const U
 
 UpdateForm onBitsOfHalves(const UpdateForm& update) {
   const Var left = makeVar("sofar", Scalar::U16), right = makeVar("term", Scalar::U16);
-  const bool replacesNan = update.op == Combine::MinNumber || update.op == Combine::MaxNumber;
-  const Expr value = replacesNan ? call(*findMathFunction(spellingOf(update.op)), {halfValue(left), halfValue(right)})
-                                 : combine(update.op, halfValue(left), halfValue(right));
+  const Expr value = combineWithStart(update.op, halfValue(left), halfValue(right));
   UpdateForm onBits = update;
   onBits.user = {std::string(update.spelling()), {left}, {right}, {}, {halfBits(value)}};
   setMembers(onBits, {update.target}, {halfBits(update.term)});

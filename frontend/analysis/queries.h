@@ -53,6 +53,8 @@ std::optional<std::pair<Expr, Expr>> logicalOperands(const Expr& expr, Op op);
 /// Conditions that all hold exactly if this one does, in the order of their evaluation.
 std::vector<Expr> conjunctsOf(const Expr& condition);
 
+/// Like `combine`, where `sofar` may be a NaN.
+Expr combineWithStart(Combine op, const Expr& sofar, const Expr& term);
 /// Divides an `Index` by a positive number, and rounds down.
 Expr floorOfQuotient(const Expr& dividend, std::int64_t divisor);
 

@@ -36,7 +36,7 @@ Substitution snapshot(const std::vector<Var>& components, Block& block) {
 /// `for (j) total += x;` becomes `part = 0; for (j) part += x; total += part;`.
 void reduceWithinLoop(Parts& parts, const Var& scan, std::size_t level, Results& results) {
   const Combine op = results.at(scan).op;
-  if (op > Combine::Xor || op == Combine::MinNumber || op == Combine::MaxNumber)
+  if (op > Combine::Xor || replacesNan(op))
     return;
   const Var variable = makeVar(scan->name + "_part", scan->type), result = makeVar(variable->name, scan->type);
   results[result] = {.target = variable, .op = op, .facts = results.at(scan).facts, .level = level};

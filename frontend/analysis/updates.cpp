@@ -60,9 +60,7 @@ std::optional<Operation> operationOf(const Expr& expr) {
   return std::nullopt;
 }
 
-bool isExtreme(Combine op) {
-  return op == Combine::Min || op == Combine::Max || op == Combine::MinNumber || op == Combine::MaxNumber;
-}
+bool isExtreme(Combine op) { return op == Combine::Min || op == Combine::Max || replacesNan(op); }
 
 bool isLogical(Combine op) { return op == Combine::All || op == Combine::Any; }
 
@@ -175,7 +173,7 @@ private:
       terms.push_back(own ? own->term : Expr());
     }
     // Their neutral element would not leave every target as it is.
-    if (!form || isLogical(form->op) || form->op == Combine::MinNumber || form->op == Combine::MaxNumber)
+    if (!form || isLogical(form->op) || replacesNan(form->op))
       return std::nullopt;
     const Expr neutral = identityOf(form->op, type);
     form->term = select(choice.operand(0), terms[0] ? terms[0] : neutral, terms[1] ? terms[1] : neutral);
@@ -269,7 +267,7 @@ private:
       return std::nullopt;
     const Scalar type = target_.type().scalar;
     Combine op = operation.op;
-    if (!isFloat(type) && (op == Combine::MinNumber || op == Combine::MaxNumber))
+    if (!isFloat(type) && replacesNan(op))
       op = op == Combine::MinNumber ? Combine::Min : Combine::Max;
     const Conversion conversion = conversionOf(op, term);
     const Expr exactTerm = isExtreme(op) && conversion == Conversion::Exact ? withoutWidening(term) : term;
@@ -441,7 +439,7 @@ std::vector<Expr> UpdateForm::targets() const {
 std::string_view UpdateForm::spelling() const {
   if (user)
     return user->name;
-  if (op == Combine::MinNumber || op == Combine::MaxNumber)
+  if (replacesNan(op))
     return op == Combine::MinNumber ? "min" : "max";
   return spellingOf(op);
 }

@@ -111,7 +111,7 @@ bool spellOutTargets(Hom& hom, const Arrays& arrays, const Premises& premises) {
                              [&](const Element& each) { return arrays.contains(premises.arrays.at(each.buffer)); }))
       continue;
     // Without a target, `fmin` needs a second reduction for NaNs.
-    if (result.writesOnlyChanges || result.op == Combine::MinNumber || result.op == Combine::MaxNumber)
+    if (result.writesOnlyChanges || replacesNan(result.op))
       return false;
     for (std::size_t at = 0; at < targets.size(); ++at) {
       const Expr element = load(targets[at].buffer, targets[at].subscripts);
