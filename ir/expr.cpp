@@ -226,6 +226,10 @@ std::optional<std::int64_t> asInteger(const Expr& expr) {
   return constant->integer;
 }
 
+bool isCallOf(const Expr& expr, std::string_view function) {
+  return expr.as<Call>() != nullptr && expr.as<Call>()->function->name == function;
+}
+
 Expr binary(Op op, const Expr& lhs, const Expr& rhs) {
   Expr node = checkedNode(op, {lhs, rhs});
   if (scalarConstant(lhs) != nullptr && scalarConstant(rhs) != nullptr)

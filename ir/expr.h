@@ -144,6 +144,7 @@ Expr boolConstant(bool value);
 Expr indexConstant(std::int64_t value);
 Expr zeroOf(Scalar scalar);
 std::optional<std::int64_t> asInteger(const Expr& expr); ///< The value of an integer or `Bool` constant.
+bool isCallOf(const Expr& expr, std::string_view function);
 
 /// These check types, fold constants and drop neutral operands of integers and `Bool` (`x + 0`, `x * 1`, `x * 0`,
 /// `true & x`), and never change a floating-point result. They accept vectors; the result is then one too.

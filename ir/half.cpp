@@ -10,10 +10,6 @@ namespace {
 constexpr int fractionBits = 10, bias = 15;
 constexpr int signBit = 0x8000, infinityBits = 0x7c00, nanBits = 0x7e00, leadingOne = 1 << fractionBits;
 
-bool calls(const Expr& expr, std::string_view name) {
-  return expr.as<Call>() != nullptr && expr.as<Call>()->function->name == name;
-}
-
 } // namespace
 
 float valueOfHalf(std::uint16_t bits) {
@@ -38,8 +34,8 @@ std::uint16_t bitsOfHalf(double value) {
   return static_cast<std::uint16_t>(magnitude | (std::signbit(value) ? signBit : 0));
 }
 
-bool isHalfValue(const Expr& expr) { return calls(expr, halfValueName); }
-bool isHalfBits(const Expr& expr) { return calls(expr, halfBitsName); }
+bool isHalfValue(const Expr& expr) { return isCallOf(expr, halfValueName); }
+bool isHalfBits(const Expr& expr) { return isCallOf(expr, halfBitsName); }
 
 Expr halfValue(const Expr& bits) {
   if (const std::optional<std::int64_t> known = asInteger(bits); known && (*known & ~signBit) <= infinityBits)
@@ -65,8 +61,8 @@ bool fitsHalf(const Expr& number) {
     return valueOfHalf(bitsOfHalf(constant->real)) == constant->real;
   if (number.is(Op::Select))
     return fitsHalf(number.operand(1)) && fitsHalf(number.operand(2));
-  const bool picksOperand = number.is(Op::Cast) || number.is(Op::Neg) || calls(number, "fabs") ||
-                            calls(number, "fmin") || calls(number, "fmax");
+  const bool picksOperand = number.is(Op::Cast) || number.is(Op::Neg) || isCallOf(number, "fabs") ||
+                            isCallOf(number, "fmin") || isCallOf(number, "fmax");
   return picksOperand ? std::ranges::all_of(number.operands(), fitsHalf) : isHalfValue(number);
 }
 

@@ -129,11 +129,7 @@ private:
     }
     for (const Expr& constraint : hom.constraints)
       (usesAny(constraint, reduced) ? inner : outer).constraints.push_back(constraint);
-    readInFinish_.clear();
-    forEachNode(hom.finish, [&](const Expr& node) {
-      if (const Var* variable = node.as<Var>())
-        readInFinish_.insert(*variable);
-    });
+    readInFinish_ = readIn(hom.finish);
     forEachPoint(outer, [&] { runPoint(hom, inner); });
   }
 

@@ -29,11 +29,9 @@ bool isAt(const Element& element, const Buffer& buffer, const std::vector<Expr>&
 }
 
 bool loads(const Block& block, const Element& element) {
-  bool found = false;
-  forEachNode(block, [&](const Expr& node) {
-    found = found || (node.as<Load>() != nullptr && isAt(element, node.as<Load>()->buffer, node.operands()));
+  return anyNode(block, [&](const Expr& node) {
+    return node.as<Load>() != nullptr && isAt(element, node.as<Load>()->buffer, node.operands());
   });
-  return found;
 }
 
 bool stores(const Block& block, const Element& element) {

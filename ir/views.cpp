@@ -181,6 +181,12 @@ Footprint footprintOf(const Element& element, const std::vector<Dimension>& dime
   return footprint;
 }
 
+bool hasWrittenFootprint(const Nest& nest, const Buffer& buffer) {
+  return std::ranges::any_of(nest.footprints, [&](const Footprint& footprint) {
+    return footprint.buffer == buffer && footprint.use != Footprint::Use::Read;
+  });
+}
+
 Category categoryOf(const Hom& hom) {
   if (std::ranges::any_of(hom.results, [](const Accumulator& result) { return result.bins.has_value(); }))
     return Category::Scatter;

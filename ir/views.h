@@ -27,6 +27,7 @@ std::vector<View> outputViews(const Hom& hom); ///< Each distinct target and sto
 /// The exact footprint of an affine access that happens at every point of the box `dimensions`, provided `when`.
 Footprint footprintOf(const Element& element, const std::vector<Dimension>& dimensions, Footprint::Use use,
                       const Expr& when);
+bool hasWrittenFootprint(const Nest& nest, const Buffer& buffer);
 
 enum class Category : std::uint8_t {
   Elementwise,

@@ -224,6 +224,12 @@ void forEachNode(const Block& block, const std::function<void(const Expr&)>& vis
   });
 }
 
+bool anyNode(const Block& block, const std::function<bool(const Expr&)>& test) {
+  return anyStmt(block, [&](const Stmt& stmt) {
+    return std::ranges::any_of(expressionsOf(stmt), [&](const Expr& expr) { return anyNode(expr, test); });
+  });
+}
+
 Expr rewrite(const Expr& expr, const Replacement& replace) {
   std::unordered_map<const void*, Expr> done;
   return rewriteShared(expr, replace, done);
@@ -298,6 +304,24 @@ VarSet declaredIn(const Block& block) {
       variables.insert(declare->var);
     else if (const auto* loop = stmt.as<For>())
       variables.insert(loop->var);
+  });
+  return variables;
+}
+
+VarSet assignedIn(const Block& block) {
+  VarSet variables;
+  forEachStmt(block, [&](const Stmt& stmt) {
+    if (const auto* assign = stmt.as<Assign>())
+      variables.insert(assign->var);
+  });
+  return variables;
+}
+
+VarSet variablesIn(const Expr& expr) {
+  VarSet variables;
+  forEachNode(expr, [&](const Expr& node) {
+    if (const Var* variable = node.as<Var>())
+      variables.insert(*variable);
   });
   return variables;
 }

@@ -21,6 +21,7 @@ std::vector<Expr> expressionsOf(const Stmt& stmt);    ///< Its own, without thos
 std::vector<const Block*> blocksOf(const Stmt& stmt); ///< The blocks directly inside it.
 /// Calls `visit` on each node of each expression at any depth of the block.
 void forEachNode(const Block& block, const std::function<void(const Expr&)>& visit);
+bool anyNode(const Block& block, const std::function<bool(const Expr&)>& test);
 
 /// Returns a node's replacement, or no expression to keep the node and look at its operands.
 using Replacement = std::function<Expr(const Expr&)>;
@@ -43,7 +44,9 @@ Block instantiate(const Block& block, Substitution& values);
 using VarSet = std::unordered_set<Var>;
 bool uses(const Expr& expr, const Var& variable);
 bool usesAny(const Expr& expr, const VarSet& variables);
+VarSet variablesIn(const Expr& expr);
 VarSet declaredIn(const Block& block);
+VarSet assignedIn(const Block& block);
 VarSet readIn(const Block& block);
 bool isSharedStore(const Stmt& stmt); ///< A `Store` to anything but a `Private` buffer.
 bool isLoop(const Stmt& stmt);        ///< A `For` or a `Loop`.

@@ -157,7 +157,7 @@ frontend::HostInterface bindArguments(const Program& program, const Setup& setup
     if (buffer->offset)
       parts.push_back(buffer->offset);
     for (const Expr& part : parts)
-      used.merge(readIn({Let{nullptr, part}}));
+      used.merge(variablesIn(part));
   }
   nest.setup = buffers.forHost(withoutDeadCode(setup.block(), used));
   addBuffers(nest.setup, nest);

@@ -50,7 +50,7 @@ void refuseBranchless(const Program& program, const Block& block) {
     };
     for (const Stmt& other : block)
       if (const auto* store = other.as<Store>(); store != nullptr && store->buffer->memory == Memory::Argument &&
-                                                 readIn({Let{nullptr, store->subscripts[0]}}) == VarSet{step->var} &&
+                                                 variablesIn(store->subscripts[0]) == VarSet{step->var} &&
                                                  !anyStmt(program.body, stepsToo))
         refuse(Message::BranchlessCompaction, program.siteOf(store->buffer).storeLocation,
                {program.siteOf(store->buffer).text, step->var->name});

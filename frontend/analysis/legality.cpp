@@ -42,7 +42,7 @@ bool isSearchFor(const Block& block, const Var& variable) {
   const auto compares = [&](const Expr& node) { return (node.is(Op::Lt) || node.is(Op::Le)) && uses(node, variable); };
   return anyStmt(block, [&](const Stmt& stmt) {
     const auto* branch = stmt.as<If>();
-    return branch != nullptr && ir::anyNode(branch->condition, compares) && std::ranges::any_of(branch->then, setsAnew);
+    return branch != nullptr && anyNode(branch->condition, compares) && std::ranges::any_of(branch->then, setsAnew);
   });
 }
 

@@ -1,5 +1,7 @@
 #include "frontend/analysis/memory.h"
 
+#include "ir/views.h"
+
 #include <span>
 
 namespace mdh::analysis {
@@ -30,12 +32,6 @@ void addFootprint(Footprint footprint, Nest& nest) {
     return;
   }
   nest.footprints.push_back(std::move(footprint));
-}
-
-bool isWritten(const Buffer& buffer, const Nest& nest) {
-  return std::ranges::any_of(nest.footprints, [&](const Footprint& footprint) {
-    return footprint.buffer == buffer && footprint.use != Footprint::Use::Read;
-  });
 }
 
 /// Within one point of the dimensions. An inspector then sees what the nest sees, even if the nest works in place.
@@ -432,7 +428,7 @@ void ArgumentBuffers::checkOverlaps(Nest& nest) {
     addOnce(buffers, footprint.buffer);
   for (std::size_t second = 0; second < buffers.size(); ++second)
     for (std::size_t first = 0; first < second; ++first) {
-      const bool swaps = !isWritten(buffers[first], nest);
+      const bool swaps = !hasWrittenFootprint(nest, buffers[first]);
       const Buffer& written = buffers[swaps ? second : first];
       const Buffer& other = buffers[swaps ? first : second];
       const View* writtenView = viewOf(written);
@@ -440,7 +436,7 @@ void ArgumentBuffers::checkOverlaps(Nest& nest) {
       const bool areViews = writtenView != nullptr && otherView != nullptr;
       const bool areShifted =
           areViews && writtenView->root == otherView->root && writtenView->offset != otherView->offset;
-      if (isWritten(written, nest) && (areShifted || mayOverlap(*rootOf(written), *rootOf(other))))
+      if (hasWrittenFootprint(nest, written) && (areShifted || mayOverlap(*rootOf(written), *rootOf(other))))
         nest.overlapChecks.push_back({written, other, areViews && mayCoincide(*writtenView, *otherView)});
     }
 }

@@ -93,7 +93,7 @@ Expr forEachTerm(const Program& program, const UpdateForm& update, const Expr& v
       rewrite(value, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); }));
   const Expr guarded = rewrite(value, [&](const Expr& node) {
     const auto* access = node.as<Load>();
-    if (access == nullptr || ir::anyNode(update.term, [&](const Expr& part) { return part == node; }))
+    if (access == nullptr || anyNode(update.term, [&](const Expr& part) { return part == node; }))
       return access == nullptr ? Expr() : node;
     const Root& root = *program.siteOf(access->buffer).root;
     isHarmless = isHarmless && update.besides.contains(access->buffer) && !root.pitch && !usesAny(node, own) &&

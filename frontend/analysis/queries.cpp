@@ -55,27 +55,11 @@ void addConjuncts(const Expr& condition, bool holds, std::vector<Expr>& conjunct
 bool fitsIn(const Expr& expr, int nodes) { return spend(expr, nodes); }
 
 bool anyVariable(const Expr& expr, const std::function<bool(const Var&)>& test) {
-  return ir::anyNode(expr, [&](const Expr& node) { return node.as<Var>() != nullptr && test(*node.as<Var>()); });
+  return anyNode(expr, [&](const Expr& node) { return node.as<Var>() != nullptr && test(*node.as<Var>()); });
 }
 
 bool anyLoad(const Expr& expr, const std::function<bool(const Buffer&)>& test) {
-  return ir::anyNode(expr,
-                     [&](const Expr& node) { return node.as<Load>() != nullptr && test(node.as<Load>()->buffer); });
-}
-
-bool anyNode(const Block& block, const std::function<bool(const Expr&)>& test) {
-  return anyStmt(block, [&](const Stmt& stmt) {
-    return std::ranges::any_of(expressionsOf(stmt), [&](const Expr& expr) { return ir::anyNode(expr, test); });
-  });
-}
-
-VarSet assignedIn(const Block& block) {
-  VarSet variables;
-  forEachStmt(block, [&](const Stmt& stmt) {
-    if (const auto* assign = stmt.as<Assign>())
-      variables.insert(assign->var);
-  });
-  return variables;
+  return anyNode(expr, [&](const Expr& node) { return node.as<Load>() != nullptr && test(node.as<Load>()->buffer); });
 }
 
 BufferSet storedIn(const Block& block) {

@@ -33,9 +33,7 @@ inline bool isFalse(const Expr& condition) { return asInteger(condition) == 0; }
 bool fitsIn(const Expr& expr, int nodes);
 bool anyVariable(const Expr& expr, const std::function<bool(const Var&)>& test);
 bool anyLoad(const Expr& expr, const std::function<bool(const Buffer&)>& test);
-bool anyNode(const Block& block, const std::function<bool(const Expr&)>& test);
 
-VarSet assignedIn(const Block& block);
 BufferSet storedIn(const Block& block);
 BufferSet loadedIn(const Block& block);
 BufferSet allocatedIn(const Block& block);

@@ -25,7 +25,7 @@ public:
       close(open, stmt);
       if (const auto* let = stmt.as<Let>()) {
         const Expr value = substitute(let->value, open);
-        if (fitsIn(value, maxExposedNodes) && ir::anyNode(value, [&](const Expr& node) { return isScanned(node); }))
+        if (fitsIn(value, maxExposedNodes) && anyNode(value, [&](const Expr& node) { return isScanned(node); }))
           open[let->var] = value;
       }
     }

@@ -123,8 +123,8 @@ Expr withoutLoads(const Expr& expr) {
 }
 
 bool isAlwaysEvaluated(const Expr& part, const Expr& whole) {
-  return ir::anyNode(whole, [&](const Expr& node) { return node == part; }) &&
-         !ir::anyNode(whole, [](const Expr& node) { return node.is(Op::Select); });
+  return anyNode(whole, [&](const Expr& node) { return node == part; }) &&
+         !anyNode(whole, [](const Expr& node) { return node.is(Op::Select); });
 }
 
 /// The test as it may be evaluated for each term, if there is such a form.

@@ -36,10 +36,6 @@ std::optional<Operation> extremeOf(const Expr& condition, const Expr& ifTrue, co
   return std::nullopt;
 }
 
-bool calls(const Expr& expr, std::string_view name) {
-  return expr.as<Call>() != nullptr && expr.as<Call>()->function->name == name;
-}
-
 std::optional<Operation> operationOf(const Expr& expr) {
   if (const auto sides = logicalOperands(expr, Op::And))
     return Operation{Combine::All, sides->first, sides->second};
@@ -47,9 +43,10 @@ std::optional<Operation> operationOf(const Expr& expr) {
     return Operation{Combine::Any, sides->first, sides->second};
   if (expr.is(Op::Select))
     return extremeOf(expr.operand(0), expr.operand(1), expr.operand(2));
-  if (calls(expr, "fmin") || calls(expr, "fmax"))
-    return Operation{calls(expr, "fmin") ? Combine::MinNumber : Combine::MaxNumber, expr.operand(0), expr.operand(1)};
-  if (calls(expr, "fma")) // Re-associated, a sum may round any of its products.
+  if (isCallOf(expr, "fmin") || isCallOf(expr, "fmax"))
+    return Operation{isCallOf(expr, "fmin") ? Combine::MinNumber : Combine::MaxNumber, expr.operand(0),
+                     expr.operand(1)};
+  if (isCallOf(expr, "fma")) // Re-associated, a sum may round any of its products.
     return Operation{Combine::Add, expr.operand(0) * expr.operand(1), expr.operand(2)};
   constexpr std::pair<Op, Combine> plain[] = {{Op::Add, Combine::Add}, {Op::Sub, Combine::Add}, {Op::Mul, Combine::Mul},
                                               {Op::Min, Combine::Min}, {Op::Max, Combine::Max}, {Op::And, Combine::And},
@@ -81,7 +78,7 @@ bool fitsType(const Expr& term, Scalar type) {
   if (bare.as<Constant>() != nullptr)
     return cast(bare.type().scalar, cast(type, bare)) == bare &&
            (isFloat(bare.type().scalar) || isFloat(type) || asInteger(cast(type, bare)) == asInteger(bare));
-  if (calls(bare, "fabs") || (bare.is(Op::Neg) && isFloat(bare.type().scalar)))
+  if (isCallOf(bare, "fabs") || (bare.is(Op::Neg) && isFloat(bare.type().scalar)))
     return isFloat(type) && fitsType(bare.operand(0), type);
   if (const std::optional<Operation> inner = operationOf(bare); inner && isExtreme(inner->op))
     return fitsType(inner->lhs, type) && fitsType(inner->rhs, type);
@@ -147,7 +144,7 @@ public:
 
 private:
   bool isMentionedIn(const Expr& expr) const {
-    return ir::anyNode(expr, [&](const Expr& node) { return isSameTarget(program_, node, target_); });
+    return anyNode(expr, [&](const Expr& node) { return isSameTarget(program_, node, target_); });
   }
 
   bool isTargetAsHalf(const Expr& node) const {
@@ -155,7 +152,7 @@ private:
   }
 
   bool isReadAsHalfIn(const Expr& expr) const {
-    return ir::anyNode(expr, [&](const Expr& node) { return isTargetAsHalf(node); });
+    return anyNode(expr, [&](const Expr& node) { return isTargetAsHalf(node); });
   }
 
   /// `x = c ? x + a : x - b`, or with `x` itself on one side.
@@ -382,7 +379,7 @@ Updates findUpdates(const Program& program, const IndexForms& forms) {
 bool hasPlainCounters(const Polynomial& element, const IndexForms& forms) {
   Polynomial rest = element;
   std::int64_t narrowest = std::numeric_limits<std::int64_t>::max();
-  for (const Var& loop : readIn({Let{nullptr, element.toExpr()}})) {
+  for (const Var& loop : variablesIn(element.toExpr())) {
     if (!forms.isLoop(loop))
       continue;
     const Polynomial counter(forms.counterOf(loop) ? forms.counterOf(loop) : Expr(loop));

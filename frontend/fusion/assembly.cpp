@@ -50,12 +50,7 @@ std::optional<std::vector<Footprint>> overwritesOf(const Buffer& buffer, const s
 
 VarSet variablesUsedBy(const Nest& nest) {
   VarSet used;
-  const auto add = [&](const Expr& expr) {
-    forEachNode(expr, [&](const Expr& node) {
-      if (const Var* variable = node.as<Var>())
-        used.insert(*variable);
-    });
-  };
+  const auto add = [&](const Expr& expr) { used.merge(variablesIn(expr)); };
   for (const Buffer& buffer : nest.buffers) {
     add(buffer->offset);
     std::ranges::for_each(buffer->strides, add);
@@ -185,15 +180,10 @@ private:
   }
 
   void addOverlapChecks() {
-    const auto isWritten = [&](const Buffer& buffer) {
-      return std::ranges::any_of(nest_.footprints, [&](const Footprint& footprint) {
-        return footprint.buffer == buffer && footprint.use != Footprint::Use::Read;
-      });
-    };
     for (const Buffer& first : nest_.buffers)
       for (auto second = nest_.buffers.begin(); *second != first; ++second)
         if (first->memory == Memory::Argument && (*second)->memory == Memory::Argument &&
-            (isWritten(first) || isWritten(*second)))
+            (hasWrittenFootprint(nest_, first) || hasWrittenFootprint(nest_, *second)))
           nest_.overlapChecks.push_back({*second, first});
   }
 

@@ -11,10 +11,7 @@ namespace {
 /// Those with two accesses that are spelled differently and may be one, or with a subscript that may change.
 Arrays unclearArraysOf(const Block& block, const Premises& premises) {
   VarSet changing = declaredIn(block);
-  forEachStmt(block, [&](const Stmt& stmt) {
-    if (const auto* assign = stmt.as<Assign>())
-      changing.insert(assign->var);
-  });
+  changing.merge(assignedIn(block));
   const auto mayChange = [&](const Expr& subscript) { return readsMemory(subscript) || usesAny(subscript, changing); };
   const auto areApart = [](const Access& first, const Access& second) {
     return first.buffer() == second.buffer() &&

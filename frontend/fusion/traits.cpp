@@ -18,12 +18,6 @@ std::vector<Expr> streamsOf(const Hom& hom) {
   return streams;
 }
 
-bool hasNode(const Block& block, const std::function<bool(const Expr&)>& test) {
-  bool found = false;
-  forEachNode(block, [&](const Expr& node) { found = found || test(node); });
-  return found;
-}
-
 } // namespace
 
 bool isMap(const Hom& hom) {
@@ -63,7 +57,7 @@ bool foldsInPlace(const Hom& hom) {
 }
 
 bool hasBorders(const Hom& hom) {
-  return hasNode(hom.body, [&](const Expr& node) {
+  return anyNode(hom.body, [&](const Expr& node) {
     const bool decides = node.type() == Scalar::Bool || node.is(Op::Min) || node.is(Op::Max) || node.is(Op::Rem);
     return decides && !readsMemory(node) && usesAny(node, hom.dimensions);
   });
@@ -72,12 +66,10 @@ bool hasBorders(const Hom& hom) {
 bool hasLoops(const Block& block) { return anyStmt(block, isLoop); }
 
 bool isHeavy(const Block& block) {
-  return hasNode(block, [](const Expr& node) {
-    const auto* call = node.as<Call>();
-    if (!call)
+  return anyNode(block, [](const Expr& node) {
+    if (!node.as<Call>())
       return node.is(Op::Div) || node.is(Op::Rem);
-    const std::string_view name = call->function->name;
-    return name != "fabs" && name != "fmin" && name != "fmax";
+    return !isCallOf(node, "fabs") && !isCallOf(node, "fmin") && !isCallOf(node, "fmax");
   });
 }
 

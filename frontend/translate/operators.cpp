@@ -110,7 +110,7 @@ bool Translator::isSameLvalue(const clang::Expr& target, const clang::Expr* othe
   const ir::Block code = collect([&] { lvalue(&target); }); // Only the body of a call tells what it changes.
   const ir::VarSet own = ir::declaredIn(code);
   const analysis::BufferSet ownArrays = analysis::allocatedIn(code);
-  return std::ranges::all_of(analysis::assignedIn(code), [&](const ir::Var& one) { return own.contains(one); }) &&
+  return std::ranges::all_of(ir::assignedIn(code), [&](const ir::Var& one) { return own.contains(one); }) &&
          std::ranges::all_of(analysis::storedIn(code), [&](const ir::Buffer& one) { return ownArrays.contains(one); });
 }
 

@@ -121,7 +121,7 @@ ir::Block Translator::takeAddresses(ir::Block& step) const {
       const auto* assign = stmt.as<ir::Assign>();
       return assign != nullptr && assign->var == cell.offset && ir::uses(assign->value, cell.offset);
     });
-    const ir::VarSet read = analysis::readIn(step);
+    const ir::VarSet read = ir::readIn(step);
     ir::Block rest;
     for (const ir::Stmt& stmt : step) {
       const auto* let = stmt.as<ir::Let>();

@@ -75,8 +75,8 @@ ir::Block withoutDeclarations(ir::Block block, ir::Block& front) {
 
 /// Whether `user` needs something that `block` declares.
 bool usesDeclarationsOf(const ir::Block& block, const ir::Block& user) {
-  ir::VarSet variables = analysis::readIn(user);
-  variables.merge(analysis::assignedIn(user));
+  ir::VarSet variables = ir::readIn(user);
+  variables.merge(ir::assignedIn(user));
   analysis::BufferSet buffers = analysis::loadedIn(user);
   buffers.merge(analysis::storedIn(user));
   return std::ranges::any_of(block, [&](const ir::Stmt& stmt) {
@@ -116,7 +116,7 @@ void Translator::compoundStatement(const clang::CompoundStmt& stmt) {
     stretch.end = later - stretch.end; // From here on counted from the back, which stays as it is.
   for (const Stretch& stretch : stretches) {
     later = out_->size() - stretch.end;
-    const auto first = std::find_if(at(start), at(later), [](const ir::Stmt& one) { return analysis::mayExit(one); });
+    const auto first = std::find_if(at(start), at(later), [](const ir::Stmt& one) { return ir::mayExit(one); });
     ir::Block skipped(first, at(later));
     const ir::Block rest(at(later), out_->end());
     out_->erase(first, out_->end());
@@ -212,7 +212,7 @@ void Translator::loop(const clang::Stmt& stmt, const clang::Expr* test, const cl
     source.test = collect([&] { source.condition = condition(test); });
   if (step != nullptr)
     source.step = collect([&] { evaluate(step, false); });
-  if (analysis::mayExit(source.test) || analysis::mayExit(source.step))
+  if (ir::mayExit(source.test) || ir::mayExit(source.step))
     refuse(Message::UnsupportedConstruct, stmt.getBeginLoc(), {"a jump in a loop's header"});
   Activation& activation = activations_.back();
   const auto outer =
@@ -233,7 +233,7 @@ void Translator::loop(const clang::Stmt& stmt, const clang::Expr* test, const cl
   source.isWhile = llvm::isa<clang::WhileStmt>(stmt);
   source.isDeclared = activations_.size() == 1 && loopDepth_ < (directive_.slots ? directive_.slots->size() : 1);
   source.mayAddGuards = !source.isWhile && (source.isDeclared || guardsInnerLoops_);
-  const bool isLeft = analysis::mayExit(source.body);
+  const bool isLeft = ir::mayExit(source.body);
   ir::Block addresses = isLeft ? ir::Block() : takeAddresses(source.step);
   analysis::BuiltLoop built = analysis::buildLoop(program_, std::move(source));
   if (isLeft)

@@ -153,7 +153,7 @@ analysis::Program Translator::run(bool guardsInnerLoops) {
     if (!assignedEntries_.contains(entry))
       refuse(Message::TargetNotUpdated, entry->targetLocation, {entry->targetText});
   checkOperatorsAreUsed();
-  const ir::VarSet assigned = analysis::assignedIn(body);
+  const ir::VarSet assigned = ir::assignedIn(body);
   for (std::size_t position = 0; position < outerScalars_.size(); ++position) {
     analysis::OuterVariable& outer = program_.outerVariables[position];
     outer.isAssigned = assigned.contains(outer.var);
