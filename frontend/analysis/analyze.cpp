@@ -206,10 +206,7 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
   nest.epilogue = extractEpilogue(program);
   removeDeadCode(program);
   checkPrivateSections(program, setup);
-  VarSet outer;
-  for (const OuterVariable& variable : program.outerVariables)
-    outer.insert(variable.var);
-  program.body = tidyDeclarations(program.body, outer);
+  program.body = tidyDeclarations(program.body, outerVariablesOf(program));
   program.body = withComparisonsLast(program, forms);
   program.body = withSearchesJoined(program);
   program.body = withRecordsSeparated(program);
@@ -225,9 +222,7 @@ frontend::Translation analyze(Program program, const frontend::Directive& direct
       });
   nest.homs = std::move(distribution.homs);
   execution.displaced = std::move(distribution.displaced);
-  const Block code = codeOf(nest);
-  execution.homes = loadedIn(code);
-  execution.homes.merge(storedIn(code));
+  execution.homes = accessedIn(codeOf(nest));
   std::swap(program.body, guarded); // Statements keep their addresses.
   nest.survey = surveyRows(program, setup, forms, buffers, execution);
   std::swap(program.body, guarded);

@@ -23,8 +23,6 @@ namespace {
 constexpr int maxExpandedNodes = 500;
 constexpr int maxExpandedDepth = 32;
 
-Expr normalForm(const Expr& index) { return Polynomial(index).toExpr(); }
-
 /// Whether the write may come before the read. Iterations of a parallel loop do not see each other's writes.
 bool mayPrecede(const Access& write, const Access& read, std::size_t parallelLoops) {
   if (&write <= &read)
@@ -252,8 +250,7 @@ bool Extents::addCorners(const std::vector<Item>& items, const Polynomial& index
     return false;
   const Expr zero = indexConstant(0);
   const Extremes& whole = extremes->front();
-  addRange(extent, setup_, whole.lowest, whole.highest,
-           index.isZero() ? zero : Polynomial(std::vector{factor}).toExpr());
+  addRange(extent, setup_, whole.lowest, whole.highest, index.isZero() ? zero : expressionOf(factor));
   std::vector<Footprint::Step> box;
   for (const auto& [variable, slope] : slopes) {
     const Extremes& side = (*extremes)[box.size() + 1];
@@ -291,8 +288,7 @@ void Extents::inspect(std::vector<Item> items, const Polynomial& index, Extent& 
     setup_.run(isTrue(when) ? code : Block{If{when, code}});
     known = inspections_.insert(known, {key, lowest, highest});
   }
-  addRange(extent, setup_, known->lowest, known->highest,
-           index.isZero() ? indexConstant(0) : Polynomial(std::vector{factor}).toExpr());
+  addRange(extent, setup_, known->lowest, known->highest, index.isZero() ? indexConstant(0) : expressionOf(factor));
 }
 
 Extent Extents::fromItems(const std::vector<Item>& items, const Polynomial& index) {

@@ -22,7 +22,7 @@ bool absorb(Range& range, const Range& other) {
 }
 
 Expr magnitudeOf(const Term& stride) {
-  const Expr value = Polynomial(std::vector{stride}).toExpr();
+  const Expr value = expressionOf(stride);
   return maxOf(value, unary(Op::Neg, value));
 }
 

@@ -293,8 +293,7 @@ private:
   }
 
   static bool usesArrayOf(const Block& block, const Block& user) {
-    BufferSet used = loadedIn(user);
-    used.merge(storedIn(user));
+    const BufferSet used = accessedIn(user);
     return std::ranges::any_of(allocatedIn(block), [&](const Buffer& array) { return used.contains(array); });
   }
 

@@ -8,8 +8,6 @@ namespace {
 
 constexpr std::size_t maxConstraints = 32;
 
-Expr normalForm(const Expr& index) { return Polynomial(index).toExpr(); }
-
 std::optional<std::int64_t> shiftFactor(const Expr& expr) {
   const std::optional<std::int64_t> count = expr.is(Op::Shl) ? asInteger(expr.operand(1)) : std::nullopt;
   if (!count || *count < 0 || *count > 30)

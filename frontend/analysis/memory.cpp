@@ -14,7 +14,6 @@ constexpr std::size_t maxCoincidenceTests = 400;
 constexpr std::int64_t shortestGuessedRow = 8;
 
 Expr keyOf(const Buffer& site, const Polynomial& element) { return load(site, {element.toExpr()}); }
-Expr expressionOf(const Term& term) { return Polynomial(std::vector{term}).toExpr(); }
 
 void addFootprint(Footprint footprint, Nest& nest) {
   if (isFalse(footprint.when))
@@ -177,11 +176,9 @@ std::optional<Extent> ArgumentBuffers::besideCounters(const Access& access, Exte
     if (!frame->var && !frame->condition)
       return false;
     const Expr test = frame->var ? less(frame->begin, frame->end) : frame->condition;
-    const Expr bare =
-        rewrite(test, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); });
     const auto isData = [&](const Var& used) { return !forms_.followsLoops(used) && !setup_.isUniform(used); };
     return (readsMemory(test) || anyVariable(test, isData)) &&
-           anyVariable(bare, [&](const Var& used) { return forms_.followsLoops(used); });
+           anyVariable(withoutLoads(test), [&](const Var& used) { return forms_.followsLoops(used); });
   };
   if (!hasPlainCounters(access.element, forms_) ||
       (mayEndEarly && anyVariable(access.element.toExpr(), isSequential)) ||

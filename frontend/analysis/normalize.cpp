@@ -160,7 +160,7 @@ private:
         std::erase_if(term.atoms, isUniform);
         term.atoms.push_back(setup_.name(pitch / divisor, "pitch"));
       }
-      quotient = quotient + Polynomial(std::vector{term}).toExpr();
+      quotient = quotient + expressionOf(term);
     }
     return quotient;
   }
@@ -348,7 +348,7 @@ private:
   bool startsAtRow(const Polynomial& begin, const Polynomial& end) const {
     return forms_.isAffine(begin) && setup_.isUniform((end - begin).toExpr()) &&
            std::ranges::any_of(begin.terms(), [&](const Polynomial::Term& term) {
-             return term.atoms.size() > 1 && !setup_.isUniform(Polynomial(std::vector{term}).toExpr());
+             return term.atoms.size() > 1 && !setup_.isUniform(expressionOf(term));
            });
   }
 

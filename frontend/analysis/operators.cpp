@@ -6,8 +6,6 @@
 namespace mdh::analysis {
 namespace {
 
-std::string nameOf(const Program& program, const Buffer& site) { return program.siteOf(site).text; }
-
 /// Something that the operator reads or writes, and the nest changes. Empty if there is nothing.
 std::string impurityOf(const Program& program, const Operator& user) {
   const Block code = user.code();
@@ -23,7 +21,7 @@ std::string impurityOf(const Program& program, const Operator& user) {
       found = (*variable)->name;
     if (const auto* access = node.as<Load>();
         access != nullptr && !ownArrays.contains(access->buffer) && mayAliasAny(program, access->buffer, stored))
-      found = nameOf(program, access->buffer);
+      found = program.siteOf(access->buffer).text;
   };
   forEachNode(code, check);
   forEachStmt(code, [&](const Stmt& stmt) {
@@ -69,6 +67,12 @@ void setMembers(UpdateForm& update, const std::vector<Expr>& targets, const std:
   update.otherTerms.assign(terms.begin() + 1, terms.end());
 }
 
+/// A minimum or maximum is associative only without NaN terms, which never win.
+Expr guardAgainstNan(const UpdateForm& update) {
+  const Expr isNumber = equal(update.term, update.term);
+  return update.guard ? logicalAnd(update.guard, isNumber) : isNumber;
+}
+
 Operator firstWinner(const UpdateForm& update, const std::vector<Expr>& targets) {
   Operator user{std::string(update.spelling())};
   for (const Expr& target : targets) {
@@ -89,8 +93,7 @@ Expr forEachTerm(const Program& program, const UpdateForm& update, const Expr& v
   const Block followers = followersOf(update);
   const VarSet own = declaredIn(followers);
   const BufferSet stored = storedIn(followers);
-  bool isHarmless = isSpeculatable(
-      rewrite(value, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); }));
+  bool isHarmless = isSpeculatable(withoutLoads(value));
   const Expr guarded = rewrite(value, [&](const Expr& node) {
     const auto* access = node.as<Load>();
     if (access == nullptr || anyNode(update.term, [&](const Expr& part) { return part == node; }))
@@ -98,7 +101,7 @@ Expr forEachTerm(const Program& program, const UpdateForm& update, const Expr& v
     const Root& root = *program.siteOf(access->buffer).root;
     isHarmless = isHarmless && update.besides.contains(access->buffer) && !root.pitch && !usesAny(node, own) &&
                  !mayAliasAny(program, access->buffer, stored);
-    return root.isNonNull ? select(root.isNonNull, node, zeroOf(node.type().scalar)) : node;
+    return zeroIfNull(root, node);
   });
   return isHarmless ? guarded : Expr();
 }
@@ -198,10 +201,8 @@ std::optional<UpdateForm> withFollowersAsMembers(const Program& program, const U
                    .user = firstWinner(update, targets),
                    .isFlipped = update.lastTieWins};
   setMembers(tuple, targets, terms);
-  if (isFloat(update.term.type().scalar)) { // The operator is associative only without NaN terms, which never win.
-    const Expr isNumber = equal(update.term, update.term);
-    tuple.guard = tuple.guard ? logicalAnd(tuple.guard, isNumber) : isNumber;
-  }
+  if (isFloat(update.term.type().scalar))
+    tuple.guard = guardAgainstNan(update);
   return tuple;
 }
 
@@ -211,10 +212,8 @@ UpdateForm onBitsOfHalves(const UpdateForm& update) {
   UpdateForm onBits = update;
   onBits.user = {std::string(update.spelling()), {left}, {right}, {}, {halfBits(value)}};
   setMembers(onBits, {update.target}, {halfBits(update.term)});
-  if (update.op == Combine::Min || update.op == Combine::Max) {
-    const Expr isNumber = equal(update.term, update.term);
-    onBits.guard = update.guard ? logicalAnd(update.guard, isNumber) : isNumber;
-  }
+  if (update.op == Combine::Min || update.op == Combine::Max)
+    onBits.guard = guardAgainstNan(update);
   return onBits;
 }
 

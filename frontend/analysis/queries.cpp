@@ -80,6 +80,12 @@ BufferSet loadedIn(const Block& block) {
   return buffers;
 }
 
+BufferSet accessedIn(const Block& block) {
+  BufferSet buffers = loadedIn(block);
+  buffers.merge(storedIn(block));
+  return buffers;
+}
+
 BufferSet allocatedIn(const Block& block) {
   BufferSet arrays;
   forEachStmt(block, [&](const Stmt& stmt) {
@@ -94,6 +100,13 @@ bool hasStores(const Block& block) { return anyStmt(block, isSharedStore); }
 bool mayAliasAny(const Program& program, const Buffer& site, const BufferSet& others) {
   return std::ranges::any_of(
       others, [&](const Buffer& other) { return mayAlias(program.siteOf(site), program.siteOf(other)); });
+}
+
+VarSet outerVariablesOf(const Program& program) {
+  VarSet variables;
+  for (const OuterVariable& outer : program.outerVariables)
+    variables.insert(outer.var);
+  return variables;
 }
 
 bool mentions(const Block& block, const Var& variable) {
@@ -151,6 +164,14 @@ Expr withoutWidening(Expr expr) {
   while (expr.is(Op::Cast) && preservesValues(expr.operand(0).type().scalar, expr.type().scalar))
     expr = Expr(expr.operand(0));
   return expr;
+}
+
+Expr withoutLoads(const Expr& expr) {
+  return rewrite(expr, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); });
+}
+
+Expr zeroIfNull(const Root& root, const Expr& element) {
+  return root.isNonNull ? select(root.isNonNull, element, zeroOf(element.type().scalar)) : element;
 }
 
 std::string identifierFrom(const std::string& text) {

@@ -36,9 +36,11 @@ bool anyLoad(const Expr& expr, const std::function<bool(const Buffer&)>& test);
 
 BufferSet storedIn(const Block& block);
 BufferSet loadedIn(const Block& block);
+BufferSet accessedIn(const Block& block); ///< Loaded or stored.
 BufferSet allocatedIn(const Block& block);
 bool hasStores(const Block& block); ///< Other than to private arrays.
 bool mayAliasAny(const Program& program, const Buffer& site, const BufferSet& others);
+VarSet outerVariablesOf(const Program& program);
 bool mentions(const Block& block, const Var& variable); ///< Reads or assigns it.
 /// Whether the block may read the value that the variable has on entry.
 bool readsOnEntry(const Block& block, const Var& variable);
@@ -53,11 +55,16 @@ std::vector<Expr> conjunctsOf(const Expr& condition);
 
 /// Like `combine`, where `sofar` may be a NaN.
 Expr combineWithStart(Combine op, const Expr& sofar, const Expr& term);
+inline Expr normalForm(const Expr& index) { return Polynomial(index).toExpr(); }
+inline Expr expressionOf(const Polynomial::Term& term) { return Polynomial(std::vector{term}).toExpr(); }
 /// Divides an `Index` by a positive number, and rounds down.
 Expr floorOfQuotient(const Expr& dividend, std::int64_t divisor);
 
 bool preservesValues(Scalar from, Scalar to);
-Expr withoutWidening(Expr expr); ///< Strips the conversions that keep each value.
+Expr withoutWidening(Expr expr);     ///< Strips the conversions that keep each value.
+Expr withoutLoads(const Expr& expr); ///< A new variable stands for each.
+/// A load from the root, made harmless where that is a null pointer.
+Expr zeroIfNull(const Root& root, const Expr& element);
 
 std::string identifierFrom(const std::string& text); ///< "a->rows" gives "a_rows".
 

@@ -55,7 +55,7 @@ private:
     auto known = std::ranges::find_if(
         tables_, [&](const auto& one) { return one.first == root && one.second->element == site->element; });
     if (known == tables_.end()) {
-      const std::vector<Expr> strides{Polynomial(std::vector{stride}).toExpr(), indexConstant(1)};
+      const std::vector<Expr> strides{expressionOf(stride), indexConstant(1)};
       known = tables_.emplace(known, root, makeBuffer({root->name, site->element, Memory::Argument, {}, strides}));
     }
     std::vector<Term> row;

@@ -65,8 +65,7 @@ void sink(Parts& parts, const Var& scan, const Results& results, const ArgumentB
     });
   };
   const auto disturbs = [&](const Block& writer, const Block& other) {
-    BufferSet written = storedIn(writer), touched = loadedIn(other);
-    touched.merge(storedIn(other));
+    BufferSet written = storedIn(writer);
     VarSet changed = assignedIn(writer);
     for (const Var& result : resultsIn(writer))
       for (const Var& component : componentsOf(result, results))
@@ -74,15 +73,14 @@ void sink(Parts& parts, const Var& scan, const Results& results, const ArgumentB
           written.insert(target.as<Load>()->buffer);
         else
           changed.insert(*target.as<Var>());
-    return touchesAny(written, touched) ||
+    return touchesAny(written, accessedIn(other)) ||
            std::ranges::any_of(changed, [&](const Var& one) { return mentions(other, one); });
   };
   const auto isAssignedLater = [&](const Var& variable) { return mentions(passed, variable); };
   if (mayExit(parts.before) || std::ranges::any_of(needed, isAssignedLater) || disturbs(sunk, passed) ||
       disturbs(passed, sunk))
     return;
-  for (const BufferSet& moved : {loadedIn(sunk), storedIn(sunk)})
-    displaced.insert(moved.begin(), moved.end());
+  displaced.merge(accessedIn(sunk));
   append(sunk, std::move(parts.after));
   parts.before = std::move(kept);
   parts.after = std::move(sunk);

@@ -118,10 +118,6 @@ Block joinedIn(const Program& program, const Block& block) {
   return result;
 }
 
-Expr withoutLoads(const Expr& expr) {
-  return rewrite(expr, [](const Expr& node) { return node.as<Load>() ? Expr(makeVar("data", node.type())) : Expr(); });
-}
-
 bool isAlwaysEvaluated(const Expr& part, const Expr& whole) {
   return anyNode(whole, [&](const Expr& node) { return node == part; }) &&
          !anyNode(whole, [](const Expr& node) { return node.is(Op::Select); });
@@ -138,7 +134,7 @@ Expr speculated(const Program& program, const Expr& test, const Expr& comparison
       return node;
     const Root& root = *program.siteOf(node.as<Load>()->buffer).root;
     isHarmless = isHarmless && mayRead && !root.pitch && hasPlainCounters(Polynomial(node.operand(0)), forms);
-    return root.isNonNull ? select(root.isNonNull, node, zeroOf(node.type().scalar)) : node;
+    return zeroIfNull(root, node);
   });
   return isHarmless && isSpeculatable(withoutLoads(test)) ? guarded : Expr();
 }

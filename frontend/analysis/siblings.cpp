@@ -46,8 +46,7 @@ bool hasTwoLongLoops(const Block& part) {
 }
 
 bool hasOnlyItsOwnArrays(const Block& part) {
-  BufferSet used = loadedIn(part);
-  used.merge(storedIn(part));
+  BufferSet used = accessedIn(part);
   for (const Buffer& own : allocatedIn(part))
     used.erase(own);
   return std::ranges::none_of(used, [](const Buffer& buffer) { return buffer->memory == Memory::Private; });
@@ -217,10 +216,7 @@ private:
         return std::nullopt;
       return Block{For{loop->var, loop->begin, loop->end, loop->step, part}};
     });
-    VarSet outer;
-    for (const OuterVariable& variable : whole_.outerVariables)
-      outer.insert(variable.var);
-    return tidyDeclarations(withoutDeadCode(body, results_), outer);
+    return tidyDeclarations(withoutDeadCode(body, results_), outerVariablesOf(whole_));
   }
 
   static void noteReductions(const std::vector<Reduction>& reductions, const Updates& ofPart, const Updates& ofWhole,
@@ -234,9 +230,7 @@ private:
 
   void noteTargets(const std::vector<Reduction>& reductions, const Block& part,
                    ArgumentBuffers::Execution& execution) const {
-    const Block code = buffers_.withViews(part);
-    BufferSet views = loadedIn(code);
-    views.merge(storedIn(code));
+    const BufferSet views = accessedIn(buffers_.withViews(part));
     for (const Reduction& reduction : reductions)
       for (const Expr& target : reduction.kinds.front()->targets())
         if (target.as<Load>() != nullptr)

@@ -77,8 +77,7 @@ ir::Block withoutDeclarations(ir::Block block, ir::Block& front) {
 bool usesDeclarationsOf(const ir::Block& block, const ir::Block& user) {
   ir::VarSet variables = ir::readIn(user);
   variables.merge(ir::assignedIn(user));
-  analysis::BufferSet buffers = analysis::loadedIn(user);
-  buffers.merge(analysis::storedIn(user));
+  const analysis::BufferSet buffers = analysis::accessedIn(user);
   return std::ranges::any_of(block, [&](const ir::Stmt& stmt) {
     return (stmt.as<ir::Declare>() != nullptr && variables.contains(stmt.as<ir::Declare>()->var)) ||
            (stmt.as<ir::Let>() != nullptr && variables.contains(stmt.as<ir::Let>()->var)) ||
