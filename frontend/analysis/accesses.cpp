@@ -32,8 +32,7 @@ std::pair<const Frame*, const Frame*> Accesses::branch(const Frame* parent, cons
 
 void Accesses::record(Access access) {
   if (all.size() == limits::accesses)
-    refuse(Message::TooLarge, program_.siteOf(access.buffer).location,
-           {std::to_string(limits::accesses), "memory accesses"});
+    refuseAsTooLarge(program_.siteOf(access.buffer).location, limits::accesses, "memory accesses");
   for (const Polynomial::Term& term : access.element.terms()) {
     auto product = static_cast<std::size_t>(term.coefficient);
     for (const Expr& atom : term.atoms)

@@ -302,12 +302,12 @@ private:
 std::optional<Conflict> ConflictFinder::find(const Reference& first, const Reference& second,
                                              const Relation& relation) {
   if (++pairs_ > limits::accessPairs)
-    refuse(Message::TooLarge, location_, {std::to_string(limits::accessPairs), "pairs of accesses to compare"});
+    refuseAsTooLarge(location_, limits::accessPairs, "pairs of accesses to compare");
   System system(accesses_, setup_, forms_, relation);
   if (!system.add(first, second))
     return std::nullopt;
   if (++tests_ > limits::dependenceTests)
-    refuse(Message::TooLarge, location_, {std::to_string(limits::dependenceTests), "dependence tests"});
+    refuseAsTooLarge(location_, limits::dependenceTests, "dependence tests");
   return system.solve();
 }
 

@@ -7,11 +7,6 @@
 
 namespace mdh::analysis {
 
-namespace limits {
-/// Most pairs differ plainly. Only those that need the solver count as `dependenceTests`.
-constexpr int accessPairs = 250'000;
-} // namespace limits
-
 /// An access in a layout.
 struct Reference {
   const Frame* frame = nullptr;

@@ -38,6 +38,10 @@ struct Refusal : std::exception {
   throw Refusal({{message, location, std::move(arguments)}});
 }
 
+[[noreturn]] inline void refuseAsTooLarge(Location location, std::int64_t limit, std::string what) {
+  refuse(Message::TooLarge, location, {std::to_string(limit), std::move(what)});
+}
+
 /// The limits that docs/directive.md states.
 namespace limits {
 constexpr std::size_t loopDepth = maxFootprintSteps;
@@ -46,6 +50,8 @@ constexpr int inlinedNodes = 100'000;
 constexpr std::int64_t localScalars = 4096;
 constexpr std::size_t operatorMembers = 256;
 constexpr std::size_t accesses = 4000;
+/// Most pairs differ plainly. Only those that need the solver count as `dependenceTests`.
+constexpr int accessPairs = 250'000;
 constexpr int dependenceTests = 20'000;
 } // namespace limits
 

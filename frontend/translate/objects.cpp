@@ -112,8 +112,7 @@ void Translator::addLeaves(const Leaf& whole, clang::SourceLocation location, st
   } else if (whole.type->isArrayType()) {
     refuse(Message::UnsupportedConstruct, location, {"a local array whose length is not constant"});
   } else if (std::ssize(leaves) == analysis::limits::localScalars) {
-    refuse(Message::TooLarge, location,
-           {std::to_string(analysis::limits::localScalars), "numbers in one local array or struct"});
+    analysis::refuseAsTooLarge(location, analysis::limits::localScalars, "numbers in one local array or struct");
   } else {
     leaves.push_back({whole.offset, storedAs(whole.type), whole.member, whole.suffix});
   }

@@ -69,8 +69,8 @@ void Translator::readOperator(const SlotEntry& entry) {
   if (leaves.empty() || std::ranges::any_of(leaves, [](const Leaf& leaf) { return leaf.type->isPointerType(); }))
     refuse(Message::OperatorOnPointers, entry.opLocation, {entry.op, typeName});
   if (leaves.size() > analysis::limits::operatorMembers)
-    refuse(Message::TooLarge, entry.opLocation,
-           {std::to_string(analysis::limits::operatorMembers), "numbers in the type of an operator"});
+    analysis::refuseAsTooLarge(entry.opLocation, analysis::limits::operatorMembers,
+                               "numbers in the type of an operator");
   operators_.insert(definition->getCanonicalDecl());
 }
 

@@ -93,7 +93,7 @@ void Translator::compoundStatement(const clang::CompoundStmt& stmt) {
   for (const clang::Stmt* inner : stmt.body())
     for (; const auto* label = dyn_cast<clang::LabelStmt>(inner); inner = label->getSubStmt()) {
       if (std::ssize(labels) == analysis::limits::nesting)
-        refuse(Message::TooLarge, label->getBeginLoc(), {std::to_string(analysis::limits::nesting), "labels"});
+        analysis::refuseAsTooLarge(label->getBeginLoc(), analysis::limits::nesting, "labels");
       if (isEnteredFromOutside(*label->getDecl(), stmt, *activations_.back().function->getBody()))
         refuse(Message::JumpTargetInNest, label->getBeginLoc());
       labels[label->getDecl()] = ir::makeLabel(label->getName());
@@ -128,7 +128,7 @@ void Translator::compoundStatement(const clang::CompoundStmt& stmt) {
 
 void Translator::checkLoopDepth(std::size_t depth, const clang::Stmt& stmt) {
   if (depth > analysis::limits::loopDepth)
-    refuse(Message::TooLarge, stmt.getBeginLoc(), {std::to_string(analysis::limits::loopDepth), "nested loops"});
+    analysis::refuseAsTooLarge(stmt.getBeginLoc(), analysis::limits::loopDepth, "nested loops");
 }
 
 void Translator::declaration(const clang::Decl& declared) {
@@ -173,8 +173,7 @@ void Translator::switchStatement(const clang::SwitchStmt& stmt) {
   for (const clang::SwitchCase* label = stmt.getSwitchCaseList(); label != nullptr;
        label = label->getNextSwitchCase()) {
     if (++labels > analysis::limits::nesting)
-      refuse(Message::TooLarge, stmt.getBeginLoc(),
-             {std::to_string(analysis::limits::nesting), "labels in one switch"});
+      analysis::refuseAsTooLarge(stmt.getBeginLoc(), analysis::limits::nesting, "labels in one switch");
     if (const auto* one = dyn_cast<clang::CaseStmt>(label))
       matchesAny = ir::either(matches(*one, value), matchesAny);
   }

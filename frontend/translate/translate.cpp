@@ -41,11 +41,11 @@ Translation analyzeNest(clang::ASTContext& context, FactsByFunction& facts, cons
 
 Translator::Descent::Descent(Translator& translator) : translator_(translator) {
   if (++translator.nesting_ > analysis::limits::nesting)
-    refuse(Message::TooLarge, translator.loop_.getBeginLoc(),
-           {std::to_string(analysis::limits::nesting), "levels of nested statements and expressions"});
+    analysis::refuseAsTooLarge(translator.loop_.getBeginLoc(), analysis::limits::nesting,
+                               "levels of nested statements and expressions");
   if (++translator.nodes_ > analysis::limits::inlinedNodes)
-    refuse(Message::TooLarge, translator.loop_.getBeginLoc(),
-           {std::to_string(analysis::limits::inlinedNodes), "operations, with its calls inlined"});
+    analysis::refuseAsTooLarge(translator.loop_.getBeginLoc(), analysis::limits::inlinedNodes,
+                               "operations, with its calls inlined");
 }
 
 ir::Block Translator::collect(const std::function<void()>& translate) {
