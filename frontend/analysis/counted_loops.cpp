@@ -2,7 +2,7 @@
 // difference of two 32-bit values. It is right if the counter never wraps; where neither C's rules nor the loop's form
 // rule that out, a guard does.
 #include "frontend/analysis/control_flow.h"
-#include "frontend/analysis/inductions.h"
+#include "frontend/analysis/loop_headers.h"
 #include "frontend/analysis/queries.h"
 #include "frontend/analysis/updates.h"
 #include "frontend/analysis/variables.h"
@@ -10,28 +10,6 @@
 
 namespace mdh::analysis {
 namespace {
-
-Expr toIndex(const Expr& value) { return cast(Scalar::Index, value); }
-
-/// `variable += amount`, or `-=`.
-struct Induction {
-  Var variable;
-  Expr amount;
-  bool subtracts = false;
-  bool cannotWrap = false; ///< Overflow is undefined.
-};
-
-/// `counter relation bound`.
-struct Header {
-  enum class Relation : std::uint8_t { Below, Above, Unequal };
-  Induction counter;
-  Relation relation = Relation::Below;
-  bool isInclusive = false;
-  Expr bound;
-  std::int64_t lookAhead = 0; ///< `i + 4 <= n` became a comparison of `Index`es, which holds if nothing wraps.
-  std::int64_t approach = 0;  ///< How far the bound comes towards the counter in each iteration.
-  bool endsAtZero = false;    ///< `for (size_t i = n - 1; i < n; --i)`
-};
 
 class LoopBuilder {
 public:
@@ -86,20 +64,7 @@ private:
   }
 
   std::optional<Induction> inductionOf(const Stmt& stmt) const {
-    const auto* assign = stmt.as<Assign>();
-    if (assign == nullptr || !isInteger(assign->var->type.scalar))
-      return std::nullopt;
-    const Scalar type = assign->var->type.scalar;
-    const Expr sum = assign->value.is(Op::Cast) ? assign->value.operand(0) : assign->value;
-    if ((!sum.is(Op::Add) && !sum.is(Op::Sub)) || isFloat(sum.type().scalar) ||
-        sizeOf(sum.type().scalar) < sizeOf(type))
-      return std::nullopt;
-    const auto isVariable = [&](const Expr& side) { return side == cast(sum.type().scalar, assign->var); };
-    const bool isLeft = isVariable(sum.operand(0));
-    if (!isLeft && !(sum.is(Op::Add) && isVariable(sum.operand(1))))
-      return std::nullopt;
-    const bool cannotWrap = sum.type() == type && isSigned(type) && !program_.signedOverflowWraps;
-    return Induction{assign->var, sum.operand(isLeft ? 1 : 0), sum.is(Op::Sub), cannotWrap};
+    return analysis::inductionOf(stmt, program_.signedOverflowWraps);
   }
 
   /// `j-- > 0` tests the old value, and steps before the body.
@@ -141,69 +106,6 @@ private:
                                 [&](const Stmt& other) { return &other != &stmt && mentions({other}, variable); });
   }
 
-  /// `2 * i + 1 < n` is `i <= (n - 2) / 2`, in a type in which that cannot overflow.
-  static std::optional<Header> solveFor(const Induction& counter, const Expr& condition) {
-    if (!counter.cannotWrap || condition.operand(0).type() != Scalar::I32)
-      return std::nullopt;
-    const Var position = makeVar("position", Scalar::Index);
-    const Expr difference = exactIndex(condition.operand(1)) - exactIndex(condition.operand(0));
-    const Polynomial room(rewrite(difference - indexConstant(condition.is(Op::Lt) ? 1 : 0), [&](const Expr& node) {
-      return node == toIndex(counter.variable) ? Expr(position) : Expr();
-    }));
-    const std::int64_t slope = room.coefficientOf(position).value_or(Polynomial()).asConstant().value_or(0);
-    if (slope == 0 || std::abs(slope) > highestOf(Scalar::I32) || (condition.is(Op::Ne) && std::abs(slope) != 1))
-      return std::nullopt;
-    const Expr limit = floorOfQuotient(room.withoutTermsUsing({position}).toExpr(), std::abs(slope));
-    const auto order = slope < 0 ? Header::Relation::Below : Header::Relation::Above;
-    return Header{counter, condition.is(Op::Ne) ? Header::Relation::Unequal : order, !condition.is(Op::Ne),
-                  slope < 0 ? limit : unary(Op::Neg, limit)};
-  }
-
-  /// `i + 4 <= n` in a type that has no wider one, or that wraps.
-  std::optional<Header> withLookAhead(const Induction& counter, const Expr& condition) const {
-    const Expr& sum = condition.operand(0);
-    if (!loop_.mayAddGuards || condition.is(Op::Ne) || !sum.is(Op::Add) || sum.operand(0) != Expr(counter.variable))
-      return std::nullopt;
-    const std::int64_t ahead = asInteger(sum.operand(1)).value_or(0);
-    if (ahead <= 0 || ahead > highestOf(Scalar::I32))
-      return std::nullopt;
-    return Header{counter, Header::Relation::Below, condition.is(Op::Le),
-                  toIndex(condition.operand(1)) - indexConstant(ahead), ahead};
-  }
-
-  std::optional<Header> compare(const Expr& condition, const Induction& counter) const {
-    if (condition.is(Op::Not) && !condition.operand(0).operands().empty() &&
-        isInteger(condition.operand(0).operand(0).type().scalar))
-      for (const auto& [op, opposite] : {std::pair(Op::Lt, Op::Le), {Op::Le, Op::Lt}, {Op::Eq, Op::Ne}})
-        if (const Expr& inner = condition.operand(0); inner.is(op))
-          return compare(binary(opposite, inner.operand(1), inner.operand(0)), counter);
-    if (!condition.is(Op::Lt) && !condition.is(Op::Le) && !condition.is(Op::Ne))
-      return std::nullopt;
-    const Scalar type = condition.operand(0).type().scalar;
-    if (!isInteger(type) || sizeOf(type) < sizeOf(counter.variable->type.scalar))
-      return std::nullopt;
-    const bool isLeft = condition.operand(0) == cast(type, counter.variable);
-    if (!isLeft && condition.operand(1) != cast(type, counter.variable)) {
-      std::optional<Header> solved = solveFor(counter, condition);
-      return solved ? solved : withLookAhead(counter, condition);
-    }
-    const auto order = isLeft ? Header::Relation::Below : Header::Relation::Above;
-    return Header{counter, condition.is(Op::Ne) ? Header::Relation::Unequal : order, condition.is(Op::Le),
-                  condition.operand(isLeft ? 1 : 0)};
-  }
-
-  /// Makes the bound an exclusive `Index`, if that keeps its meaning.
-  static bool widen(Header& header) {
-    const Scalar type = header.bound.type().scalar;
-    if (!comparesValues(header) || sizeOf(header.counter.variable->type.scalar) == 8 ||
-        (sizeOf(type) == 8 && type != Scalar::Index))
-      return false;
-    const std::int64_t beyond = header.relation == Header::Relation::Below ? 1 : -1;
-    header.bound = toIndex(header.bound) + indexConstant(header.isInclusive ? beyond : 0);
-    header.isInclusive = false;
-    return true;
-  }
-
   /// The bound of `for (...; i < j; ++i, --j)` is a counter too.
   std::int64_t approachOf(const Header& header) const {
     if (!header.counter.cannotWrap || header.relation == Header::Relation::Unequal ||
@@ -225,29 +127,14 @@ private:
            header.relation == Header::Relation::Below && !header.isInclusive && asInteger(stepOf(header.counter)) == -1;
   }
 
-  /// `i < a && i < b` is `i < min(a, b)`.
-  std::optional<Header> compareAll(const Expr& condition, const Induction& counter) const {
-    if (!condition.is(Op::And))
-      return compare(condition, counter);
-    std::optional<Header> first = compareAll(condition.operand(0), counter);
-    std::optional<Header> second = compareAll(condition.operand(1), counter);
-    if (!first || !second || first->relation != second->relation || first->relation == Header::Relation::Unequal ||
-        first->lookAhead != 0 || second->lookAhead != 0)
-      return std::nullopt;
-    if ((first->isInclusive != second->isInclusive || first->bound.type() != second->bound.type()) &&
-        !(widen(*first) && widen(*second)))
-      return std::nullopt;
-    first->bound = binary(first->relation == Header::Relation::Below ? Op::Min : Op::Max, first->bound, second->bound);
-    return first;
-  }
-
   std::optional<Header> findHeader() {
     Expr condition = asExpression(loop_.test, loop_.condition);
     if (condition && condition.is(Op::Cast) && isInteger(condition.operand(0).type().scalar))
       condition = notEqual(condition.operand(0), zeroOf(condition.operand(0).type().scalar));
     for (const Stmt& stmt : loop_.step) {
       const std::optional<Induction> counter = inductionOf(stmt);
-      std::optional<Header> header = counter && condition ? compareAll(condition, *counter) : std::nullopt;
+      std::optional<Header> header =
+          counter && condition ? headerOf(condition, *counter, loop_.mayAddGuards) : std::nullopt;
       if (!header || !standsAlone(stmt, counter->variable))
         continue;
       description_.counter = counter->variable->name;
@@ -264,41 +151,6 @@ private:
       return header;
     }
     return fail(Message::UncountedLoop, loop_.location);
-  }
-
-  static Expr stepOf(const Induction& induction) {
-    // An unsigned constant such as 0xffffffff steps down.
-    const Scalar type = induction.amount.type().scalar;
-    const bool isConstant = asInteger(induction.amount).has_value();
-    const Expr amount = toIndex(cast(isConstant ? integerOfSize(sizeOf(type), true) : type, induction.amount));
-    return induction.subtracts ? unary(Op::Neg, amount) : amount;
-  }
-
-  static bool movesTowardsBound(const Header& header) {
-    const std::optional<std::int64_t> step = asInteger(stepOf(header.counter));
-    if (!step || header.relation == Header::Relation::Unequal)
-      return step != 0;
-    return header.relation == Header::Relation::Below ? *step > 0 : *step < 0;
-  }
-
-  static bool hasUnitStep(const Header& header) {
-    const std::optional<std::int64_t> step = asInteger(stepOf(header.counter));
-    return step == 1 || step == -1;
-  }
-
-  static bool comparesValues(const Header& header) {
-    return preservesValues(header.counter.variable->type.scalar, header.bound.type().scalar);
-  }
-
-  /// A loop that may be left early can have any bound, so nothing may be assumed about it.
-  static bool countsAnyBound(const Header& header) {
-    return sizeOf(header.bound.type().scalar) == 4 && header.relation != Header::Relation::Unequal &&
-           header.counter.cannotWrap && comparesValues(header) && asInteger(header.counter.amount);
-  }
-
-  static bool needsNoGuard(const Header& header) {
-    return header.counter.cannotWrap && comparesValues(header) && header.bound.type() != Scalar::I64 &&
-           asInteger(header.counter.amount);
   }
 
   Var let(std::string name, const Expr& value) {
@@ -392,10 +244,6 @@ private:
     program_.counterValues[current] = toIndex(first) + trips * step;
     body.emplace_back(Let{current, valueAfter(first, trips, step)});
     body.emplace_back(Assign{variable, current});
-  }
-
-  static bool mayWrap(const Induction& induction) {
-    return !induction.cannotWrap && sizeOf(induction.variable->type.scalar) < 8;
   }
 
   bool isSubscriptLike(const Induction& induction) const { return readIn(loop_.body).contains(induction.variable); }

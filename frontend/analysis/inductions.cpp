@@ -20,10 +20,32 @@ Expr positionOf(const Expr& integer) {
 
 } // namespace
 
-Expr exactIndex(const Expr& integer) {
-  if (integer.type() == Scalar::I32 && (integer.is(Op::Add) || integer.is(Op::Sub) || integer.is(Op::Mul)))
-    return binary(*integer.as<Op>(), exactIndex(integer.operand(0)), exactIndex(integer.operand(1)));
-  return cast(Scalar::Index, integer);
+std::optional<Induction> inductionOf(const Stmt& stmt, bool signedOverflowWraps) {
+  const auto* assign = stmt.as<Assign>();
+  if (assign == nullptr || !isInteger(assign->var->type.scalar))
+    return std::nullopt;
+  const Scalar type = assign->var->type.scalar;
+  const Expr sum = assign->value.is(Op::Cast) ? assign->value.operand(0) : assign->value;
+  if ((!sum.is(Op::Add) && !sum.is(Op::Sub)) || isFloat(sum.type().scalar) || sizeOf(sum.type().scalar) < sizeOf(type))
+    return std::nullopt;
+  const auto isVariable = [&](const Expr& side) { return side == cast(sum.type().scalar, assign->var); };
+  const bool isLeft = isVariable(sum.operand(0));
+  if (!isLeft && !(sum.is(Op::Add) && isVariable(sum.operand(1))))
+    return std::nullopt;
+  const bool cannotWrap = sum.type() == type && isSigned(type) && !signedOverflowWraps;
+  return Induction{assign->var, sum.operand(isLeft ? 1 : 0), sum.is(Op::Sub), cannotWrap};
+}
+
+Expr stepOf(const Induction& induction) {
+  // An unsigned constant such as 0xffffffff steps down.
+  const Scalar type = induction.amount.type().scalar;
+  const bool isConstant = asInteger(induction.amount).has_value();
+  const Expr amount = toIndex(cast(isConstant ? integerOfSize(sizeOf(type), true) : type, induction.amount));
+  return induction.subtracts ? unary(Op::Neg, amount) : amount;
+}
+
+bool mayWrap(const Induction& induction) {
+  return !induction.cannotWrap && sizeOf(induction.variable->type.scalar) < 8;
 }
 
 std::vector<Advance> advancesIn(const Block& block, const VarSet& changing, bool signedOverflowWraps) {

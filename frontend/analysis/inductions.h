@@ -5,8 +5,19 @@
 
 namespace mdh::analysis {
 
-/// The integer as an `Index`, with the conversion moved inside signed arithmetic. Needs overflow to be undefined.
-Expr exactIndex(const Expr& integer);
+inline Expr toIndex(const Expr& value) { return cast(Scalar::Index, value); }
+
+/// `variable += amount`, or `-=`.
+struct Induction {
+  Var variable;
+  Expr amount;
+  bool subtracts = false;
+  bool cannotWrap = false; ///< Overflow is undefined.
+};
+
+std::optional<Induction> inductionOf(const Stmt& stmt, bool signedOverflowWraps);
+Expr stepOf(const Induction& induction);  ///< An `Index`, with its sign.
+bool mayWrap(const Induction& induction); ///< Before an `Index` would.
 
 struct Advance {
   Var variable;
