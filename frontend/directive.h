@@ -3,8 +3,10 @@
 
 #include <clang/Basic/SourceLocation.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace clang {
@@ -12,6 +14,11 @@ class Expr;
 } // namespace clang
 
 namespace mdh::frontend {
+
+inline bool isBuiltInOperator(std::string_view op) {
+  constexpr std::string_view spellings[] = {"+", "*", "min", "max", "&", "|", "^", "&&", "||"};
+  return std::ranges::find(spellings, op) != std::end(spellings);
+}
 
 struct SlotEntry {
   std::string op; ///< "+", "min", "&&", ..., or the name of a function.

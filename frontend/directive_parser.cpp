@@ -1,5 +1,7 @@
 #include "frontend/directive_parser.h"
 
+#include "frontend/directive.h"
+
 #include <algorithm>
 #include <array>
 #include <initializer_list>
@@ -11,7 +13,6 @@ namespace {
 
 constexpr auto clauseWords = std::to_array<std::string_view>({"name", "independent", "bounds", "private", "region"});
 constexpr auto operatorWords = std::to_array<std::string_view>({"min", "max", "scan"});
-constexpr auto operatorSigns = std::to_array<std::string_view>({"+", "*", "&", "|", "^", "&&", "||"});
 
 std::string_view closerOf(std::string_view text) {
   if (text == "(")
@@ -162,7 +163,7 @@ private:
       return fail(Message::DirectiveConcatenationAlone);
     if (sees("-"))
       return fail(Message::DirectiveSubtraction, {}, replaceToken("+"));
-    if (!seesWord() && std::ranges::find(operatorSigns, tokens_[at_].text) == operatorSigns.end())
+    if (!seesWord() && !isBuiltInOperator(tokens_[at_].text))
       return fail(Message::DirectiveBadOperator, {found()});
     op = at_++;
     return true;

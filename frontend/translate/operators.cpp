@@ -3,17 +3,10 @@
 #include "frontend/analysis/queries.h"
 #include "frontend/translate/translator.h"
 
-#include <span>
-
 namespace mdh::frontend {
 namespace {
 
 using analysis::refuse;
-
-bool isBuiltInOperator(const std::string& op) {
-  constexpr std::string_view builtIn[] = {"+", "*", "min", "max", "&", "|", "^", "&&", "||"};
-  return analysis::contains(std::span(builtIn), op);
-}
 
 bool isSpelledAlike(const clang::ASTContext& context, const clang::Expr& target, const clang::Expr* other) {
   llvm::FoldingSetNodeID first, second;
