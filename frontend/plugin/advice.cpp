@@ -74,27 +74,24 @@ private:
     return diagnostics.front();
   }
 
-  std::string printed(const clang::Expr& expr) const {
-    std::string text;
-    llvm::raw_string_ostream out(text);
-    expr.IgnoreParens()->printPretty(out, nullptr, nest_.context.getPrintingPolicy());
-    return text;
-  }
-
   /// The entries that may name an update: by its own text, or else by an address that the loop passes to a function.
   std::vector<SlotEntry> entriesFor(const clang::ForStmt& loop, const Blame& update) const {
     std::vector<SlotEntry> entries(1);
     std::optional<std::string> spelling;
     walk(*loop.getBody(), [&](const clang::Stmt& stmt) {
       const auto* expr = dyn_cast<clang::Expr>(&stmt);
-      if (expr != nullptr && expr->isLValue() && printed(*expr) == update.target) {
+      if (expr != nullptr && expr->isLValue() && printed(*expr, nest_.context) == update.target) {
         entries[0].targets.push_back(expr);
         spelling = spelling ? spelling : nest_.editor.spellingOf(*expr);
       }
       if (const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt); unary && unary->getOpcode() == clang::UO_AddrOf) {
         const clang::Expr* object = unary->getSubExpr();
-        entries.push_back(
-            {update.op, false, {}, {}, nest_.editor.spellingOf(*object).value_or(printed(*object)), {object}});
+        entries.push_back({update.op,
+                           false,
+                           {},
+                           {},
+                           nest_.editor.spellingOf(*object).value_or(printed(*object, nest_.context)),
+                           {object}});
       }
       return true;
     });
@@ -241,10 +238,9 @@ private:
     });
     if (loop == nullptr || variable == nullptr)
       return;
-    const clang::DeclRefExpr* read =
-        error_.message == Message::RunningValueRead
-            ? readBesideUpdates(*loop, *variable)
-            : nest_.facts.try_emplace(&nest_.function, nest_.function).first->second.readOnEntry(*loop, *variable);
+    const clang::DeclRefExpr* read = error_.message == Message::RunningValueRead
+                                         ? readBesideUpdates(*loop, *variable)
+                                         : factsAbout(nest_.function, nest_.facts).readOnEntry(*loop, *variable);
     if (read != nullptr)
       diagnostics_.push_back({Message::ConflictingRead, read->getLocation(), {blame.target}});
   }

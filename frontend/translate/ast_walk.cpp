@@ -1,5 +1,7 @@
 #include "frontend/translate/ast_walk.h"
 
+#include <clang/AST/ASTContext.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -35,6 +37,13 @@ const clang::VarDecl* variableOf(const clang::Expr* expr) {
     return variableOf(part->getSubExpr());
   const auto* reference = dyn_cast<clang::DeclRefExpr>(expr);
   return reference != nullptr ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
+}
+
+std::string printed(const clang::Expr& expr, const clang::ASTContext& context) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  expr.IgnoreParens()->printPretty(out, nullptr, context.getPrintingPolicy());
+  return text;
 }
 
 } // namespace mdh::frontend

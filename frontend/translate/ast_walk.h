@@ -1,9 +1,10 @@
-// Visiting Clang's statements, and finding what they assign.
+// Visiting and printing Clang's statements, and finding what they assign.
 #pragma once
 
 #include <clang/AST/Expr.h>
 
 #include <functional>
+#include <string>
 
 namespace mdh::frontend {
 
@@ -15,5 +16,8 @@ const clang::Expr* assignedBy(const clang::Stmt& stmt);
 
 /// The variable that an lvalue is, or is a member of. Null if there is none.
 const clang::VarDecl* variableOf(const clang::Expr* expr);
+
+/// With its macros expanded, and without parentheses around it.
+std::string printed(const clang::Expr& expr, const clang::ASTContext& context);
 
 } // namespace mdh::frontend

@@ -47,4 +47,9 @@ private:
 /// All nests of a file share these, so that many nests in one function take linear time.
 using FactsByFunction = std::map<const clang::FunctionDecl*, FunctionFacts>;
 
+/// Works them out at the first call for a function.
+inline FunctionFacts& factsAbout(const clang::FunctionDecl& function, FactsByFunction& known) {
+  return known.try_emplace(&function, function).first->second;
+}
+
 } // namespace mdh::frontend

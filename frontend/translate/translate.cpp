@@ -64,17 +64,6 @@ ir::Expr Translator::snapshot(const ir::Expr& value, const std::string& name) {
   return variable;
 }
 
-FunctionFacts& Translator::factsOf(const clang::FunctionDecl& function) {
-  return facts_.try_emplace(&function, function).first->second;
-}
-
-std::string Translator::textOf(const clang::Expr* expr) const {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  expr->IgnoreParens()->printPretty(out, nullptr, context_.getPrintingPolicy());
-  return text;
-}
-
 void Translator::unsupported(const clang::Stmt& stmt) {
   std::string what = llvm::isa<clang::Expr>(stmt) ? "this expression" : "this statement";
   if (llvm::isa<clang::AsmStmt>(stmt))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend/analysis/program.h"
+#include "frontend/translate/ast_walk.h"
 #include "frontend/translate/function_facts.h"
 
 #include <clang/AST/ASTContext.h>
@@ -128,11 +129,11 @@ private:
   void emit(ir::Stmt stmt) { out_->push_back(std::move(stmt)); }
   ir::Block collect(const std::function<void()>& translate);
   ir::Expr snapshot(const ir::Expr& value, const std::string& name);
-  FunctionFacts& factsOf(const clang::FunctionDecl& function);
-  std::string textOf(const clang::Expr* expr) const;
+  FunctionFacts& factsOf(const clang::FunctionDecl& function) const { return factsAbout(function, facts_); }
+  std::string textOf(const clang::Expr* expr) const { return printed(*expr, context_); }
   [[noreturn]] static void unsupported(const clang::Stmt& stmt);
 
-  // objects.cpp
+  // types.cpp
   ir::Scalar scalarOf(clang::QualType type, clang::SourceLocation location) const;
   clang::QualType storedAs(clang::QualType type) const;
   ir::Expr bytesOf(clang::QualType type, clang::SourceLocation location) const;
@@ -140,13 +141,17 @@ private:
   void addLeaves(const Leaf& whole, clang::SourceLocation location, std::vector<Leaf>& leaves) const;
   std::vector<Leaf> leavesOf(clang::QualType type, clang::SourceLocation location) const;
   std::int64_t unitOf(clang::QualType pointer) const;
-  PointerCell createCell(const std::string& name, clang::QualType type, clang::SourceLocation location);
   clang::QualType withFoldedLengths(clang::QualType type) const;
+
+  // locals.cpp
+  PointerCell createCell(const std::string& name, clang::QualType type, clang::SourceLocation location);
   void initializeText(const Place& place, clang::QualType type, const clang::StringLiteral& text);
   Place createLocal(const std::string& name, clang::QualType type, const clang::Expr* source,
                     clang::SourceLocation location, bool isFixed = false);
   void initialize(const Place& place, clang::QualType type, const clang::Expr* initializer);
   void clear(const Place& place, clang::QualType type);
+
+  // objects.cpp
   Place placeOf(const clang::DeclRefExpr& reference);
   std::optional<std::string> hostNameOf(const clang::VarDecl& variable) const;
   Object& createOuter(const clang::VarDecl& variable, const std::string& hostName);

@@ -9,7 +9,7 @@ namespace mdh::frontend {
 using llvm::dyn_cast;
 
 SharedVariables::SharedVariables(const clang::FunctionDecl& function, FactsByFunction& facts, const NestsByLoop& nests)
-    : facts_(facts.try_emplace(&function, function).first->second) {
+    : facts_(factsAbout(function, facts)) {
   const auto noteUses = [&](const clang::Stmt& stmt) {
     const clang::Expr* target = assignedBy(stmt);
     const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt);
