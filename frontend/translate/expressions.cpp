@@ -121,14 +121,15 @@ Value Translator::conversion(const clang::CastExpr& expr) {
     bindRows(expr.getType());
   switch (expr.getCastKind()) {
   case clang::CK_LValueToRValue:
+  case clang::CK_NoOp:
+  case clang::CK_AtomicToNonAtomic:
+  case clang::CK_NonAtomicToAtomic:
     return evaluate(operand);
   case clang::CK_ArrayToPointerDecay: {
     Place first = operand->isGLValue() ? lvalue(operand) : evaluate(operand).place;
     first.entries.clear();
     return {.place = first};
   }
-  case clang::CK_NoOp:
-    return evaluate(operand);
   case clang::CK_ToVoid:
     evaluate(operand, false);
     return {};
@@ -145,9 +146,6 @@ Value Translator::conversion(const clang::CastExpr& expr) {
   }
   case clang::CK_PointerToBoolean:
     return {convert(condition(operand), expr.getType(), expr.getExprLoc())};
-  case clang::CK_AtomicToNonAtomic:
-  case clang::CK_NonAtomicToAtomic:
-    return evaluate(operand);
   default:
     if (!expr.getType()->isArithmeticType() || !operand->getType()->isArithmeticType())
       unsupported(expr);
@@ -390,7 +388,7 @@ Value Translator::evaluate(const clang::Expr* expr, bool isUsed) {
       size != nullptr && size->getKind() == clang::UETT_SizeOf && !size->isArgumentType() &&
       !size->getArgumentExpr()->HasSideEffects(context_))
     return {convert(bytesOf(size->getTypeOfArgument(), expr->getExprLoc()), expr->getType(), expr->getExprLoc())};
-  if (expr->isGLValue())
+  if (expr->isGLValue() || llvm::isa<clang::MemberExpr>(expr)) // A struct that is no lvalue has members too.
     return expr->getType()->isArrayType() ? Value{.place = lvalue(expr)} : read(lvalue(expr), expr->getType());
   if (const auto* literal = dyn_cast<clang::ImaginaryLiteral>(expr)) {
     const ir::Expr part = number(literal->getSubExpr());
@@ -413,8 +411,6 @@ Value Translator::evaluate(const clang::Expr* expr, bool isUsed) {
     return statementExpression(*block, isUsed);
   if (const auto* full = dyn_cast<clang::FullExpr>(expr))
     return evaluate(full->getSubExpr(), isUsed);
-  if (llvm::isa<clang::MemberExpr>(expr)) // Of a struct that is no lvalue.
-    return expr->getType()->isArrayType() ? Value{.place = lvalue(expr)} : read(lvalue(expr), expr->getType());
   if (llvm::isa<clang::CXXNullPtrLiteralExpr>(expr))
     return {};
   unsupported(*expr);

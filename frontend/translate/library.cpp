@@ -13,6 +13,10 @@ namespace {
 using ir::Op;
 using ir::Scalar;
 
+bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
+  return analysis::contains(names, name);
+}
+
 ir::Expr callMath(std::string_view name, std::vector<ir::Expr> operands) {
   return ir::call(*ir::findMathFunction(name), std::move(operands));
 }
@@ -74,10 +78,6 @@ std::string_view stemOf(const clang::CallExpr& expr, std::string_view name) {
 }
 
 } // namespace
-
-bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
-  return analysis::contains(names, name);
-}
 
 ir::Expr Translator::mathCall(const clang::CallExpr& expr, std::string_view name) {
   name = stemOf(expr, name);

@@ -82,7 +82,6 @@ ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit);
 /// The bytes of a number from `offset` on, and the number with those replaced.
 ir::Expr partOfNumber(const ir::Expr& whole, const ir::Expr& offset, ir::Scalar type);
 ir::Expr withPartOfNumber(const ir::Expr& whole, const ir::Expr& offset, const ir::Expr& part);
-bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names);
 
 class Translator {
 public:
