@@ -122,10 +122,7 @@ private:
 
   void runSurvey() {
     survey_ = surveyInput(compiler_, input_, options_);
-    for (const SurveyedNest& nest : survey_.nests) {
-      nests_.push_back(nest.translation.nest);
-      shapes_.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
-    }
+    nests_ = survey_.irNests();
     // A tuning was measured on its nest alone, and may well beat the defaults of a fused one.
     std::erase_if(survey_.regions.fusions, [&](const ir::Fusion& fusion) {
       return std::ranges::any_of(fusion.members, [&](std::size_t nest) { return tunings().cover(nests_[nest]); });
@@ -146,7 +143,7 @@ private:
   }
 
   codegen::Options generatorOptions() {
-    return {.shapes = shapes_,
+    return {.shapes = survey_.shapes(),
             .tunings = tunings().valid(),
             .printsAtfDirectives = options_.emitsAtfDirectives,
             .regionNests = survey_.regions.nests,
@@ -234,7 +231,6 @@ private:
   std::vector<clang::SourceLocation> directives_, nestDirectives_;
   Survey survey_;
   std::vector<ir::Nest> nests_;
-  ir::Shapes shapes_;
   std::optional<Tunings> tunings_;
   std::string symbolPrefix_; ///< Empty unless calls and kernels are wanted.
 };

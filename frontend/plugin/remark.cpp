@@ -1,6 +1,7 @@
 #include "frontend/plugin/remark.h"
 
 #include "codegen/codegen.h"
+#include "codegen/print/text.h"
 #include "ir/views.h"
 #include "ir/walk.h"
 
@@ -10,19 +11,12 @@
 namespace mdh::frontend {
 namespace {
 
-std::string join(const std::vector<std::string>& parts, const std::string& separator) {
-  std::string text;
-  for (const std::string& part : parts)
-    text += (text.empty() ? "" : separator) + part;
-  return text;
-}
-
 std::string describeHoms(const ir::Nest& nest) {
   std::vector<std::string> homs;
   homs.reserve(nest.homs.size());
   for (const ir::Hom& hom : nest.homs)
     homs.push_back(ir::summaryOf(hom) + ", " + std::string(nameOf(ir::categoryOf(hom))));
-  return homs.empty() ? "no work" : join(homs, ", then ");
+  return homs.empty() ? "no work" : codegen::join(homs, ", then ");
 }
 
 std::string describeGuards(const ir::Nest& nest) {
@@ -38,7 +32,7 @@ std::string describeGuards(const ir::Nest& nest) {
   for (const ir::OverlapCheck& check : nest.overlapChecks)
     add("'" + check.first->name + "' " + (check.mayCoincide ? "partly " : "") + "overlaps '" + check.second->name +
         "'");
-  return reasons.empty() ? "none" : "falls back if " + join(reasons, ", or if ");
+  return reasons.empty() ? "none" : "falls back if " + codegen::join(reasons, ", or if ");
 }
 
 } // namespace

@@ -68,6 +68,21 @@ void shareInput(clang::CompilerInstance& outer, clang::CompilerInstance& nested)
 
 } // namespace
 
+std::vector<ir::Nest> Survey::irNests() const {
+  std::vector<ir::Nest> all;
+  all.reserve(nests.size());
+  for (const SurveyedNest& nest : nests)
+    all.push_back(nest.translation.nest);
+  return all;
+}
+
+ir::Shapes Survey::shapes() const {
+  ir::Shapes all;
+  for (const SurveyedNest& nest : nests)
+    all.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
+  return all;
+}
+
 Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input,
                    const PluginOptions& options) {
   const llvm::SaveAndRestore flag(surveying, true);

@@ -38,6 +38,9 @@ struct Survey {
   std::vector<Directive> directives = {};
   std::vector<SurveyedNest> nests = {};
   Regions regions = {};
+
+  std::vector<ir::Nest> irNests() const;
+  ir::Shapes shapes() const; ///< Of all nests.
 };
 
 Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFile& input, const PluginOptions& options);

@@ -86,11 +86,8 @@ public:
                  .tunings = tunings,
                  .regionNests = survey.regions.nests,
                  .fusions = survey.regions.fusions},
-        files_(compiler.getSourceManager(), recording, recipe_.sourceName, diagnostics_) {
-    for (const SurveyedNest& nest : survey.nests) {
-      nests_.push_back(nest.translation.nest);
-      options_.shapes.insert(nest.translation.host.shapes.begin(), nest.translation.host.shapes.end());
-    }
+        files_(compiler.getSourceManager(), recording, recipe_.sourceName, diagnostics_), nests_(survey.irNests()) {
+    options_.shapes = survey.shapes();
     // Two files may take equal nests from one header.
     options_.symbolPrefix = prefix_ =
         symbolPrefixFor(nests_, options_) + '_' + codegen::identifierFrom(fs::path(recipe_.sourceName).stem().string());
