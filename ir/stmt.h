@@ -71,7 +71,8 @@ struct Update {
   std::vector<Expr> followers = {};
   Expr bin = {}; ///< For a result with bins: which one, as an `Index` below their extent.
 };
-/// A guard; only in `Nest::setup`. Where it fails the original loop runs, and the trace shows `reason`.
+/// A guard; only in `Nest::setup` and `Nest::survey`. Where it fails the original loop runs, and the trace shows
+/// `reason`.
 struct Require {
   Expr condition;
   std::string reason;

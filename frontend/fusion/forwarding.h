@@ -1,3 +1,4 @@
+// Passes stored values on in variables, once two homs share a block.
 #pragma once
 
 #include "frontend/fusion/alignment.h"
