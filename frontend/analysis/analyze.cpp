@@ -10,6 +10,7 @@
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/tables.h"
 #include "frontend/analysis/variables.h"
+#include "ir/slice.h"
 
 namespace mdh::analysis {
 namespace {

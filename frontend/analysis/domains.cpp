@@ -1,7 +1,5 @@
 #include "frontend/analysis/domains.h"
 
-#include "frontend/analysis/queries.h"
-
 namespace mdh::analysis {
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include "frontend/analysis/corners.h"
 #include "frontend/analysis/inspectors.h"
-#include "frontend/analysis/simplify.h"
+#include "ir/slice.h"
 
 #include <limits>
 #include <numeric>

@@ -1,7 +1,6 @@
 #include "frontend/analysis/followers.h"
 
 #include "frontend/analysis/scans.h"
-#include "frontend/analysis/simplify.h"
 
 #include <ranges>
 

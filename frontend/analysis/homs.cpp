@@ -6,6 +6,7 @@
 #include "frontend/analysis/scans.h"
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
+#include "ir/slice.h"
 
 namespace mdh::analysis {
 namespace {

@@ -5,6 +5,7 @@
 #include "frontend/analysis/scans.h"
 #include "frontend/analysis/simplify.h"
 #include "ir/half.h"
+#include "ir/slice.h"
 
 #include <limits>
 #include <span>

@@ -1,7 +1,7 @@
 #include "frontend/analysis/nan_starts.h"
 
 #include "frontend/analysis/leaves.h"
-#include "frontend/analysis/simplify.h"
+#include "ir/slice.h"
 
 #include <ranges>
 

@@ -1,6 +1,6 @@
 #include "frontend/analysis/rows.h"
 
-#include "frontend/analysis/simplify.h"
+#include "ir/slice.h"
 
 namespace mdh::analysis {
 namespace {

@@ -1,8 +1,8 @@
 #include "frontend/analysis/scans.h"
 
 #include "frontend/analysis/followers.h"
-#include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
+#include "ir/slice.h"
 
 #include <span>
 

@@ -2,6 +2,7 @@
 
 #include "frontend/analysis/simplify.h"
 #include "frontend/analysis/variables.h"
+#include "ir/slice.h"
 
 #include <ranges>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "frontend/analysis/index_forms.h"
-#include "ir/slice.h"
 
 namespace mdh::analysis {
 

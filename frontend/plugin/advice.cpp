@@ -6,8 +6,6 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
 
-#include <functional>
-
 namespace mdh::frontend {
 namespace {
 

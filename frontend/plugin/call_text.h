@@ -5,7 +5,6 @@
 #include "frontend/plugin/region/code.h"
 #include "frontend/translate.h"
 
-#include <cstddef>
 #include <set>
 #include <string>
 

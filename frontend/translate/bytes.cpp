@@ -1,5 +1,4 @@
 // Numbers seen as bits: `memcpy` and `memset`, bit-fields, and parts of variables. The low byte comes first.
-#include "frontend/analysis/queries.h"
 #include "frontend/clang_versions.h"
 #include "frontend/translate/translator.h"
 

@@ -1,5 +1,4 @@
 // `_Complex` numbers, which become pairs of reals.
-#include "frontend/analysis/queries.h"
 #include "frontend/translate/complex_math.h"
 #include "frontend/translate/translator.h"
 
