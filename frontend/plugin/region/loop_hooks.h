@@ -6,6 +6,8 @@
 #include "frontend/plugin/region/tokens.h"
 #include "frontend/plugin/region/variables.h"
 
+#include <clang/AST/Expr.h>
+
 namespace mdh::frontend {
 
 class LoopHooks {

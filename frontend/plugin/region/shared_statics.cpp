@@ -5,6 +5,7 @@
 #include "frontend/plugin/region/variables.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Expr.h>
 
 namespace mdh::frontend {
 namespace {

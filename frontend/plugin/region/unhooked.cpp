@@ -3,6 +3,7 @@
 #include "frontend/plugin/region/library_calls.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtOpenMP.h>
 
 namespace mdh::frontend {

@@ -3,6 +3,7 @@
 #include "frontend/translate/ast_walk.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
 
 namespace mdh::frontend {
 
