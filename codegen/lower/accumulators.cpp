@@ -24,7 +24,8 @@ Values Accumulators::at(const Tiling& tiling, std::size_t reduction, const Point
   return elementsOf(arrays[reduction], tiling.subscriptsOf(point, axes));
 }
 
-Block Accumulators::updatedBy(const Tiling& tiling, const Block& function, const Point& point) const {
+Block Accumulators::updatedBy(const Tiling& tiling, const Block& function, const Point& point,
+                              const Merge& merge) const {
   const std::vector<Reduction>& reductions = tiling.form.reductions;
   return replaceStmts(function, [&](const ir::Stmt& stmt) -> std::optional<Block> {
     const auto* update = stmt.as<ir::Update>();
@@ -32,7 +33,7 @@ Block Accumulators::updatedBy(const Tiling& tiling, const Block& function, const
       return std::nullopt;
     const auto reduction = std::ranges::find_if(
         reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
-    return mergeInto(*reduction, at(tiling, reduction - reductions.begin(), point), termsOf(*update));
+    return merge(*reduction, at(tiling, reduction - reductions.begin(), point), termsOf(*update));
   });
 }
 

@@ -15,8 +15,10 @@ struct Accumulators {
                                const Filter& keeps = {});
   Values at(const Tiling& tiling, std::size_t reduction, const Point& point) const;
   ir::Substitution results(const Tiling& tiling, const Point& point) const; ///< A register for each component.
+  using Merge = std::function<Block(const Reduction& reduction, const Values& sofar, const Values& next)>;
   /// The function with its updates going to these registers, and `finish` reading them.
-  Block updatedBy(const Tiling& tiling, const Block& function, const Point& point) const;
+  Block updatedBy(const Tiling& tiling, const Block& function, const Point& point,
+                  const Merge& merge = mergeInto) const;
   Block finished(const Tiling& tiling, const Point& point) const;
   /// These, and the other's for the reductions that are left out here.
   Accumulators completedBy(const Accumulators& other) const;

@@ -71,17 +71,9 @@ public:
     const Block code = form_.finish.inlined();
     if (tiling_.shrunk.empty() || !tiling_.hasLanesOn(axes_) || !endsInOneStore(code))
       return each(ranges, totals, &Delivery::finish, true);
-    const Store& last = *code.back().as<Store>();
-    Block block;
-    const Buffer values = tiling_.allocateRegisters(last.buffer->name + "_new", last.value.type(), axes_, block);
-    append(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
-      Block compute = code;
-      compute.back() = Store{values, tiling_.subscriptsOf(point, axes_), last.value};
+    return tiling_.forEachPointStoringLast(axes_, ranges, code, "_new", [&](const Block& compute, const Point& point) {
       return substitute(compute, totals.results(tiling_, point));
-    }));
-    return joined(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
-      return Block{Store{last.buffer, last.subscripts, load(values, tiling_.subscriptsOf(point, axes_))}};
-    }));
+    });
   }
   Block inLoop(const Ranges& ranges, const Accumulators& spilled) const {
     const Ranges edges = withEdge(ranges, axes_, Edge::Skip);

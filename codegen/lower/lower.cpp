@@ -152,12 +152,7 @@ private:
       return joined(block, registerTile(depth, ranges));
     Spill spill(tiling_, progress_);
     const Block tiles = withFittedTile(tiling_, ranges, runAxis(ranges), [&](const Ranges& fitted) {
-      Block tile;
-      accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", tile);
-      append(tile, resetAccumulators(tiling_, accumulators_));
-      if (schedule_.prefetches)
-        append(tile, prefetches(depth, fitted));
-      append(tile, loop(depth, fitted));
+      Block tile = accumulated(depth, fitted);
       const Accumulators totals = combineInGroup(tiling_, accumulators_, tile);
       return joined(tile, spill.deliverOrTake(fitted, totals));
     });
@@ -178,7 +173,8 @@ private:
     return mayRun ? std::optional(axis) : std::nullopt;
   }
 
-  Block registerTile(std::size_t depth, const Ranges& ranges) {
+  /// Declares the accumulators, and runs all loops inside them.
+  Block accumulated(std::size_t depth, const Ranges& ranges) {
     Block block;
     accumulators_ = Accumulators::allocate(tiling_, tiling_.allAxes(), "_acc", block);
     const bool scans = tiling_.form.scanLevels() > 0;
@@ -187,14 +183,19 @@ private:
     if (schedule_.prefetches)
       append(block, prefetches(depth, ranges));
     append(block, loop(depth, ranges));
+    return block;
+  }
+
+  Block registerTile(std::size_t depth, const Ranges& ranges) {
+    Block block = accumulated(depth, ranges);
     if (!tiling_.form.scatters.empty())
       return block;
     const Accumulators totals = combineInGroup(tiling_, accumulators_, block);
     append(block, deliver(tiling_, ranges, totals, progress_));
     // The next tile combines in the same local memory. Also, PoCL 3.1 sends all items the first one's way if a branch
     // leads from the last barrier to the kernel's end.
-    if (scans && !isNumber(isLeader(tiling_), 1)) // All start the next tile from what the leader has kept.
-      block.push_back(globalBarrier());
+    if (tiling_.form.scanLevels() > 0 && !isNumber(isLeader(tiling_), 1))
+      block.push_back(globalBarrier()); // All start the next tile from what the leader has kept.
     else if (tiling_.machine.hasItems && !tiling_.kernel.locals.empty())
       block.push_back(barrier());
     return block;

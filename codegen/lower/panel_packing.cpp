@@ -5,7 +5,6 @@
 #include "codegen/schedule/accesses.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace mdh::codegen {
 
@@ -192,11 +191,7 @@ Block Panel::copyAlone(const Ranges& ranges) const {
           block);
   append(block,
          isTransposed ? copyTransposed(ranges, places, positions) : copyFastAxis(ranges, places, positions[fast]));
-  for (For& loop : std::views::reverse(loops)) {
-    loop.body = std::move(block);
-    block = {std::move(loop)};
-  }
-  return block;
+  return nested(std::move(loops), std::move(block));
 }
 
 } // namespace mdh::codegen

@@ -199,20 +199,14 @@ private:
       for (std::size_t component = 0; form_.reductions[at].scanLevel > 0 && component < into.arrays[at].size();
            ++component)
         running[form_.reductions[at].components[component]] = into.at(tiling_, at, point)[component];
-    const Block lowered = replaceStmts(block, [&](const Stmt& stmt) -> std::optional<Block> {
-      const auto* update = stmt.as<Update>();
-      if (!update)
-        return std::nullopt;
-      auto reduction = std::ranges::find_if(
-          form_.reductions, [&](const Reduction& each) { return each.components.front() == update->result; });
-      Values next = termsOf(*update);
-      const Values sofar = into.at(tiling_, reduction - form_.reductions.begin(), point);
-      next[0] = schedule_.unit ? onMultipliers(next[0]) : next[0];
-      if (const Expr sum = schedule_.chainsProducts ? asSumOfProducts(next[0], block) : Expr();
-          sum && !reduction->user && reduction->op == Combine::Add)
-        return storeAll(sofar, {withOperands(sum, {sofar[0] + sum.operand(0), sum.operand(1)})});
-      return merge(*reduction, sofar, std::move(next));
-    });
+    const Block lowered =
+        into.updatedBy(tiling_, block, point, [&](const Reduction& reduction, const Values& sofar, Values next) {
+          next[0] = schedule_.unit ? onMultipliers(next[0]) : next[0];
+          if (const Expr sum = schedule_.chainsProducts ? asSumOfProducts(next[0], block) : Expr();
+              sum && !reduction.user && reduction.op == Combine::Add)
+            return storeAll(sofar, {withOperands(sum, {sofar[0] + sum.operand(0), sum.operand(1)})});
+          return merge(reduction, sofar, std::move(next));
+        });
     return running.empty() ? lowered : substitute(lowered, running);
   }
 

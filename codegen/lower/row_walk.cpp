@@ -13,7 +13,6 @@
 #include "ir/polynomial.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace mdh::codegen {
 namespace {
@@ -212,14 +211,6 @@ private:
     return nested(std::move(loops), schedule_.streams ? withStreams(body, number(0)) : body);
   }
 
-  static Block nested(std::vector<For> loops, Block body) {
-    for (For& loop : std::views::reverse(loops)) {
-      loop.body = std::move(body);
-      body = {std::move(loop)};
-    }
-    return body;
-  }
-
   Block tile(const Ranges& ranges, const Block& function, std::vector<For> window) {
     if (form_.reductions.empty() && tiling_.axesWhere(true).empty() && form_.finish.block.empty())
       return storingLast(ranges, function);
@@ -240,16 +231,8 @@ private:
         usesAny(element, declaredIn(function)) || std::ranges::any_of(last->subscripts, readsMemory) ||
         structSizeOf(element, Variance({}, {dimensionOf(along_).index}, {}))) // Its members are stored together.
       return tiling_.forEachPoint(axes_, ranges, [&](const Point&) { return function; });
-    Block block;
-    const Buffer values = tiling_.allocateRegisters(last->buffer->name + "_next", element.type(), axes_, block);
-    append(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
-      Block kept = function;
-      kept.back() = Store{values, tiling_.subscriptsOf(point, axes_), last->value};
-      return kept;
-    }));
-    return joined(block, tiling_.forEachPoint(axes_, ranges, [&](const Point& point) {
-      return Block{storeTo(element, load(values, tiling_.subscriptsOf(point, axes_)))};
-    }));
+    return tiling_.forEachPointStoringLast(axes_, ranges, function, "_next",
+                                           [](const Block& compute, const Point&) { return compute; });
   }
 
   /// What the interior loads, or stores, in whole vectors. Of a window it is the last tap.

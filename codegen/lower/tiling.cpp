@@ -184,6 +184,22 @@ Block Tiling::forEachPoint(const Axes& axes, const Ranges& ranges, const std::fu
   });
 }
 
+Block Tiling::forEachPointStoringLast(const Axes& axes, const Ranges& ranges, const Block& function,
+                                      std::string_view suffix,
+                                      const std::function<Block(const Block&, const Point&)>& adapt) {
+  const Store& last = *function.back().as<Store>();
+  Block block;
+  const Buffer values = allocateRegisters(last.buffer->name + std::string(suffix), last.value.type(), axes, block);
+  append(block, forEachPoint(axes, ranges, [&](const Point& point) {
+           Block compute = function;
+           compute.back() = Store{values, subscriptsOf(point, axes), last.value};
+           return adapt(compute, point);
+         }));
+  return joined(block, forEachPoint(axes, ranges, [&](const Point& point) {
+                  return Block{Store{last.buffer, last.subscripts, load(values, subscriptsOf(point, axes))}};
+                }));
+}
+
 Expr Tiling::isWhole(const Axes& axes, const Ranges& ranges) const {
   Expr whole = boolConstant(true);
   for (std::size_t axis : axes)
@@ -212,6 +228,14 @@ Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge) {
     if (!ranges[axis].isFitted)
       ranges[axis].edge = edge;
   return ranges;
+}
+
+Block nested(std::vector<For> loops, Block body) {
+  for (For& loop : std::views::reverse(loops)) {
+    loop.body = std::move(body);
+    body = {std::move(loop)};
+  }
+  return body;
 }
 
 } // namespace mdh::codegen

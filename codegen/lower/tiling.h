@@ -73,6 +73,10 @@ struct Tiling {
   /// no ranges.
   Block forEachPoint(const Axes& axes, const Ranges& ranges, const std::function<Block(const Point&)>& body,
                      bool unrolled = true) const;
+  /// Like `forEachPoint`, for a function that ends in a store: all points compute their values, in registers whose name
+  /// ends in `suffix`, before the first stores its own. `adapt` fits the computing part to a point.
+  Block forEachPointStoringLast(const Axes& axes, const Ranges& ranges, const Block& function, std::string_view suffix,
+                                const std::function<Block(const Block&, const Point&)>& adapt);
   /// Runs a block for each register of `axes`, and leaves the lanes to it.
   Block forEachRegister(const Axes& axes, const std::function<Block(const Point&)>& body) const;
 
@@ -87,6 +91,8 @@ Range narrowed(const Tiling& tiling, const Ranges& ranges, std::size_t axis, con
 Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first);
 
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
+/// The loops, outermost first, around the body.
+Block nested(std::vector<ir::For> loops, Block body);
 
 inline ir::Stmt barrier() { return ir::Effect{ir::Effect::Kind::Barrier}; }
 inline ir::Stmt globalBarrier() { return ir::Effect{ir::Effect::Kind::Barrier, {ir::boolConstant(true)}}; }
