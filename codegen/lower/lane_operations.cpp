@@ -1,11 +1,11 @@
 #include "codegen/lower/lane_operations.h"
 
+#include "codegen/schedule/machine.h"
+
 namespace mdh::codegen {
 namespace {
 
 using namespace ir;
-
-constexpr std::int64_t mostLanes = 16;
 
 Expr inEachLane(const Expr& value) { return splat(cast(Scalar::I32, value)); }
 Expr like(const Expr& vector, std::int64_t value) { return splat(intConstant(vector.type().scalar, value)); }

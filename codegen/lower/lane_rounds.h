@@ -1,7 +1,8 @@
 // Exchanges between the lanes of vectors, in one round for each bit of a lane's number.
 #pragma once
 
-#include "codegen/schedule/arithmetic.h"
+#include "codegen/lower/lane_operations.h"
+#include "codegen/schedule/machine.h"
 
 #include <functional>
 
@@ -10,12 +11,11 @@ namespace mdh::codegen {
 /// `round` gets the bit, and the mask of the lanes that have it.
 inline Block forEachLaneBit(const Expr& width,
                             const std::function<ir::Stmt(const Expr& bit, const Expr& hasBit)>& round) {
-  constexpr std::int64_t mostLanes = 16;
   Block block;
   for (std::int64_t bit = 1; bit < mostLanes; bit *= 2) {
     const Var lane = indexVar("lane"), mask = ir::makeVar("has_bit", {ir::Scalar::Bool, true});
-    const ir::Effect mark{ir::Effect::Kind::SetLane, {mask, lane, isSet(binary(ir::Op::And, lane, number(bit)))}};
-    const Expr none(ir::Primitive::Splat, mask->type, {ir::boolConstant(false)});
+    const ir::Stmt mark = setLane(mask, lane, isSet(binary(ir::Op::And, lane, number(bit))));
+    const Expr none = splat(ir::boolConstant(false));
     append(block, branch(less(number(bit), width),
                          {ir::Declare{mask, none}, countTo(lane, width, {mark}, true), round(number(bit), mask)}));
   }

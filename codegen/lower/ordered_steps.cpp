@@ -3,6 +3,7 @@
 // terms read another takes one more walk. A user's reduction needs only the last one, and an exchange after it.
 #include "codegen/lower/ordered_steps.h"
 
+#include "codegen/lower/prefetches.h"
 #include "codegen/lower/prefixes.h"
 #include "ir/slice.h"
 

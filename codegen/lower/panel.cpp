@@ -86,7 +86,6 @@ Expr Panel::read(const Ranges& ranges, const Point& point) const {
 }
 
 Block Panel::prefetchNext(const Ranges& ranges, std::size_t ahead, std::size_t paced) const {
-  constexpr std::int64_t lineBytes = 64;
   const Schedule& schedule = tiling_->schedule;
   const Expr& source = loads_.front();
   const Axes reduced = tiling_->axesWhere(true);

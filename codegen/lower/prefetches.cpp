@@ -30,6 +30,20 @@ std::vector<Expr> elementsOfResults(const Form& form) {
   return elements;
 }
 
+/// At the start of the ranges, the operands' elements that move with all of these axes.
+Block prefetchOperands(const Tiling& tiling, const Ranges& ranges, const Axes& moving) {
+  Block block;
+  for (std::size_t axis : tiling.allAxes())
+    tiling.bindDimensions(axis, ranges[axis].begin, block);
+  for (const Operand& operand : tiling.form.body.operands)
+    for (const Expr& element : loadsIn(operand.value))
+      if (const Axes used = axesUsedBy(element, tiling.schedule, tiling.form);
+          std::ranges::all_of(element.operands(), isSpeculatable) &&
+          std::ranges::all_of(moving, [&](std::size_t axis) { return contains(used, axis); }))
+        block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
+  return block;
+}
+
 } // namespace
 
 Block prefetchOutputs(const Tiling& tiling, const Ranges& ranges) {
@@ -54,7 +68,6 @@ Block prefetchNextStep(const Tiling& tiling, Ranges ranges) {
   const Axes reduced = tiling.axesWhere(true);
   if (!schedule.lanesAhead || !lanes || !rows || reduced.size() != 1)
     return {};
-  Block block;
   const Range& share = tiling.share[*lanes];
   const Expr next = ranges[*lanes].begin + schedule.lanesAhead;
   const Expr wraps = lessEqual(share.end, next), registers = schedule.sizeOf(*lanes, Layer::Registers);
@@ -63,16 +76,16 @@ Block prefetchNextStep(const Tiling& tiling, Ranges ranges) {
   ranges[*lanes].begin =
       select(wraps, share.begin + (next - share.end), next) + (pair + turn) * schedule.sizeOf(*lanes, Layer::Lanes);
   ranges[reduced[0]].begin = ranges[reduced[0]].begin + select(wraps, schedule.tileOf(reduced[0]), number(0));
-  for (std::size_t axis : tiling.allAxes())
-    tiling.bindDimensions(axis, ranges[axis].begin, block);
-  for (const Operand& operand : tiling.form.body.operands)
-    for (const Expr& element : loadsIn(operand.value))
-      if (const Axes used = axesUsedBy(element, schedule, tiling.form);
-          std::ranges::all_of(element.operands(), isSpeculatable) && contains(used, *lanes) &&
-          contains(used, reduced[0]))
-        block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
+  Block block = prefetchOperands(tiling, ranges, {*lanes, reduced[0]});
   return branch(equal(tiling.registersOf(*lanes), registers),
                 {For{pair, number(0), registers, number(2), std::move(block), true}});
+}
+
+Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first) {
+  if (!tiling.schedule.readAhead)
+    return {};
+  ranges[along].begin = first + tiling.schedule.readAhead;
+  return prefetchOperands(tiling, ranges, {along});
 }
 
 } // namespace mdh::codegen

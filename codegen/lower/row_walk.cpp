@@ -4,7 +4,6 @@
 #include "codegen/lower/row_walk.h"
 
 #include "codegen/lower/accumulators.h"
-#include "codegen/lower/shrinking.h"
 #include "codegen/lower/struct_accesses.h"
 #include "codegen/schedule/accesses.h"
 #include "codegen/schedule/dense_rows.h"
@@ -19,7 +18,7 @@ namespace {
 
 using namespace ir;
 
-constexpr std::int64_t lineBytes = 64, mostUnrolledOperations = 256, fewestAlignedVectors = 8;
+constexpr std::int64_t mostUnrolledOperations = 256, fewestAlignedVectors = 8;
 constexpr std::size_t mostPrefetches = 8;
 
 /// A window that is a loop of the function shares its loads like any other, once it is unrolled.

@@ -122,6 +122,4 @@ bool picksOneTrip(const For& loop) {
          pick->condition.operand(0) == loop.var;
 }
 
-Expr opaque(const Expr& index) { return {Primitive::Opaque, Scalar::Index, {index}}; }
-
 } // namespace mdh::codegen

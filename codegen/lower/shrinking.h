@@ -18,7 +18,4 @@ Block withFittedTile(Tiling& tiling, const Ranges& ranges, std::optional<std::si
 /// since the trips of the loops inside depend on the counter, and compilers unroll from the inside.
 bool picksOneTrip(const ir::For& loop);
 
-/// The same index, hidden from the C compiler.
-Expr opaque(const Expr& index);
-
 } // namespace mdh::codegen

@@ -54,12 +54,12 @@ std::optional<StructStore> structStoreFrom(Block::const_iterator first, Block::c
 
 } // namespace
 
-bool hasDenseRows(const Buffer& buffer) {
+bool hasUnitStride(const Buffer& buffer) {
   return buffer->memory == Memory::Argument && !buffer->strides.empty() && isNumber(buffer->strides.back(), 1);
 }
 
 std::optional<std::int64_t> structSizeOf(const Expr& element, const Variance& variance) {
-  if (!hasDenseRows(element.as<Load>()->buffer) || std::ranges::any_of(element.operands(), readsMemory))
+  if (!hasUnitStride(element.as<Load>()->buffer) || std::ranges::any_of(element.operands(), readsMemory))
     return std::nullopt;
   const std::int64_t stride = variance.strideOf(element).value_or(0);
   return stride >= 2 && stride <= largestStruct ? std::optional(stride) : std::nullopt;

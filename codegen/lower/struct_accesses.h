@@ -11,7 +11,7 @@ namespace mdh::codegen {
 std::optional<std::int64_t> structSizeOf(const Expr& element, const Variance& variance);
 /// The element so many places further on. Needs a `structSizeOf`, or a stride of minus one.
 Expr elementAfter(const Expr& element, const Expr& places);
-bool hasDenseRows(const Buffer& buffer);
+bool hasUnitStride(const Buffer& buffer); ///< Whether it is the user's, and contiguous in its last subscript.
 
 /// The loads that every lane makes if it enters the block.
 std::vector<Expr> certainLoadsIn(const Block& block);

@@ -2,7 +2,6 @@
 
 #include "codegen/lower/dead_code.h"
 #include "codegen/lower/jam.h"
-#include "codegen/schedule/accesses.h"
 
 #include <algorithm>
 #include <numeric>
@@ -206,21 +205,6 @@ Expr Tiling::isWhole(const Axes& axes, const Ranges& ranges) const {
     if (!isNumber(schedule.stepOf(axis), 1) && !ranges[axis].isFitted)
       whole = both(whole, lessEqual(ranges[axis].begin + schedule.stepOf(axis), ranges[axis].end));
   return whole;
-}
-
-Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first) {
-  if (!tiling.schedule.readAhead)
-    return {};
-  ranges[along].begin = first + tiling.schedule.readAhead;
-  Block block;
-  for (std::size_t axis : tiling.allAxes())
-    tiling.bindDimensions(axis, ranges[axis].begin, block);
-  for (const Operand& operand : tiling.form.body.operands)
-    for (const Expr& element : loadsIn(operand.value))
-      if (std::ranges::all_of(element.operands(), isSpeculatable) &&
-          contains(axesUsedBy(element, tiling.schedule, tiling.form), along))
-        block.emplace_back(Effect{Effect::Kind::Prefetch, {element}});
-  return block;
 }
 
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge) {

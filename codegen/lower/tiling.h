@@ -87,13 +87,12 @@ struct Tiling {
 /// The range of an axis without the strides that lie wholly outside a triangle. It may keep some that do.
 Range narrowed(const Tiling& tiling, const Ranges& ranges, std::size_t axis, const Expr& stride, Block& block);
 
-/// Prefetches the operands for the step of an axis that starts at `first`, if the schedule asks for it.
-Block readAhead(const Tiling& tiling, Ranges ranges, std::size_t along, const Expr& first);
-
 Ranges withEdge(Ranges ranges, const Axes& axes, Edge edge);
 /// The loops, outermost first, around the body.
 Block nested(std::vector<ir::For> loops, Block body);
 
+/// The same index, hidden from the C compiler.
+inline Expr opaque(const Expr& index) { return {ir::Primitive::Opaque, ir::Scalar::Index, {index}}; }
 inline ir::Stmt barrier() { return ir::Effect{ir::Effect::Kind::Barrier}; }
 inline ir::Stmt globalBarrier() { return ir::Effect{ir::Effect::Kind::Barrier, {ir::boolConstant(true)}}; }
 

@@ -128,7 +128,7 @@ bool VectorBuilder::isWorthShuffling(const Expr& element) const {
   if (lanes_.count || usesAny(element, assigned_))
     return false;
   if (variance_.strideOf(element) == -1)
-    return hasDenseRows(element.as<Load>()->buffer);
+    return hasUnitStride(element.as<Load>()->buffer);
   const std::optional<std::int64_t> size = structSizeOf(element, variance_);
   if (!size)
     return false;
@@ -304,7 +304,7 @@ void VectorBuilder::store(const Store& stmt) {
     storeContiguous(element, value);
     return;
   }
-  if (hasAllLanes() && variance_.strideOf(element) == -1 && hasDenseRows(stmt.buffer)) {
+  if (hasAllLanes() && variance_.strideOf(element) == -1 && hasUnitStride(stmt.buffer)) {
     const Expr last = lanes_.width - number(1);
     emit(Effect{Effect::Kind::VectorStore,
                 {elementAfter(element, number(0) - last), permute(value, value, last, last)}});

@@ -1,5 +1,6 @@
 #include "codegen/print/atf_directives.h"
 
+#include "codegen/schedule/questions.h"
 #include "ir/walk.h"
 
 #include <algorithm>
@@ -7,17 +8,8 @@
 namespace mdh::codegen {
 namespace {
 
-using Numbers = std::set<std::int64_t>;
-
 constexpr std::int64_t mostItems = 1024, mostRegisters = 64;
 constexpr std::int64_t mostLocalBytes = 48 << 10; // What CUDA allows for arrays of a fixed size.
-
-Numbers powersOfTwo(std::int64_t lowest, std::int64_t highest) {
-  Numbers powers;
-  for (std::int64_t power = lowest; power <= highest; power *= 2)
-    powers.insert(power);
-  return powers;
-}
 
 Numbers sizesOn(Layer layer) {
   if (layer == Layer::Registers)
@@ -47,8 +39,8 @@ Numbers valuesWorthTrying(const Var& macro, const Schedule& schedule) {
   return {};
 }
 
-Numbers defaultsOf(const Expr& expr, const Schedule& schedule) {
-  Numbers values;
+std::set<std::int64_t> defaultsOf(const Expr& expr, const Schedule& schedule) {
+  std::set<std::int64_t> values;
   for (std::int64_t width : vectorWidths)
     values.insert(defaultValue(expr, schedule, width));
   return values;
@@ -64,7 +56,7 @@ std::string defaultTextOf(const Var& macro, const Schedule& schedule) {
 }
 
 void addConjuncts(const Expr& condition, std::vector<Expr>& conjuncts) {
-  if (condition.as<ir::Op>() && *condition.as<ir::Op>() == ir::Op::And) {
+  if (condition.is(ir::Op::And)) {
     for (const Expr& operand : condition.operands())
       addConjuncts(operand, conjuncts);
   } else if (std::ranges::find(conjuncts, condition) == conjuncts.end()) {
@@ -109,8 +101,9 @@ void printAtfParameters(const Schedule& schedule, const Form& form, const Expr& 
       continue;
     const Var& macro = parameter.var;
     later.erase(macro);
-    Numbers values = valuesWorthTrying(macro, schedule);
-    values.merge(defaultsOf(macro, schedule));
+    std::set<std::int64_t> values = defaultsOf(macro, schedule);
+    for (const std::int64_t value : valuesWorthTrying(macro, schedule))
+      values.insert(value);
 
     // A condition on this macro alone shortens its range, and needs no text.
     Expr constraint = ir::boolConstant(true);

@@ -130,8 +130,8 @@ private:
         ask_.word("VECTOR_AXIS", joined({std::string(Vocabulary::none)}, wordsFor(axes)), 0, advice);
     if (chosen == 0)
       return;
-    const std::int64_t native = std::clamp<std::int64_t>(situation_.vectorBytes / schedule_.laneBytes, 2, 16);
-    const std::int64_t lanes = ask_.number("LANES", powersOfTwo(2, 16), native, 0, {.weight = 0.25});
+    const std::int64_t native = std::clamp<std::int64_t>(situation_.vectorBytes / schedule_.laneBytes, 2, mostLanes);
+    const std::int64_t lanes = ask_.number("LANES", powersOfTwo(2, mostLanes), native, 0, {.weight = 0.25});
     builder_.lanes(axes[chosen - 1]);
     schedule_.parameters.back().value = number(lanes);
     cuts_[axes[chosen - 1]].step = lanes;

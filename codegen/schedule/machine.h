@@ -21,7 +21,8 @@ inline constexpr Machine cpuMachine{.name = "cpu", .hasLanes = true}; ///< OpenC
 inline constexpr Machine gpuMachine{.name = "gpu", .hasItems = true};
 inline constexpr Machine cudaMachine{.name = "cuda", .hasItems = true, .hasShuffles = true};
 
-constexpr std::int64_t warpSize = 32;
+constexpr std::int64_t warpSize = 32, mostLanes = 16;
+constexpr std::int64_t lineBytes = 64;                          ///< Of a CPU's caches.
 constexpr std::int64_t localAlignment = 64;                     ///< Of each array in local memory, in bytes.
 constexpr std::array<std::int64_t, 3> vectorWidths{16, 32, 64}; ///< In bytes.
 

@@ -273,7 +273,7 @@ std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form
               "a private tile that shrinks has at most 16 registers along an axis");
   }
   if (const Expr lanes = schedule.laneAxis() ? schedule.totalOf(Layer::Lanes) : schedule.loopLanes)
-    require(both(isPowerOfTwo(lanes), both(less(number(1), lanes), lessEqual(lanes, number(16)))),
+    require(both(isPowerOfTwo(lanes), both(less(number(1), lanes), lessEqual(lanes, number(mostLanes)))),
             "there must be 2, 4, 8 or 16 lanes");
   if (schedule.shuffles)
     require(equal(schedule.totalOf(Layer::Items), number(warpSize)), "the items must make one warp of 32");
