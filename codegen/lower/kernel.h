@@ -24,6 +24,8 @@ Expr partsOf(const Schedule& schedule);
 Expr copiesPerPart(const Schedule& schedule); ///< Of the bins, in scratch.
 /// The value of `Form::parts`.
 Expr keptPartsOf(const Form& form, const Schedule& schedule);
+/// How many sequential loops stand outside the accumulators.
+std::size_t accumulatorDepth(const Schedule& schedule);
 /// Whether the tiles of a reduced axis stand outside the accumulators.
 bool combinesInMemory(const Schedule& schedule, std::size_t axis);
 /// Whether a launch keeps unfinished values in the form's partials.

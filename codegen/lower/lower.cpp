@@ -15,15 +15,6 @@ namespace {
 
 using namespace ir;
 
-/// How many sequential loops stand outside the accumulators.
-std::size_t accumulatorDepth(const Schedule& schedule) {
-  const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
-  std::size_t depth = loops.size();
-  while (depth > 0 && schedule.axes[loops[depth - 1].axis].reduced)
-    --depth;
-  return depth;
-}
-
 class Lowering {
 public:
   Lowering(const Form& form, const Schedule& schedule, const Machine& machine)
@@ -303,46 +294,6 @@ private:
 Kernel lower(const Form& form, const Schedule& schedule, const Machine& machine) {
   verify(schedule, form, machine);
   return Lowering(withLoopsInLanes(form, schedule), schedule, machine).run();
-}
-
-Expr bytesOf(const Buffer& buffer) { return productOf(buffer->shape) * number(sizeOf(buffer->element.scalar)); }
-
-Expr partsOf(const Schedule& schedule) {
-  Expr parts = number(1);
-  for (const ScheduledLoop& loop : schedule.loops)
-    if (loop.layer == Layer::Groups && schedule.axes[loop.axis].reduced)
-      parts = parts * loop.size;
-  return parts;
-}
-
-Expr copiesPerPart(const Schedule& schedule) {
-  Expr copies = number(1);
-  for (const ScheduledLoop& loop : schedule.loops)
-    if (loop.layer == Layer::Registers && schedule.axes[loop.axis].reduced)
-      copies = copies * loop.size;
-  return schedule.binning.method == Binning::Method::Plain ? copies : number(1);
-}
-
-Expr keptPartsOf(const Form& form, const Schedule& schedule) {
-  if (form.scatters.empty())
-    return partsOf(schedule);
-  return schedule.binning.home == Binning::Home::Scratch ? partsOf(schedule) * copiesPerPart(schedule) : number(0);
-}
-
-bool combinesInMemory(const Schedule& schedule, std::size_t axis) {
-  const std::vector<ScheduledLoop> loops = schedule.sequentialLoops();
-  return schedule.axes[axis].reduced &&
-         std::ranges::count(std::span(loops).first(accumulatorDepth(schedule)), axis, &ScheduledLoop::axis) > 0;
-}
-
-Expr usesPartials(const Form& form, const Schedule& schedule) {
-  if (!form.scatters.empty())
-    return boolConstant(schedule.binning.home == Binning::Home::Scratch);
-  Expr used = less(number(1), partsOf(schedule));
-  for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
-    if (combinesInMemory(schedule, axis) && !form.foldsInPlace)
-      used = either(used, less(schedule.tileOf(axis), extentOf(schedule.axes[axis], form)));
-  return used;
 }
 
 } // namespace mdh::codegen

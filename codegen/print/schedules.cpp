@@ -34,7 +34,7 @@ public:
     std::size_t depth = 0;
     for (const ScheduledLoop& loop : schedule_.loops) {
       describe(loop);
-      if (loop.layer == Layer::Tiles || loop.layer == Layer::Steps)
+      if (loop.isSequential())
         describeCopies(++depth);
     }
     if (schedule_.loopLanes)

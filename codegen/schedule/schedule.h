@@ -44,6 +44,8 @@ struct ScheduledLoop {
   /// With `shrinks`: groups share out single registers. A point's place in a tile then depends on the number of groups,
   /// so the function must leave a compiler no choice of what to fuse.
   bool isGrain = false;
+
+  bool isSequential() const { return layer == Layer::Tiles || layer == Layer::Steps; }
 };
 
 /// A copy of the part of an operand that the enclosing tile needs, in local memory.
