@@ -3,7 +3,6 @@
 #include "codegen/schedule/profile.h"
 
 #include <algorithm>
-#include <cctype>
 
 namespace mdh::codegen {
 
@@ -151,6 +150,11 @@ void ScheduleBuilder::cacheInRegisters(std::size_t operand, bool enabled) {
                                                        "1: load " + name + " for the whole private tile first")});
 }
 
+void ScheduleBuilder::cacheAllInRegisters() {
+  for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
+    cacheInRegisters(operand);
+}
+
 void ScheduleBuilder::bin(Binning::Home home, Binning::Method method, std::int64_t capacity) {
   schedule.binning = {home, method};
   if (home == Binning::Home::Local)
@@ -163,6 +167,14 @@ void ScheduleBuilder::bin(Binning::Home home, Binning::Method method, std::int64
 void ScheduleBuilder::binRanges(const Expr& wanted) {
   schedule.binning.ranges =
       parameter(Binding::Argument, "RANGES", "", maxOf(wanted, number(1)), "ranges of bins, each with its own groups");
+}
+
+void ScheduleBuilder::prefetch(Binding binding, const Expr& distance, std::string_view unit) {
+  schedule.readAhead = parameter(binding, "AHEAD", "", distance, std::string(unit) + " prefetched");
+}
+
+void ScheduleBuilder::bypassCaches(const Expr& enabled) {
+  schedule.streams = parameter(Binding::Argument, "BYPASS", "", enabled, "1: store past the caches");
 }
 
 void ScheduleBuilder::prefetchLanes(const Expr& distance) {

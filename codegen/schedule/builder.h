@@ -39,8 +39,11 @@ public:
   void stage(std::size_t operand, std::size_t fastAxis, std::int64_t padding = 0, std::int64_t copyRun = 1,
              bool enabled = true);
   void cacheInRegisters(std::size_t operand, bool enabled = true);
+  void cacheAllInRegisters();
   void bin(Binning::Home home, Binning::Method method, std::int64_t capacity = 1);
   void binRanges(const Expr& wanted);
+  void prefetch(Binding binding, const Expr& distance, std::string_view unit = "positions"); ///< Sets `readAhead`.
+  void bypassCaches(const Expr& enabled);
   void prefetchLanes(const Expr& distance);
   void addByFma(const Expr& enabled);
 

@@ -328,11 +328,11 @@ private:
       schedule_.prefetches = ask_.flag("PREFETCH");
       const std::int64_t ahead = ask_.number("AHEAD", {0, 4, 16, 64, 256, 1024, 4096}, 0, mostGroups, {.weight = 0.5});
       if (ahead > 0)
-        schedule_.readAhead = builder_.parameter(Binding::Argument, "AHEAD", "", number(ahead), "positions prefetched");
+        builder_.prefetch(Binding::Argument, number(ahead));
     }
     chooseProductDetails();
     if (schedule_.laneAxis() && !form_.foldsInPlace && ask_.flag("BYPASS"))
-      schedule_.streams = builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
+      builder_.bypassCaches(number(1));
     if (schedule_.laneAxis() && advisor_.profile.onlyAdds && !reduced_.empty() && ask_.flag("ADD_BY_FMA"))
       builder_.addByFma(number(1));
   }
@@ -383,7 +383,7 @@ private:
     for (const std::int64_t extent : situation_.extents)
       operationsThen = operationsThen * number(extent);
     const Expr then = threadsFor(operationsThen, number(situation_.workers));
-    const Expr operations = form_.pointsWhere(false) * form_.pointsWhere(true) * number(advisor_.profile.operations);
+    const Expr operations = form_.points() * number(advisor_.profile.operations);
     return machine_.hasItems || made < asInteger(then) ? number(1)
                                                        : divideUp(threadsFor(operations, deviceFacts().workers), then);
   }

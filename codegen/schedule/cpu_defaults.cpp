@@ -17,7 +17,7 @@ public:
   using CpuFamily::CpuFamily;
 
   std::vector<Schedule> variants() const {
-    if (const auto schedule = role_ == Role::Main ? cpuLoopSchedule(form_, role_) : std::nullopt)
+    if (const auto schedule = role_ == Role::Main ? cpuLoopSchedule(form_) : std::nullopt)
       return {*schedule};
     ir::VarSet indices;
     if (profile_.contiguous)
@@ -27,7 +27,7 @@ public:
     if (!profile_.contiguous || role_ == Role::Recomposition || !canVectorize(form_.bodyWithOperators(), indices))
       return {scalar()};
     if (const auto& product = profile_.sharedWeights ? profile_.sharedWeights : profile_.outerProduct)
-      return cpuProductSchedules(form_, role_, *product);
+      return cpuProductSchedules(form_, *product);
     if (form_.dimensions[*profile_.contiguous].reduced)
       return joined(role_ == Role::Main ? cpuShortRowSchedules(form_) : std::vector<Schedule>(),
                     {alongRows(form_.isOrdered() ? profile_.reduced.back() : *profile_.contiguous)});
@@ -53,18 +53,15 @@ private:
   void streamScan(ScheduleBuilder& builder, std::size_t lanes, const Expr& parts) const {
     // Parts run in turns of one for each thread. Fetching the next turn's part overlaps its reads with these writes.
     const Expr nextTurn = form_.pointsWhere(true) / parts * deviceFacts().workers;
-    builder.schedule.readAhead = builder.parameter(
-        Binding::Argument, "AHEAD", "", select(less(number(1), parts), nextTurn, number(512)), "positions prefetched");
+    builder.prefetch(Binding::Argument, select(less(number(1), parts), nextTurn, number(512)));
     const auto output = std::ranges::find_if(profile_.accesses, &Access::isStore);
     if (std::ranges::count_if(profile_.accesses, &Access::isStore) != 1 || !output->isUnit(lanes) ||
         std::ranges::count(profile_.accesses, output->buffer, &Access::buffer) != 1)
       return;
-    const Expr bytes =
-        form_.pointsWhere(false) * form_.pointsWhere(true) * number(sizeOf(output->buffer->element.scalar));
+    const Expr bytes = form_.points() * number(sizeOf(output->buffer->element.scalar));
     const Expr pays =
         both(lessEqual(number(streamedBytes), bytes), lessEqual(number(1024), form_.dimensions[lanes].extent));
-    builder.schedule.streams =
-        builder.parameter(Binding::Argument, "BYPASS", "", cast(ir::Scalar::Index, pays), "1: store past the caches");
+    builder.bypassCaches(cast(ir::Scalar::Index, pays));
   }
 
   /// Lanes on a reduced dimension: dot products, and matrix-vector products that share the vector between rows.

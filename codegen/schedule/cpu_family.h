@@ -23,7 +23,7 @@ protected:
   static constexpr std::int64_t streamedBytes = 32 << 20; ///< Such an output leaves the caches before anyone reads it.
   static constexpr std::int64_t panelDepth = 256;         ///< Long enough to hide a register tile's loads and stores.
 
-  Expr operations() const { return form_.pointsWhere(false) * form_.pointsWhere(true) * number(profile_.operations); }
+  Expr operations() const { return form_.points() * number(profile_.operations); }
   Expr threads() const { return threadsFor(operations(), deviceFacts().workers); }
   /// Several groups for each thread even out unequal points and slow cores.
   Expr groupsForBalance() const {
@@ -65,6 +65,6 @@ protected:
   Role role_;
 };
 
-std::vector<Schedule> cpuProductSchedules(const Form& form, Role role, const OuterProduct& product);
+std::vector<Schedule> cpuProductSchedules(const Form& form, const OuterProduct& product);
 
 } // namespace mdh::codegen

@@ -22,8 +22,8 @@ constexpr std::int64_t streamedRowBytes =
 
 class CpuMaps : CpuFamily {
 public:
-  CpuMaps(const Form& form, Role role)
-      : CpuFamily(form, role),
+  explicit CpuMaps(const Form& form)
+      : CpuFamily(form, Role::Main),
         accesses_(accessesOf(joined(form.body.inlined(), form.finish.inlined()), form.dimensions)) {}
 
   std::optional<Schedule> stencil(std::size_t lanes) const {
@@ -60,7 +60,8 @@ public:
     builder.spreadGroups(joined(sharedOut, {inner}), groupsFor(operations()));
     builder.schedule.walksRows = true;
     const Expr bytes = form_.pointsWhere(false) * number(builder.schedule.laneBytes);
-    prefetch(builder, bytes, prefetchedBytes / builder.schedule.laneBytes, "positions prefetched");
+    builder.prefetch(Binding::Argument, select(less(deviceFacts().cacheBytes, bytes),
+                                               number(prefetchedBytes / builder.schedule.laneBytes), number(0)));
     stream(builder, bytes, rowBytes);
     return builder.finish();
   }
@@ -120,11 +121,11 @@ public:
     builder.spreadGroups(concatenated, divideUp(groupsFor(operations() / number(typicalTrips) * length), parts));
     const Expr rowBytes = length * number(builder.schedule.laneBytes), bytes = form_.pointsWhere(false) * rowBytes;
     if (reduced.empty()) {
-      builder.schedule.readAhead = builder.parameter(
-          Binding::Argument, "AHEAD", "",
+      builder.prefetch(
+          Binding::Argument,
           select(both(less(deviceFacts().cacheBytes, bytes), less(rowBytes * number(8), deviceFacts().cacheBytes)),
                  divideUp(number(prefetchedBytes), rowBytes), number(0)),
-          "rows prefetched");
+          "rows");
       stream(builder, bytes, rowBytes);
     }
     return builder.finish();
@@ -217,12 +218,6 @@ private:
     }
   }
 
-  static void prefetch(ScheduleBuilder& builder, const Expr& bytes, std::int64_t distance, std::string meaning) {
-    builder.schedule.readAhead = builder.parameter(
-        Binding::Argument, "AHEAD", "", select(less(deviceFacts().cacheBytes, bytes), number(distance), number(0)),
-        std::move(meaning));
-  }
-
   /// Only where there is one output, and the nest does not read it.
   void stream(ScheduleBuilder& builder, const Expr& bytes, const Expr& rowBytes) const {
     const auto output = std::ranges::find_if(accesses_, &Access::isStore);
@@ -231,8 +226,7 @@ private:
         }))
       return;
     const Expr pays = both(lessEqual(number(streamedBytes), bytes), lessEqual(number(streamedRowBytes), rowBytes));
-    builder.schedule.streams =
-        builder.parameter(Binding::Argument, "BYPASS", "", cast(Scalar::Index, pays), "1: store past the caches");
+    builder.bypassCaches(cast(Scalar::Index, pays));
   }
 
   std::vector<Access> accesses_; ///< All accesses, with those of `finish`.
@@ -240,14 +234,12 @@ private:
 
 } // namespace
 
-std::optional<Schedule> cpuStencilSchedule(const Form& form, std::size_t lanes) {
-  return CpuMaps(form, Role::Main).stencil(lanes);
-}
+std::optional<Schedule> cpuStencilSchedule(const Form& form, std::size_t lanes) { return CpuMaps(form).stencil(lanes); }
 
 std::optional<Schedule> cpuTransposingSchedule(const Form& form, std::size_t lanes) {
-  return CpuMaps(form, Role::Main).transposing(lanes);
+  return CpuMaps(form).transposing(lanes);
 }
 
-std::optional<Schedule> cpuLoopSchedule(const Form& form, Role role) { return CpuMaps(form, role).loopsInLanes(); }
+std::optional<Schedule> cpuLoopSchedule(const Form& form) { return CpuMaps(form).loopsInLanes(); }
 
 } // namespace mdh::codegen

@@ -15,6 +15,6 @@ std::optional<Schedule> cpuTransposingSchedule(const Form& form, std::size_t lan
 std::vector<Schedule> cpuShortRowSchedules(const Form& form);
 
 /// For a function whose own loops suit the lanes better than any dimension does. None for any other.
-std::optional<Schedule> cpuLoopSchedule(const Form& form, Role role);
+std::optional<Schedule> cpuLoopSchedule(const Form& form);
 
 } // namespace mdh::codegen

@@ -34,8 +34,8 @@ void fillTiles(ScheduleBuilder& builder, const std::vector<std::size_t>& axes, E
 
 class CpuProducts : CpuFamily {
 public:
-  CpuProducts(const Form& form, Role role, OuterProduct product)
-      : CpuFamily(form, role), shape_(form, profile_, std::move(product)) {}
+  CpuProducts(const Form& form, OuterProduct product)
+      : CpuFamily(form, Role::Main), shape_(form, profile_, std::move(product)) {}
 
   std::vector<Schedule> variants() const {
     std::vector<Schedule> variants;
@@ -48,8 +48,7 @@ public:
       variants.push_back(direct());
     if (fillsLanes && shape_.columns.size() > 1 && !swapsSides())
       variants.push_back(packed(Tile::Stacked));
-    variants.push_back(swapsSides() ? CpuProducts(form_, role_, shape_.swapped()).packed(Tile::Packed)
-                                    : packed(Tile::Packed));
+    variants.push_back(swapsSides() ? CpuProducts(form_, shape_.swapped()).packed(Tile::Packed) : packed(Tile::Packed));
     std::erase_if(variants, [](const Schedule& variant) { return isNumber(variant.when, 0); });
     const auto always = std::ranges::find_if(variants, [](const Schedule& each) { return isNumber(each.when, 1); });
     variants.erase(always + 1, variants.end());
@@ -124,7 +123,7 @@ private:
     Expr vectors = divideUp(builder.extent(axes.columns.back()), laneCount());
     for (std::size_t axis : joined(axes.batch, without(axes.columns, axes.columns.back())))
       vectors = vectors * builder.extent(axis);
-    const Expr rows = shape_.pointsOf(shape_.rows), terms = form_.pointsWhere(true);
+    const Expr rows = form_.pointsOf(shape_.rows), terms = form_.pointsWhere(true);
     const Expr fused = number((profile_.operations + 1) / 2);
     return crewFor(builder, vectors * (rows * terms * fused + (rows + terms) * number(fetchOperations)));
   }
@@ -219,7 +218,7 @@ private:
   }
 
   Expr columnBytes() const {
-    return form_.pointsWhere(true) * shape_.pointsOf(shape_.columns) * shape_.bytesOf(shape_.columnOperands);
+    return form_.pointsWhere(true) * form_.pointsOf(shape_.columns) * shape_.bytesOf(shape_.columnOperands);
   }
 
   Expr packingIsWasted() const {
@@ -231,7 +230,7 @@ private:
     }
     if (shape_.slide(shape_.columnOperands))
       return ir::boolConstant(true);
-    const Expr height = shape_.pointsOf(shape_.rows), width = shape_.pointsOf(shape_.columns);
+    const Expr height = form_.pointsOf(shape_.rows), width = form_.pointsOf(shape_.columns);
     const Expr liesLikePanel = either(lessEqual(columnBytes(), number(firstCacheBytes)),
                                       both(lessEqual(width, tileColumns()), lessEqual(columnBytes(), cacheRoom())));
     const Expr needsParts = both(lessEqual(height * width, number(1024)), lessEqual(number(2 * termsPerPart), terms));
@@ -249,7 +248,7 @@ private:
     // All rows take their turn while a step's columns are in the first-level cache, unless they then come from memory
     // in short pieces.
     const Expr terms = form_.pointsWhere(true);
-    const Expr height = shape_.pointsOf(shape_.rows), width = shape_.pointsOf(shape_.columns);
+    const Expr height = form_.pointsOf(shape_.rows), width = form_.pointsOf(shape_.columns);
     const Expr takesAllRows =
         either(either(lessEqual(height, number(fewRows)), lessEqual(width, tileColumns())),
                lessEqual(height * (width + terms) * number(builder.schedule.laneBytes), cacheRoom()));
@@ -265,7 +264,7 @@ private:
     for (std::size_t axis : joined({lanes, rows}, axes.terms))
       builder.steps(axis);
     if (axes.terms.size() == 1) {
-      const Expr isCached = lessEqual(columnBytes() * shape_.pointsOf(shape_.batch), cacheRoom());
+      const Expr isCached = lessEqual(columnBytes() * form_.pointsOf(shape_.batch), cacheRoom());
       builder.prefetchLanes(select(isCached, number(0), number(256 / builder.schedule.laneBytes)));
     }
     return builder.finish();
@@ -294,7 +293,7 @@ private:
     builder.lanes(terms);
     const Expr parts = splitTerms(builder, length);
     const Expr fetches = height * vectors * number(fetchOperations);
-    const Expr crew = crewFor(builder, shape_.pointsOf(shape_.batch) * (operations + fetches));
+    const Expr crew = crewFor(builder, form_.pointsOf(shape_.batch) * (operations + fetches));
     builder.groups(tall, shareEvenly(builder, batch, divideUp(crew, parts)));
     for (std::size_t axis : batch)
       builder.steps(axis);
@@ -313,8 +312,8 @@ private:
 
 } // namespace
 
-std::vector<Schedule> cpuProductSchedules(const Form& form, Role role, const OuterProduct& product) {
-  return CpuProducts(form, role, product).variants();
+std::vector<Schedule> cpuProductSchedules(const Form& form, const OuterProduct& product) {
+  return CpuProducts(form, product).variants();
 }
 
 } // namespace mdh::codegen

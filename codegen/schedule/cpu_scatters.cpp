@@ -54,10 +54,7 @@ public:
   }
 
 private:
-  Expr worthwhileParts() const {
-    return form_.pointsWhere(false) * form_.pointsWhere(true) * number(profile_.operations) /
-           number(operationsPerThread);
-  }
+  Expr worthwhileParts() const { return form_.points() * number(profile_.operations) / number(operationsPerThread); }
   Expr threads() const { return clamp(worthwhileParts(), number(1), deviceFacts().workers); }
 
   /// A power of two, which the usual numbers of threads share out evenly.
@@ -66,8 +63,7 @@ private:
     if (form_.isExact())
       return minOf(threads(), most);
     // Each copy is cleared and merged, so only bins that are very few get all that is affordable.
-    const Expr cheap =
-        form_.pointsWhere(false) * form_.pointsWhere(true) / (binCountOf(form_) * number(16 * copiesEach) + number(1));
+    const Expr cheap = form_.points() / (binCountOf(form_) * number(16 * copiesEach) + number(1));
     const Expr wanted =
         clamp(minOf(minOf(worthwhileParts(), most), maxOf(cheap, number(4))), number(1), number(mostParts));
     return binary(
@@ -95,7 +91,7 @@ private:
     for (std::size_t axis : joined(layout.concatenated, layout.reduced))
       builder.steps(axis, unrolls && axis == layout.reduced.back() ? 16 / registers : 1);
     if (unrolls)
-      builder.schedule.readAhead = builder.parameter(Binding::Macro, "AHEAD", "", number(512), "positions prefetched");
+      builder.prefetch(Binding::Macro, number(512));
     return layout;
   }
 

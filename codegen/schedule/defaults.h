@@ -12,7 +12,8 @@ namespace mdh::codegen {
 enum class Role : std::uint8_t { Main, Recomposition, Merge };
 
 /// A few variants, in the order in which `choose` tries them. The last applies to all sizes.
-/// On a CPU neither the variant nor the cuts of a reduced axis depend on the number of threads, so results repeat.
+/// On a CPU neither the variant nor the cuts of a reduced axis depend on the number of threads, unless the form is
+/// exact. So results repeat.
 std::vector<Schedule> cpuSchedules(const Form& form, Role role);
 std::vector<Schedule> gpuSchedules(const Form& form, const Machine& machine, Role role);
 inline std::vector<Schedule> defaultSchedules(const Form& form, const Machine& machine, Role role) {
@@ -24,7 +25,7 @@ Expr threadsFor(const Expr& operations, const Expr& workers); ///< How many are 
 /// The schedule with which a form of `totalsOf` follows that of its scan. Its groups cut the axes alike.
 Schedule scheduleOfTotals(const Form& totals, Schedule scan);
 
-/// What those two return for a form with scatters.
+/// What `cpuSchedules` and `gpuSchedules` return for a form with scatters.
 std::vector<Schedule> cpuScatterSchedules(const Form& form);
 std::vector<Schedule> gpuScatterSchedules(const Form& form);
 

@@ -197,11 +197,11 @@ std::vector<std::size_t> Form::dimensionsWhere(bool reduced) const {
   return found;
 }
 
-Expr Form::pointsWhere(bool reduced) const {
-  Expr points = number(1);
-  for (std::size_t at : dimensionsWhere(reduced))
-    points = points * dimensions[at].extent;
-  return points;
+Expr Form::pointsOf(const std::vector<std::size_t>& positions) const {
+  Expr count = number(1);
+  for (std::size_t at : positions)
+    count = count * dimensions[at].extent;
+  return count;
 }
 
 std::vector<Expr> Form::partialSubscripts(const Expr& part) const {

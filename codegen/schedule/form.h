@@ -39,7 +39,9 @@ struct Form {
   Block allCode() const;           ///< Likewise.
 
   std::vector<std::size_t> dimensionsWhere(bool reduced) const;
-  Expr pointsWhere(bool reduced) const;
+  Expr pointsOf(const std::vector<std::size_t>& positions) const; ///< Of the dimensions at these positions.
+  Expr pointsWhere(bool reduced) const { return pointsOf(dimensionsWhere(reduced)); }
+  Expr points() const { return pointsWhere(false) * pointsWhere(true); }
   std::vector<Expr> partialSubscripts(const Expr& part) const;
 };
 

@@ -47,12 +47,6 @@ public:
 
 private:
   Expr extent(std::size_t dimension) const { return form_.dimensions[dimension].extent; }
-  Expr points(const Dimensions& dimensions) const {
-    Expr count = number(1);
-    for (std::size_t dimension : dimensions)
-      count = count * extent(dimension);
-    return count;
-  }
 
   std::int64_t fitted(std::int64_t registers) const {
     return std::max<std::int64_t>(1, registers / profile_.registerPressure() / (profile_.accumulators > 2 ? 2 : 1));
@@ -71,11 +65,6 @@ private:
     if (role_ == Role::Main)
       builder.spreadGroups(reduced, minOf(deviceFacts().workers * number(perUnit) / groups,
                                           form_.pointsWhere(true) / number(shortestPart)));
-  }
-
-  void cacheAllInRegisters(ScheduleBuilder& builder) const {
-    for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
-      builder.cacheInRegisters(operand);
   }
 
   Dimensions contiguousLast(const Dimensions& dimensions) const {
@@ -124,16 +113,17 @@ private:
 
   /// The shapes are the best without spills in a sweep on an H200.
   void addProducts(const OuterProduct& shape, std::vector<Schedule>& all) const {
-    const Expr rows = points(shape.rows), columns = points(shape.columns);
+    const Expr rows = form_.pointsOf(shape.rows), columns = form_.pointsOf(shape.columns);
     const bool isPlain = profile_.accumulators == 1 && profile_.operations <= 2 && laneBytesOf(form_) == 4 &&
                          form_.body.operands.size() == 2 && form_.constraints.empty();
     if (isPlain) {
       // Tiles of 8 x 16 registers gain 2% more, but spill for most layouts.
       const ProductTile large{"large_tiles", 4, 2, 8, 8, 8, 8};
-      const Expr tiles = points(shape.batch) * (rows / number(large.rows())) * (columns / number(large.columns()));
+      const Expr tiles =
+          form_.pointsOf(shape.batch) * (rows / number(large.rows())) * (columns / number(large.columns()));
       all.push_back(product(shape, large));
-      all.back().when =
-          lessEqual(deviceFacts().workers, tiles * clamp(points(profile_.reduced) / number(256), number(1), number(4)));
+      all.back().when = lessEqual(deviceFacts().workers,
+                                  tiles * clamp(form_.pointsOf(profile_.reduced) / number(256), number(1), number(4)));
     }
     const std::int64_t side = profile_.operations > heavyFunction || profile_.accumulators > 4 ? 1 : fitted(4);
     const std::int64_t depth = laneBytesOf(form_) == 4 ? 16 : 8;
@@ -157,7 +147,7 @@ private:
     builder.registers(axes.back(), number(fitted(4)));
     for (std::size_t axis : axes)
       builder.steps(axis);
-    cacheAllInRegisters(builder);
+    builder.cacheAllInRegisters();
     oneGroupEach(builder, axes);
     return builder.finish();
   }
@@ -227,7 +217,7 @@ private:
     for (const Axes& axes : {concatenated, reduced})
       for (std::size_t axis : axes)
         builder.steps(axis);
-    cacheAllInRegisters(builder);
+    builder.cacheAllInRegisters();
     splitReduction(builder, reduced, oneGroupEach(builder, concatenated), 8, 16 * sharingWarps * sharingItems);
     builder.schedule.shuffles = machine_.hasShuffles && sharingItems > 1;
     return builder.finish();

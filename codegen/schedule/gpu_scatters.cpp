@@ -39,7 +39,6 @@ public:
 
 private:
   static Expr enoughGroups() { return deviceFacts().workers * number(groupsPerUnit); }
-  Expr terms() const { return form_.pointsWhere(false) * form_.pointsWhere(true); }
   bool hasTeams() const { return rows_ || (hasFlatUpdates(form_) && !form_.scansBins()); }
 
   struct Layout {
@@ -66,12 +65,11 @@ private:
     const Layout layout = layOut(builder, true);
     builder.items(layout.reduced.front(), groupSize);
     builder.registers(layout.reduced.front(), number(4));
-    for (std::size_t operand = 0; operand < form_.body.operands.size(); ++operand)
-      builder.cacheInRegisters(operand);
+    builder.cacheAllInRegisters();
     Expr& when = builder.schedule.when = lessEqual(number(warpSize), form_.pointsWhere(true));
     Expr wanted = enoughGroups();
     if (home == Local) { // Each group adds all its bins to the target, so it should see many more terms.
-      wanted = minOf(wanted, terms() / (number(8) * binCountOf(form_) + number(1)));
+      wanted = minOf(wanted, form_.points() / (number(8) * binCountOf(form_) + number(1)));
       when = both(when, less(number(0), wanted));
       for (const Scatter& scatter : form_.scatters)
         when = both(when, lessEqual(scatter.bins.extent, number(capacity)));
@@ -91,7 +89,7 @@ private:
                             ? builder.spreadGroupsWithin(layout.reduced, minOf(copies, enoughGroups() * number(4)))
                             : builder.spreadGroups(layout.concatenated, enoughGroups());
     if (hasTeams())
-      builder.binRanges(minOf(deviceFacts().workers * number(2) / groups, terms() / number(4096)));
+      builder.binRanges(minOf(deviceFacts().workers * number(2) / groups, form_.points() / number(4096)));
     builder.schedule.when = home == Scratch ? both(lessEqual(number(2), copies), less(form_.pointsWhere(false), copies))
                                             : lessEqual(number(warpSize), form_.pointsWhere(true));
     return builder.finish();

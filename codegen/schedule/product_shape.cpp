@@ -68,13 +68,6 @@ bool ProductShape::reaches(const Access& access, std::size_t along, std::size_t 
   return false;
 }
 
-Expr ProductShape::pointsOf(const Dimensions& dimensions) const {
-  Expr points = number(1);
-  for (std::size_t dimension : dimensions)
-    points = points * form_->dimensions[dimension].extent;
-  return points;
-}
-
 Expr ProductShape::bytesOf(const Operands& operands) const {
   std::int64_t bytes = 0;
   for (std::size_t operand : operands)

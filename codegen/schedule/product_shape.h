@@ -25,7 +25,6 @@ public:
   /// would hold each element many times.
   bool slide(const Operands& operands) const;
 
-  Expr pointsOf(const Dimensions& dimensions) const;
   Expr bytesOf(const Operands& operands) const; ///< Of one element of each.
 
   Dimensions terms; ///< The reduced dimensions. A contiguous one comes last, unless it is short.

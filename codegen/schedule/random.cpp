@@ -94,9 +94,8 @@ private:
   Axes axesSideBySide() const { return codegen::axesSideBySide(builder_.schedule, form_); }
 
   void stream() {
-    builder_.schedule.streams =
-        builder_.parameter(Binding::Argument, "BYPASS", "", number(1), "1: store past the caches");
-    builder_.schedule.readAhead = builder_.parameter(Binding::Macro, "AHEAD", "", number(100), "positions prefetched");
+    builder_.bypassCaches(number(1));
+    builder_.prefetch(Binding::Macro, number(100));
   }
 
   Schedule drawRowWalk() {

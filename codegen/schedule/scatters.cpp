@@ -69,8 +69,7 @@ Expr affordableCopiesOf(const Form& form) {
   Expr bytes = number(0);
   for (const Buffer& copies : form.scratch())
     bytes = bytes + copies->shape.back() * number(sizeOf(copies->element.scalar));
-  const Expr terms = form.pointsWhere(false) * form.pointsWhere(true) *
-                     number(updatesInLoop(form.body.block) ? 1 + operationsIn(form.body.block) / 4 : 1);
+  const Expr terms = form.points() * number(updatesInLoop(form.body.block) ? 1 + operationsIn(form.body.block) / 4 : 1);
   return minOf(number(mostScratchBytes) / bytes, terms / (number(2) * binCountOf(form) + number(1)));
 }
 

@@ -61,14 +61,7 @@ bool Schedule::isFixedAtCompileTime(const Expr& expr) const {
   });
 }
 
-Expr extentOf(const Axis& axis, const Form& form) {
-  if (axis.extent)
-    return axis.extent;
-  Expr extent = number(1);
-  for (std::size_t dimension : axis.dimensions)
-    extent = extent * form.dimensions[dimension].extent;
-  return extent;
-}
+Expr extentOf(const Axis& axis, const Form& form) { return axis.extent ? axis.extent : form.pointsOf(axis.dimensions); }
 
 std::vector<std::size_t> axesUsedBy(const Expr& expr, const Schedule& schedule, const Form& form) {
   std::vector<std::size_t> used;
