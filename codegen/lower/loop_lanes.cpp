@@ -14,8 +14,6 @@ namespace {
 using namespace ir;
 using Total = ParallelLoop::Total;
 
-bool replacesNan(const Total& total) { return total.op == Combine::MinNumber || total.op == Combine::MaxNumber; }
-
 /// A part of a signed sum or product may wrap where the whole does not.
 Scalar carriedTypeOf(const Total& total) {
   const Scalar scalar = total.variable->type.scalar;
@@ -52,7 +50,7 @@ public:
       const Buffer& wide = lanes_.wide.at(arrays_.at(total.variable));
       const Stmt reset = Store{wide, {turn}, splat(identityOf(total.op, carriedTypeOf(total)))};
       append(block, {Allocate{wide}, countTo(turn, vectors_, {reset}, true)});
-      if (replacesNan(total))
+      if (replacesNan(total.op))
         startsAsNumber = both(startsAsNumber, equal(total.variable, total.variable));
     }
     const Expr begin = named(block, loop_.var->name + "_begin", loop_.begin);

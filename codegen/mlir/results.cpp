@@ -1,6 +1,8 @@
 #include "codegen/mlir/results.h"
 
 #include "codegen/mlir/stages.h"
+#include "codegen/schedule/domain.h"
+#include "codegen/schedule/reduction.h"
 #include "ir/views.h"
 
 #include <algorithm>
@@ -10,18 +12,12 @@ namespace {
 
 using namespace ir;
 
-Expr combined(Combine op, const Expr& sofar, const Expr& term) {
-  if (isFloat(term.type().scalar) && (op == Combine::MinNumber || op == Combine::MaxNumber))
-    return call(*findMathFunction(spellingOf(op)), {sofar, term});
-  return combine(op, sofar, term);
-}
-
 Block assignmentsFor(const Update& update, const Accumulator& result) {
   if (!result.user && result.followers.empty())
-    return {Assign{result.var, combined(result.op, result.var, update.term)}};
+    return {Assign{result.var, combineAsWritten(result.op, result.var, update.term)}};
   const std::vector<Var> components = result.components();
   Block code, assignments;
-  std::vector<Expr> values = joined(std::vector{update.term}, update.followers);
+  std::vector<Expr> values = termsOf(update);
   if (result.user)
     values = result.user->apply({components.begin(), components.end()}, values, code);
   for (std::size_t at = 0; at < components.size(); ++at) {
@@ -67,7 +63,7 @@ public:
 private:
   bool isSurelyAccessed(const Accumulator& result) const {
     if (!result.writesOnlyChanges)
-      return isNumber(domainOf(hom_, false), 1);
+      return isNumber(isFinished(hom_), 1);
     return hom_.constraints.empty() && std::ranges::any_of(hom_.body, [&](const Stmt& stmt) {
              return stmt.as<Update>() != nullptr && stmt.as<Update>()->result == result.var;
            });
@@ -89,7 +85,7 @@ private:
     for (const Stmt& stmt : hom_.finish) {
       const auto* store = stmt.as<Store>();
       if (store == nullptr || store->buffer->memory == Memory::Private || store->value.type() != variable->type ||
-          !uses(store->value, variable) || !isNumber(domainOf(hom_, false), 1))
+          !uses(store->value, variable) || !isNumber(isFinished(hom_), 1))
         continue;
       const Buffer& buffer = store->buffer;
       const bool isTaken = std::ranges::any_of(
@@ -145,15 +141,5 @@ private:
 } // namespace
 
 PlainHom withPlainResults(const Hom& hom) { return Planner(hom).run(); }
-
-Expr domainOf(const Hom& hom, bool isForBody) {
-  Expr domain = boolConstant(true);
-  for (const Expr& constraint : hom.constraints)
-    if (isForBody || std::ranges::none_of(hom.dimensions, [&](const Dimension& dimension) {
-          return dimension.reduced && uses(constraint, dimension.index);
-        }))
-      domain = both(domain, constraint);
-  return domain;
-}
 
 } // namespace mdh::codegen::mlir

@@ -16,7 +16,4 @@ struct PlainHom {
 /// Not for scans and scatters.
 PlainHom withPlainResults(const ir::Hom& hom);
 
-/// The conjunction of the constraints, or only of those that `init` and `finish` obey.
-Expr domainOf(const ir::Hom& hom, bool isForBody);
-
 } // namespace mdh::codegen::mlir

@@ -2,6 +2,7 @@
 
 #include "codegen/mlir/exits.h"
 #include "codegen/mlir/results.h"
+#include "codegen/schedule/domain.h"
 #include "codegen/schedule/loop_totals.h"
 #include "ir/polynomial.h"
 #include "ir/slice.h"
@@ -17,6 +18,10 @@ using Dimensions = std::vector<Dimension>;
 
 /// A shorter loop that only computes a value stays within its operation.
 constexpr std::int64_t fewestTrips = 8;
+
+bool isSharedStore(const Stmt& stmt) {
+  return stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private;
+}
 
 /// Whether a subscript that all accesses to a stored array share tells the iterations apart.
 bool areIterationsApart(const For& loop) {
@@ -248,11 +253,14 @@ Result<StagedHom> stagesOf(const Hom& original) {
   Hom withResults = hom;
   for (const Var& variable : carried)
     withResults.results.push_back({.var = variable});
+  Expr isInside = boolConstant(true);
+  for (const Expr& constraint : hom.constraints)
+    isInside = both(isInside, constraint);
   Splitter splitter(withResults);
-  splitter.split(concatenated, domainOf(hom, false), hom.init, true);
+  splitter.split(concatenated, isFinished(hom), hom.init, true);
   // Stages would change the order of the terms.
-  splitter.split(hom.dimensions, domainOf(hom, true), hom.body, concatenated.size() == hom.dimensions.size());
-  splitter.split(concatenated, domainOf(hom, false), hom.finish, true);
+  splitter.split(hom.dimensions, isInside, hom.body, concatenated.size() == hom.dimensions.size());
+  splitter.split(concatenated, isFinished(hom), hom.finish, true);
 
   StagedHom staged{.when = hom.when ? hom.when : boolConstant(true), .stages = splitter.stages};
   Carrier carrier(staged);
@@ -273,10 +281,6 @@ Result<StagedHom> stagesOf(const Hom& original) {
   if (staged.stages.size() == 1)
     staged.when = withoutTestsOfExtents(staged.when, staged.stages.front().dimensions);
   return staged;
-}
-
-bool isSharedStore(const Stmt& stmt) {
-  return stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private;
 }
 
 bool mayAlias(const Buffer& first, const Buffer& second) {

@@ -2,6 +2,7 @@
 // condition is that close, and at the end of the statement that holds both paths, all that they assign is doubted.
 #include "codegen/print/host_replay.h"
 
+#include "codegen/schedule/domain.h"
 #include "ir/arithmetic.h"
 #include "ir/half.h"
 #include "ir/support.h"
@@ -284,9 +285,7 @@ private:
   static void compile(const Effect& /*effect*/) { MDH_FAIL("an effect belongs in a lowered kernel"); }
 
   void compile(const Allocate& allocate) {
-    Expr size = indexConstant(1);
-    for (const Expr& extent : allocate.buffer->shape)
-      size = size * extent;
+    const Expr size = productOf(allocate.buffer->shape);
     emit({"ALLOCATE", allocate.buffer->element.scalar, 0, valueOf(size), numberOf(allocate.buffer)});
   }
 
@@ -321,12 +320,6 @@ private:
 
   const Accumulator& resultOf(const Update& update) const {
     return *std::ranges::find(hom_->results, update.result, &Accumulator::var);
-  }
-
-  static Expr combined(const Accumulator& result, const Expr& sofar, const Expr& term) {
-    const bool replacesNan = result.op == Combine::MinNumber || result.op == Combine::MaxNumber;
-    return replacesNan && isFloat(sofar.type().scalar) ? call(*findMathFunction(spellingOf(result.op)), {sofar, term})
-                                                       : combine(result.op, sofar, term);
   }
 
   void compile(const Update& update) {
@@ -366,7 +359,7 @@ private:
         compile(Assign{result.followers[at], select(wins, update.followers[at], result.followers[at])});
     }
     compile(addFactor(result, term));
-    compile(Assign{result.var, combined(result, result.var, term)});
+    compile(Assign{result.var, combineAsWritten(result.op, result.var, term)});
     bool isHalf = false;
     forEachNode(hom_->finish,
                 [&](const Expr& node) { isHalf = isHalf || (isHalfBits(node) && joinsHalf(node.operand(0), result)); });
@@ -442,10 +435,7 @@ private:
                                    : inner();
       return;
     }
-    VarSet reducedIndices;
-    for (const Dimension& dimension : hom_->dimensions)
-      if (dimension.reduced)
-        reducedIndices.insert(dimension.index);
+    const VarSet reducedIndices = reducedIndicesOf(*hom_);
     Expr isInside;
     for (const Expr& constraint : hom_->constraints)
       if (usesAny(constraint, reducedIndices) == reduced)

@@ -19,7 +19,6 @@ Operator operatorFor(Combine op, Scalar scalar) {
 
 Carrier::Carrier(const Accumulator& result, const Block& init) : result_(result), scalar_(result.var->type.scalar) {
   const bool startIsATerm = result.isScan || result.bins;
-  const bool replacesNan = result.op == Combine::MinNumber || result.op == Combine::MaxNumber;
   const bool isMinimum = result.op == Combine::MinNumber || result.op == Combine::All;
   Scalar carried = scalar_;
   reduction.op = result.op;
@@ -27,7 +26,7 @@ Carrier::Carrier(const Accumulator& result, const Block& init) : result_(result)
   if (isLogical() && startIsATerm) {
     reduction.op = Combine::User;
     reduction.user = operatorFor(result.op, scalar_);
-  } else if (isLogical() || (replacesNan && (!startIsATerm || !isFloat(scalar_)))) {
+  } else if (isLogical() || (replacesNan(result.op) && (!startIsATerm || !isFloat(scalar_)))) {
     carried = isLogical() ? Scalar::I32 : scalar_;
     reduction.op = isMinimum ? Combine::Min : Combine::Max;
   } else if (isSigned(scalar_) && (result.op == Combine::Add || result.op == Combine::Mul)) {
@@ -42,7 +41,7 @@ Carrier::Carrier(const Accumulator& result, const Block& init) : result_(result)
   }
   if (reduction.user) // As wide as a mask, so that testing it converts nothing.
     reduction.components.push_back(makeVar("has_" + name, integerOfSize(widest, true)));
-  if (replacesNan && !startIsATerm && !startsAsNumber(init))
+  if (replacesNan(result.op) && !startIsATerm && !startsAsNumber(init))
     sawNumber = {Combine::Or, {makeVar(name + "_seen", Scalar::I32)}};
 }
 

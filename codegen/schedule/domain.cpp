@@ -98,7 +98,7 @@ void shift(Hom& hom, Dimension& dimension, const Expr& start, const Expr& width)
 void straighten(Hom& hom, Dimension& dimension) {
   for (auto lower = hom.constraints.begin(); lower != hom.constraints.end(); ++lower) {
     const Polynomial below = slackOf(*lower);
-    if (slopeOf(below, dimension.index) != 1 || (!dimension.reduced && usesAny(*lower, indicesOf(hom, true))))
+    if (slopeOf(below, dimension.index) != 1 || (!dimension.reduced && usesAny(*lower, reducedIndicesOf(hom))))
       continue;
     for (const Expr& upper : hom.constraints) {
       const Expr width = (below + slackOf(upper) + Polynomial(1)).toExpr();
@@ -112,6 +112,16 @@ void straighten(Hom& hom, Dimension& dimension) {
 }
 
 } // namespace
+
+VarSet reducedIndicesOf(const Hom& hom) { return indicesOf(hom, true); }
+
+Expr isFinished(const Hom& hom) {
+  Expr inside = boolConstant(true);
+  for (const Expr& constraint : hom.constraints)
+    if (!usesAny(constraint, reducedIndicesOf(hom)))
+      inside = both(inside, constraint);
+  return inside;
+}
 
 Polynomial slackOf(const Expr& constraint) {
   if (const std::optional<std::int64_t> holds = asInteger(constraint))
@@ -142,7 +152,7 @@ Function confine(const Function& function, const Hom& hom) {
       std::ranges::none_of(hom.results, [](const Accumulator& each) { return each.user || each.bins; });
   Expr matters = boolConstant(true);
   for (const Expr& constraint : hom.constraints)
-    if (usesAny(constraint, indicesOf(hom, true)) || !takesAnyTerm || !isHarmless(block))
+    if (usesAny(constraint, reducedIndicesOf(hom)) || !takesAnyTerm || !isHarmless(block))
       matters = both(matters, constraint);
   ahead.block = branch(matters, block);
   return ahead;

@@ -6,6 +6,10 @@
 
 namespace mdh::codegen {
 
+ir::VarSet reducedIndicesOf(const ir::Hom& hom);
+/// The constraints that `init` and `finish` obey: those that use no reduced dimension.
+Expr isFinished(const ir::Hom& hom);
+
 /// A constraint of a hom as the value that must not be negative.
 ir::Polynomial slackOf(const Expr& constraint);
 

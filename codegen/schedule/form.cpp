@@ -106,22 +106,6 @@ std::vector<Buffer> scratchFor(const Reduction& reduction, const std::string& su
   return buffers;
 }
 
-VarSet reducedIndices(const Hom& hom) {
-  VarSet reduced;
-  for (const Dimension& dimension : hom.dimensions)
-    if (dimension.reduced)
-      reduced.insert(dimension.index);
-  return reduced;
-}
-
-Expr isFinished(const Hom& hom) {
-  Expr inside = boolConstant(true);
-  for (const Expr& constraint : hom.constraints)
-    if (!usesAny(constraint, reducedIndices(hom)))
-      inside = both(inside, constraint);
-  return inside;
-}
-
 /// Partials lie like the output, so that lanes that suit one suit the other.
 void addPartials(Form& form) {
   form.partialOrder = form.dimensionsWhere(false);
@@ -253,7 +237,7 @@ Form formOf(const Hom& source) {
   });
   for (const View& view : outputViews(hom))
     if (const Expr element = load(view.element.buffer, view.element.subscripts);
-        view.affine && !usesAny(element, reducedIndices(hom)))
+        view.affine && !usesAny(element, reducedIndicesOf(hom)))
       form.outputs.push_back(element);
   addPartials(form);
   return form;

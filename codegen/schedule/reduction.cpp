@@ -9,7 +9,6 @@ namespace {
 
 using namespace ir;
 
-bool replacesNan(Combine op) { return op == Combine::MinNumber || op == Combine::MaxNumber; }
 Expr hasValue(const Values& values) { return notEqual(values.back(), zeroOf(values.back().type().scalar)); }
 
 Block mergeTuples(const Reduction& reduction, const Values& sofar, const Values& next, const Reduction::Sink& sink) {
@@ -106,6 +105,12 @@ Block Scatter::mergeIntoTargets(const Expr& bin, const Values& next) const {
                             {storeTo(elements[at], after[at])}));
     return stores;
   }));
+}
+
+Expr combineAsWritten(Combine op, const Expr& sofar, const Expr& term) {
+  if (replacesNan(op) && isFloat(sofar.type().scalar))
+    return call(*findMathFunction(spellingOf(op)), {sofar, term});
+  return combine(op, sofar, term);
 }
 
 Expr differ(const Expr& one, const Expr& other) {
