@@ -76,6 +76,12 @@ Builder::Value Builder::compute(const Expr& expr, std::string_view wish) {
   if (op == Op::Not)
     return apply("arith.xori", {first, scalar == Scalar::Bool ? boolConstant(true) : intConstant(scalar, -1)}, type,
                  wish);
+  // Where the left side decides, the right may be a shift or a conversion out of range. That gives poison, which `andi`
+  // and `ori` would pass on.
+  if (op == Op::And && scalar == Scalar::Bool)
+    return apply("arith.select", {first, expr.operand(1), boolConstant(false)}, type, wish);
+  if (op == Op::Or && scalar == Scalar::Bool)
+    return apply("arith.select", {first, boolConstant(true), expr.operand(1)}, type, wish);
   if (op == Op::Neg && !isFloat(scalar))
     return apply("arith.subi", {zeroOf(scalar), first}, type, wish);
   if ((op == Op::Min || op == Op::Max) && isFloat(scalar)) {

@@ -98,6 +98,21 @@ static void escape(int n, const float *x, const float *table, float *y) {
   }
 }
 
+// The right sides are out of range where the left ones decide.
+// CHECK-LABEL: @guarded
+// CHECK: arith.select {{.*}}, %is_false : i1
+// CHECK: arith.select {{.*}}, %is_true, {{.*}} : i1
+static void guarded(int n, const float *x, float *y) {
+#pragma mdh
+  FOR(i, n) {
+    const unsigned bits = x[i] + 100;
+    int count = 0;
+    FOR(k, 40) if (k < 32 && (bits >> k & 1)) count += k + 1;
+    FOR(k, 40) if (k >= 32 || (bits >> k & 1)) count += 2 * k;
+    y[i] = count;
+  }
+}
+
 int main(void) {
   static const unsigned char large[] = {200, 3, 255, 128, 7, 1, 0, 9, 130};
   void *x = a, *z = c;
@@ -112,5 +127,6 @@ int main(void) {
     TRY(c[0] = argmax(n, a));
     TRY(c[0] = compose(n, a));
     TRY(escape(4 * n, a, b, c));
+    TRY(guarded(n, a, c));
   }
 }

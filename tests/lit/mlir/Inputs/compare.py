@@ -39,7 +39,7 @@ def main() -> int:
         sys.exit("a nest was not replaced")
     Path(f"{stem}.c").write_text("\n".join(lines) + "\n")
     include = f"-I{Path(source).parent}"
-    subprocess.run([COMPILE, f"{stem}.mlir", f"{stem}.c", include, "-o", f"{stem}.exported"], check=True)
+    subprocess.run([COMPILE, f"{stem}.mlir", f"{stem}.c", include, "-O2", "-o", f"{stem}.exported"], check=True)
     subprocess.run(["gcc", source, "-o", f"{stem}.plain", "-lm"], check=True)
     expected, actual = output_of(f"{stem}.plain"), output_of(f"{stem}.exported")
     for want, got in zip(expected, actual, strict=True):
