@@ -3,7 +3,6 @@
 #include "ir/walk.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace mdh::codegen {
 namespace {

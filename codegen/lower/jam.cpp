@@ -5,8 +5,6 @@
 #include "codegen/schedule/reduction.h"
 #include "ir/walk.h"
 
-#include <algorithm>
-
 namespace mdh::codegen {
 namespace {
 

@@ -3,7 +3,6 @@
 #include "codegen/schedule/accesses.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace mdh::codegen {
 

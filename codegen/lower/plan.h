@@ -5,7 +5,6 @@
 #include "codegen/schedule/defaults.h"
 #include "codegen/tuning/tuning.h"
 
-#include <cstdint>
 #include <functional>
 
 namespace mdh::codegen {

@@ -3,7 +3,6 @@
 #include "codegen/lower/dead_code.h"
 #include "codegen/lower/jam.h"
 
-#include <algorithm>
 #include <numeric>
 #include <ranges>
 

@@ -4,7 +4,6 @@
 #include "codegen/schedule/profile.h"
 #include "ir/polynomial.h"
 
-#include <algorithm>
 #include <bit>
 
 namespace mdh::codegen {

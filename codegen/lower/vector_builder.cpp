@@ -2,8 +2,6 @@
 
 #include "codegen/lower/struct_accesses.h"
 
-#include <algorithm>
-
 namespace mdh::codegen {
 
 using namespace ir;

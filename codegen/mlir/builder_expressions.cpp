@@ -3,8 +3,6 @@
 #include "codegen/print/text.h"
 #include "ir/half.h"
 
-#include <algorithm>
-
 namespace mdh::codegen::mlir {
 
 using namespace ir;

@@ -3,8 +3,6 @@
 #include "codegen/schedule/arithmetic.h"
 #include "ir/polynomial.h"
 
-#include <algorithm>
-
 namespace mdh::codegen {
 namespace {
 

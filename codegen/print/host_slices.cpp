@@ -1,6 +1,5 @@
 #include "codegen/print/host_slices.h"
 
-#include "codegen/lower/dead_code.h"
 #include "codegen/lower/row_walk.h"
 #include "codegen/schedule/envelopes.h"
 #include "codegen/schedule/profile.h"

@@ -5,8 +5,6 @@
 #include "ir/arithmetic.h"
 #include "ir/polynomial.h"
 
-#include <algorithm>
-
 namespace mdh::codegen {
 namespace {
 

@@ -6,8 +6,6 @@
 #include "codegen/schedule/operands.h"
 #include "codegen/schedule/reduction.h"
 
-#include <span>
-
 namespace mdh::codegen {
 
 struct Form {

@@ -2,7 +2,6 @@
 #include "codegen/schedule/defaults.h"
 #include "codegen/schedule/interior.h"
 #include "codegen/schedule/parallel_loops.h"
-#include "codegen/schedule/scatters.h"
 
 #include <algorithm>
 #include <numeric>
