@@ -22,6 +22,8 @@ public:
   [[nodiscard]] int64_t firstFrom(int64_t address) const;
   /// One more than the highest member below this address, or the lowest number.
   [[nodiscard]] int64_t endBefore(int64_t address) const;
+  /// From the last member below this address to the first one from it on.
+  [[nodiscard]] Span gapAt(int64_t address) const { return {.begin = endBefore(address), .end = firstFrom(address)}; }
   [[nodiscard]] bool meets(Span span) const { return firstFrom(span.begin) < span.end; }
 
   [[nodiscard]] AddressSet within(Span span) const;

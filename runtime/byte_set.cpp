@@ -10,10 +10,6 @@ namespace {
 
 int64_t reachOf(const mdh_step& step) { return (step.count - 1) * step.stride; }
 
-int64_t floorDivide(int64_t dividend, int64_t divisor) {
-  return (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
-}
-
 /// Decides whether a simplified set holds an address.
 class Search {
 public:
@@ -30,7 +26,7 @@ public:
     if (count == 0)
       return true;
     const mdh_step& step = steps_[count - 1];
-    const int64_t lowest = std::max<int64_t>(0, -floorDivide(reach_[count - 1] - offset, step.stride));
+    const int64_t lowest = std::max<int64_t>(0, -divideDown(reach_[count - 1] - offset, step.stride));
     const int64_t highest = std::min<int64_t>(step.count - 1, offset / step.stride);
     for (int64_t n = lowest; n <= highest; ++n)
       if (--budget_ < 0 || mayReach(offset - (n * step.stride), count - 1))

@@ -1,6 +1,7 @@
 // Sets of bytes that footprints describe, and exact operations on them.
 #pragma once
 
+#include "runtime/addresses.h"
 #include "runtime/call.h"
 
 #include <algorithm>
@@ -8,27 +9,6 @@
 #include <limits>
 
 namespace mdh::runtime {
-
-/// The addresses from `begin` up to, but without, `end`.
-struct Span {
-  int64_t begin;
-  int64_t end;
-
-  static Span none() {
-    return {.begin = std::numeric_limits<int64_t>::max(), .end = std::numeric_limits<int64_t>::min()};
-  }
-  [[nodiscard]] bool empty() const { return begin >= end; }
-  [[nodiscard]] int64_t size() const { return empty() ? 0 : end - begin; }
-  [[nodiscard]] bool meets(const Span& other) const { return begin < other.end && other.begin < end; }
-  [[nodiscard]] bool holds(const Span& other) const { return begin <= other.begin && other.end <= end; }
-  [[nodiscard]] Span within(const Span& other) const {
-    return {.begin = std::max(begin, other.begin), .end = std::min(end, other.end)};
-  }
-  void include(const Span& other) {
-    begin = std::min(begin, other.begin);
-    end = std::max(end, other.end);
-  }
-};
 
 /// The bytes at `base + w + n0*stride0 + n1*stride1 + ...`, with 0 <= w < width and 0 <= n < count.
 /// Strides are positive and ascend.

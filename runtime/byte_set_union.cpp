@@ -117,7 +117,7 @@ Box sliceOf(Box box, size_t axis, int64_t begin, int64_t end) {
 void subtract(const Box& box, Box hole, std::vector<Box>& pieces) {
   const ByteSet solid = simplified(hole);
   const Span span = simplified(box).span();
-  if (solid.steps().empty() && solid.base <= span.begin && span.end <= solid.span().end)
+  if (solid.steps().empty() && solid.span().holds(span))
     return;
   Box rest = box;
   if (!span.meets(solid.span()) || !shareAxes(rest, hole)) {

@@ -1,7 +1,5 @@
 #include "runtime/row_pointers.h"
 
-#include "runtime/transfer_plan.h"
-
 namespace mdh::runtime {
 namespace {
 

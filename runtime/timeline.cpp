@@ -81,14 +81,9 @@ void PendingUses::note(Span span, bool writes, Ticket ticket, const Timeline& ti
 }
 
 void PendingUses::narrow(Span& free, int64_t address, bool writes, const Timeline& timeline) const {
-  for (const Use& use : uses_) {
-    if ((!writes && !use.writes) || timeline.isDone(use.ticket))
-      continue;
-    if (use.span.end <= address)
-      free.begin = std::max(free.begin, use.span.end);
-    else
-      free.end = std::min(free.end, use.span.begin);
-  }
+  for (const Use& use : uses_)
+    if ((writes || use.writes) && !timeline.isDone(use.ticket))
+      free.avoid(use.span, address);
 }
 
 } // namespace mdh::runtime

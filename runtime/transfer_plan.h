@@ -51,10 +51,6 @@ struct PitchedCopy {
   [[nodiscard]] int64_t bytes() const { return width * rows.count * slices.count; }
 };
 
-inline void* hostPointer(int64_t address) {
-  return reinterpret_cast<void*>(static_cast<intptr_t>(address)); // NOLINT(performance-no-int-to-ptr)
-}
-
 /// Covers a set of planTransfers with as few copies as its steps allow.
 void forEachCopy(const ByteSet& set, const std::function<void(const PitchedCopy&)>& copy);
 

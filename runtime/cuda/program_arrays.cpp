@@ -3,7 +3,6 @@
 #include "runtime/cuda/presence.h"
 #include "runtime/floating_point.h"
 #include "runtime/row_table.h"
-#include "runtime/transfer_plan.h"
 
 #include <sys/auxv.h>
 #include <unistd.h>

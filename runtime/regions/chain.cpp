@@ -22,7 +22,6 @@ constexpr int64_t usualScale = 576;
 constexpr int64_t longestAxis = int64_t{1} << 57;
 constexpr Span everywhere{.begin = -16 * longestAxis, .end = 16 * longestAxis};
 
-int64_t divideDown(int64_t value, int64_t divisor) { return (value / divisor) - (value % divisor < 0 ? 1 : 0); }
 int64_t divideUp(int64_t value, int64_t divisor) { return -divideDown(-value, divisor); }
 
 bool conflict(const Envelope& first, const Envelope& second) {

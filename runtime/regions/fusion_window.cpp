@@ -13,8 +13,6 @@ namespace {
 
 enum class Answer : std::uint8_t { No, NotYet, Yes };
 
-bool contains(const Span& outer, const Span& inner) { return outer.begin <= inner.begin && inner.end <= outer.end; }
-
 /// May wrongly say no.
 bool covers(ByteSet outer, ByteSet inner) {
   outer.simplify();
@@ -23,7 +21,7 @@ bool covers(ByteSet outer, ByteSet inner) {
     return first.count == second.count && first.stride == second.stride;
   };
   if (outer.steps().empty())
-    return contains(outer.span(), inner.span());
+    return outer.span().holds(inner.span());
   return outer.base == inner.base && outer.width >= inner.width &&
          std::ranges::equal(outer.steps(), inner.steps(), areEqual);
 }
@@ -64,12 +62,7 @@ public:
   Span touch(Span bytes, unsigned use) override {
     releaseWhile([&] { return conflicts(bytes, use); });
     Span free = last_->touch(bytes, use);
-    forEachSpanInTheWay(use, [&](const Span& span) {
-      if (span.end <= bytes.begin)
-        free.begin = std::max(free.begin, span.end);
-      else
-        free.end = std::min(free.end, span.begin);
-    });
+    forEachSpanInTheWay(use, [&](const Span& span) { free.avoid(span, bytes.begin); });
     return free;
   }
 
@@ -223,7 +216,7 @@ private:
       if (anyAccess(*held_[next].step.call, overwrites))
         return Answer::Yes;
     }
-    return contains(doomed, bytes.span()) ? Answer::Yes : Answer::NotYet;
+    return doomed.holds(bytes.span()) ? Answer::Yes : Answer::NotYet;
   }
 
   std::unique_ptr<Stage> last_;

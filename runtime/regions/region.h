@@ -22,8 +22,7 @@ public:
 
   /// Whether `touch` would have nothing to do. Inline, since a host loop may ask for each element.
   [[nodiscard]] bool allows(Span bytes, unsigned use) const {
-    return std::ranges::any_of(allowed_[use == MDH_READ ? 0 : 1],
-                               [&](const Span& span) { return span.begin <= bytes.begin && bytes.end <= span.end; });
+    return std::ranges::any_of(allowed_[use == MDH_READ ? 0 : 1], [&](const Span& span) { return span.holds(bytes); });
   }
   /// Returns a span around the bytes that the host may use likewise.
   Span touch(Span bytes, unsigned use);

@@ -232,7 +232,7 @@ void Residency::awaitUsersOfHost(Span bytes, bool writes) {
 std::optional<Span> Residency::freeAround(Span bytes, unsigned use) const {
   const bool writes = use != MDH_READ;
   const AddressSet& obstacles = writes ? valid_ : dirty_;
-  Span free = allAddresses.within({.begin = obstacles.endBefore(bytes.begin), .end = obstacles.firstFrom(bytes.begin)});
+  Span free = allAddresses.within(obstacles.gapAt(bytes.begin));
   usesOfHost_.narrow(free, bytes.begin, writes, timeline_);
   return free.holds(bytes) ? std::optional(free) : std::nullopt;
 }

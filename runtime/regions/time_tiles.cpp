@@ -55,7 +55,7 @@ public:
       if (const AddressSet& obstacles = chains_[at].obstaclesTo(use); obstacles.meets(bytes)) {
         run(at);
       } else {
-        free = free.within({.begin = obstacles.endBefore(bytes.begin), .end = obstacles.firstFrom(bytes.begin)});
+        free = free.within(obstacles.gapAt(bytes.begin));
         ++at;
       }
     return free;

@@ -1,7 +1,5 @@
 #include "runtime/verify/replay.h"
 
-#include "runtime/transfer_plan.h"
-
 namespace mdh::runtime {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "runtime/verify/shadow.h"
 
-#include "runtime/transfer_plan.h"
-
 #include <bit>
 #include <cstring>
 #include <sys/mman.h>

@@ -1,11 +1,13 @@
 #include "runtime/verify/spelling.h"
 
+#include "runtime/addresses.h"
+
 namespace mdh::runtime {
 namespace {
 
 /// Takes whole elements of `size` bytes out of the offset.
 std::string subscript(int64_t& offset, int64_t size) {
-  const int64_t index = size == 0 ? 0 : (offset / size) - (offset % size < 0 ? 1 : 0);
+  const int64_t index = size == 0 ? 0 : divideDown(offset, size);
   offset -= index * size;
   return '[' + std::to_string(index) + ']';
 }

@@ -1,7 +1,5 @@
 #include "runtime/verify/verification.h"
 
-#include "runtime/transfer_plan.h"
-
 #include <cstdio>
 #include <cstring>
 #include <numeric>

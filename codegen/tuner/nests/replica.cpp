@@ -4,7 +4,6 @@
 #include "codegen/tuner/files.h"
 #include "codegen/tuner/nests/rounding.h"
 #include "ir/walk.h"
-#include "runtime/transfer_plan.h"
 
 #include <cstring>
 #include <fcntl.h>

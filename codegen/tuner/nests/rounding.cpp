@@ -2,7 +2,6 @@
 
 #include "codegen/tuner/report/text.h"
 #include "ir/walk.h"
-#include "runtime/transfer_plan.h"
 #include "runtime/verify/half.h"
 
 #include <cmath>
