@@ -128,7 +128,7 @@ ByteSet byteSetOf(const Call& call, unsigned access) {
   ByteSet set;
   set.base = reinterpret_cast<intptr_t>(call.pointerOf(buffer)) + footprint.first;
   set.width = buffer.element_size;
-  for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count)))
+  for (const mdh_step& step : stepsOf(footprint))
     set.addStep(step);
   return set;
 }

@@ -62,7 +62,7 @@ inline bool findOutline(const mdh_footprint& footprint, const void* pointer, int
   int64_t pitch = 0, rowsReach = 0;
   if (address < 0 || address > 16 * farthest || low < -farthest || high > farthest)
     return false;
-  for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count))) {
+  for (const mdh_step& step : stepsOf(footprint)) {
     int64_t reach = 0;
     if (__builtin_mul_overflow(step.count - 1, step.stride, &reach) || reach < -farthest - low ||
         reach > farthest - high)

@@ -43,6 +43,15 @@ private:
   unsigned count_, stride_;
 };
 
+inline Records<const mdh_buffer> buffersOf(const mdh_nest& nest) {
+  return {nest.buffers, nest.buffer_count, nest.buffer_size};
+}
+
+/// Needs an active footprint.
+inline std::span<const mdh_step> stepsOf(const mdh_footprint& footprint) {
+  return {footprint.steps, static_cast<size_t>(footprint.step_count)};
+}
+
 /// An uninitialised array that lies on the stack unless it is long.
 template <class T, size_t InlineCount> class SmallArray : Pinned {
 public:
@@ -119,9 +128,7 @@ public:
     return check.waiver >= 0 && values()[check.waiver].u8 != 0;
   }
 
-  [[nodiscard]] Records<const mdh_buffer> buffers() const {
-    return {nest_.buffers, nest_.buffer_count, nest_.buffer_size};
-  }
+  [[nodiscard]] Records<const mdh_buffer> buffers() const { return buffersOf(nest_); }
   [[nodiscard]] Records<const mdh_row_buffer> rowBuffers() const {
     if (nest_.size < offsetof(mdh_nest, survey) + sizeof nest_.survey)
       return {nullptr, 0, 0};

@@ -7,7 +7,7 @@ namespace {
 
 double bytesOf(const mdh_footprint& footprint, unsigned elementSize) {
   double bytes = elementSize;
-  for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count)))
+  for (const mdh_step& step : stepsOf(footprint))
     bytes *= step.stride != 0 ? static_cast<double>(step.count) : 1;
   return bytes;
 }

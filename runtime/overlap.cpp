@@ -98,7 +98,7 @@ Fallback checkOverlaps(const Call& call) {
 std::string describe(const Fallback& fallback, const mdh_nest& nest) {
   if (fallback.overlap == nullptr)
     return fallback.reason;
-  const Records<const mdh_buffer> buffers(nest.buffers, nest.buffer_count, nest.buffer_size);
+  const auto buffers = buffersOf(nest);
   return std::string("'") + buffers[fallback.overlap->first].name + "' and '" + buffers[fallback.overlap->second].name +
          "' overlap in memory, and one of them is written";
 }

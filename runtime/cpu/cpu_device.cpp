@@ -21,9 +21,8 @@ size_t scratchBytesOf(const Call& call) {
 }
 
 void placeBuffers(const Course& course, std::byte* scratch) {
-  const mdh_nest& nest = *course.shape.nest;
   void** place = course.buffers;
-  for (const mdh_buffer& buffer : Records(nest.buffers, nest.buffer_count, nest.buffer_size)) {
+  for (const mdh_buffer& buffer : buffersOf(*course.shape.nest)) {
     const mdh_value& value = course.values[buffer.value];
     void* const address = buffer.is_scratch != 0 ? scratch : value.pointer;
     if (buffer.is_scratch != 0)

@@ -165,7 +165,7 @@ void ProgramArrays::awaitStream(const Array& array) const {
 
 void ProgramArrays::withShadows(unsigned reader, mdh_value* values, const std::function<void()>& action,
                                 mdh_inspect* inspect, const Announce& announce) const {
-  DeviceShadows shadows(*driver_, {nest_->buffers, nest_->buffer_count, nest_->buffer_size}, values);
+  DeviceShadows shadows(*driver_, buffersOf(*nest_), values);
   for (const Array& array : arrays_)
     if (array.facts.kind == MemoryKind::Device && (array.hostUses & reader) != 0)
       shadows.add(array.facts);

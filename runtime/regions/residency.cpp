@@ -36,7 +36,7 @@ Residency::Plan* Residency::planFor(const Call& call) {
     if (footprint.active == 0)
       continue;
     key_.push_back(footprint.first);
-    for (const mdh_step& step : std::span(footprint.steps, static_cast<size_t>(footprint.step_count)))
+    for (const mdh_step& step : stepsOf(footprint))
       key_.insert(key_.end(), {step.count, step.stride});
   }
   if (const auto known = plans_.find(key_); known != plans_.end())
