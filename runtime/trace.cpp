@@ -1,29 +1,12 @@
 #include "runtime/trace.h"
 
+#include "runtime/utf8.h"
+
 #include <cerrno>
 #include <fcntl.h>
 
 namespace mdh::runtime {
 namespace {
-
-/// The length of the well-formed UTF-8 sequence of several bytes that starts the text, or zero.
-size_t sequenceLength(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0xc2 || lead > 0xf4)
-    return 0;
-  const size_t length = size_t{2} + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (text.size() < length)
-    return 0;
-  unsigned code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80)
-      return 0;
-    code = code << 6 | (next & 0x3fU);
-  }
-  constexpr std::array<unsigned, 3> smallest{0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code < smallest[length - 2] || code > 0x10ffff || surrogate ? 0 : length;
-}
 
 /// printf would follow the program's locale, and may write a decimal comma.
 std::string jsonSeconds(double seconds) {
@@ -53,14 +36,14 @@ std::string jsonString(std::string_view text) {
   std::string json = "\"";
   while (!text.empty()) {
     const auto byte = static_cast<unsigned char>(text[0]);
-    const size_t length = byte < 0x80 ? 1 : sequenceLength(text);
-    if (length == 0)
+    const Utf8Character next = firstCharacterOf(text);
+    if (!next.isValid)
       json += "\\ufffd";
     else if (byte < 0x20)
       json.append("\\u00").append(1, digits[byte / 16]).append(1, digits[byte % 16]);
     else
-      json.append(byte == '"' || byte == '\\' ? "\\" : "").append(text.substr(0, length));
-    text.remove_prefix(length == 0 ? 1 : length);
+      json.append(byte == '"' || byte == '\\' ? "\\" : "").append(text.substr(0, next.bytes));
+    text.remove_prefix(next.bytes);
   }
   return json + '"';
 }

@@ -1,5 +1,7 @@
 #include "codegen/tuner/report/text.h"
 
+#include "runtime/utf8.h"
+
 #include <algorithm>
 #include <array>
 #include <clocale>
@@ -10,29 +12,8 @@
 namespace mdh::tuner {
 namespace {
 
-struct Character {
-  char32_t code = 0;
-  std::size_t bytes = 1;
-  bool isValid = false;
-};
-
-Character firstOf(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80)
-    return {lead, 1, true};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC0 || lead > 0xF4 || text.size() < bytes)
-    return {};
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const unsigned char byte : text.substr(1, bytes - 1)) {
-    if ((byte & 0xC0U) != 0x80)
-      return {};
-    code = code << 6U | (byte & 0x3FU);
-  }
-  constexpr std::array<char32_t, 3> lowest{0x80, 0x800, 0x10000};
-  const bool isSurrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < lowest[bytes - 2] || code > 0x10FFFF || isSurrogate ? Character{} : Character{code, bytes, true};
-}
+using runtime::firstCharacterOf;
+using runtime::Utf8Character;
 
 bool isControl(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
@@ -43,7 +24,7 @@ std::string spellOut(std::string_view bytes, bool spellsControls) {
   constexpr std::string_view digits = "0123456789ABCDEF";
   std::string text;
   while (!bytes.empty()) {
-    const Character next = firstOf(bytes);
+    const Utf8Character next = firstCharacterOf(bytes);
     const bool isKept = next.isValid && !(spellsControls && isControl(next.code));
     for (const unsigned char byte : bytes.substr(0, next.bytes))
       if (isKept)
@@ -112,8 +93,8 @@ std::string printable(std::string_view bytes) { return spellOut(bytes, true); }
 
 std::size_t widthOf(std::string_view text) {
   std::size_t width = 0;
-  for (; !text.empty(); text.remove_prefix(firstOf(text).bytes))
-    width += columnsFor(firstOf(text).code);
+  for (; !text.empty(); text.remove_prefix(firstCharacterOf(text).bytes))
+    width += columnsFor(firstCharacterOf(text).code);
   return width;
 }
 
@@ -122,7 +103,7 @@ std::string cutTo(std::string_view text, std::size_t width) {
     return std::string(text);
   const std::string dots(std::min<std::size_t>(width, 3), '.');
   for (std::size_t end = 0, used = dots.size();;) {
-    const Character next = firstOf(text.substr(end));
+    const Utf8Character next = firstCharacterOf(text.substr(end));
     used += columnsFor(next.code);
     if (used > width)
       return std::string(text.substr(0, end)) + dots;
