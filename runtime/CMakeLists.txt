@@ -62,6 +62,7 @@ add_library(mdhrt_core STATIC
   verify/functions.cpp
   verify/half.cpp
   verify/number.cpp
+  verify/pages.cpp
   verify/replay.cpp
   verify/shadow.cpp
   verify/spelling.cpp

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codegen/tuner/nests/workload.h"
-#include "runtime/verify/shadow.h"
+#include "runtime/verify/pages.h"
 
 #include <deque>
 
