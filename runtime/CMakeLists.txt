@@ -27,6 +27,7 @@ add_library(mdhrt_core STATIC
   device.cpp
   device_memory.cpp
   driver_device.cpp
+  drivers.cpp
   exit_guard.cpp
   kernel_cache.cpp
   lone_call.cpp

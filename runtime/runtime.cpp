@@ -3,8 +3,8 @@
 #include "runtime/auto_device.h"
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/cuda/presence.h"
+#include "runtime/drivers.h"
 #include "runtime/floating_point.h"
-#include "runtime/opencl/opencl_device.h"
 #include "runtime/recent_calls.h"
 #include "runtime/regions/stage.h"
 #include "runtime/row_pointers.h"
@@ -25,16 +25,6 @@ struct Notes {
 };
 static_assert(sizeof(Notes) <= sizeof(mdh_call) && std::is_trivially_copyable_v<Notes>);
 
-/// Null where there is none. A driver that fails is left out with a warning.
-template <class Find> std::unique_ptr<Device> gpuOrWarning(Find find) {
-  try {
-    return find();
-  } catch (const Error& error) {
-    warn(std::string("skipping a GPU driver: ") + error.what());
-    return nullptr;
-  }
-}
-
 inline Fallback checkGuards(Call& call, RowPointers* rows, bool mayUseCpu) {
   if (const char* reason = rows != nullptr ? rows->place(mayUseCpu) : nullptr)
     return {.reason = reason};
@@ -54,21 +44,6 @@ TraceLine lineFor(const mdh_nest& nest, const Report& report, int64_t start) {
 }
 
 } // namespace
-
-std::unique_ptr<Device> findFastestGpu(const Settings& settings) {
-  std::unique_ptr<Device> cuda = gpuOrWarning([&] { return findCudaGpu(settings); });
-  std::unique_ptr<Device> openCl = gpuOrWarning([&] { return findOpenClGpu(settings, cl::loadApi, cuda != nullptr); });
-  const mdh_nest anyNest{};
-  if (!cuda || (openCl && openCl->operationsPerSecond(anyNest) > cuda->operationsPerSecond(anyNest)))
-    return openCl;
-  return cuda;
-}
-
-std::unique_ptr<Device> makeDriverDevice(const Settings& settings) {
-  if (settings.device.kind == DeviceKind::OpenCl)
-    return makeOpenClDevice(settings);
-  return settings.device.kind == DeviceKind::Cuda ? makeCudaDevice(settings) : nullptr;
-}
 
 Runtime::Runtime(const Settings& settings)
     : named_(settings.device), cpu_(settings),

@@ -12,12 +12,6 @@ namespace mdh::runtime {
 class Recollection;
 class Verification;
 
-/// Loads the drivers. Null if they offer no usable GPU. One that CUDA can use is not looked for under OpenCL.
-std::unique_ptr<Device> findFastestGpu(const Settings& settings);
-
-/// The device that `settings` names, unless that is `auto`, `cpu` or `seq`: then null.
-std::unique_ptr<Device> makeDriverDevice(const Settings& settings);
-
 /// The device and the trace that the settings ask for. A process has one, which is never destroyed: exit handlers and
 /// other threads may run nests until the very end.
 class Runtime : Pinned {

@@ -1,4 +1,5 @@
 #include "runtime/auto_device.h"
+#include "runtime/drivers.h"
 #include "tests/runtime/cuda_fixture.h"
 #include "tests/runtime/device_checks.h"
 

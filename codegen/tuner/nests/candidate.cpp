@@ -3,7 +3,8 @@
 #include "codegen/codegen.h"
 #include "codegen/schedule/ordering.h"
 #include "codegen/tuner/files.h"
-#include "runtime/runtime.h"
+#include "runtime/cpu/cpu_device.h"
+#include "runtime/drivers.h"
 
 #include <cmath>
 #include <dlfcn.h>
