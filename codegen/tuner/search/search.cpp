@@ -8,40 +8,7 @@ namespace {
 
 constexpr std::size_t rankedPoints = 8;
 
-class Exhaustive final : public Technique {
-public:
-  std::optional<Proposal> propose(Knowledge& knowledge) override {
-    if (!points_)
-      points_.emplace(knowledge.space);
-    while (std::optional<Point> point = points_->next())
-      if (knowledge.isNew(point))
-        return Proposal{std::move(*point), "exhaustive"};
-    return std::nullopt;
-  }
-
-private:
-  std::optional<Space::Enumerator> points_;
-};
-
-class RandomSampling final : public Technique {
-public:
-  std::optional<Proposal> propose(Knowledge& knowledge) override {
-    constexpr int mostTries = 50;
-    for (int tries = 0; tries < mostTries; ++tries) {
-      std::optional<Point> point = knowledge.space.sample(knowledge.random);
-      if (!point)
-        break;
-      if (knowledge.isNew(point))
-        return Proposal{std::move(*point), "random"};
-    }
-    return std::nullopt;
-  }
-};
-
 } // namespace
-
-std::unique_ptr<Technique> makeExhaustive() { return std::make_unique<Exhaustive>(); }
-std::unique_ptr<Technique> makeRandom() { return std::make_unique<RandomSampling>(); }
 
 double excessOf(double cost, double reference) { return (cost - reference) / std::max(std::abs(reference), 1e-300); }
 
