@@ -1,6 +1,7 @@
 #include "codegen/tuner/options.h"
 
 #include "codegen/print/text.h"
+#include "codegen/tuner/command_text.h"
 #include "codegen/tuner/process.h"
 #include "codegen/tuner/search/search.h"
 

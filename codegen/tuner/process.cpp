@@ -1,10 +1,10 @@
 #include "codegen/tuner/process.h"
 
+#include "codegen/tuner/command_text.h"
 #include "runtime/support.h"
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <fcntl.h>
@@ -24,8 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array interruptSignals{SIGINT, SIGTERM, SIGHUP};
-constexpr std::size_t keptBytes = 64 << 10, longestLine = 300;
-constexpr std::string_view blanks = " \t\r\n";
+constexpr std::size_t keptBytes = 64 << 10;
 constexpr int cannotStart = 127;
 
 std::atomic<int> interruptCount{0};
@@ -197,32 +196,6 @@ std::optional<std::size_t> waitForAny(std::span<const int> descriptors, double d
   return std::nullopt;
 }
 
-Result<std::vector<std::string>> splitWords(std::string_view text) {
-  std::vector<std::string> words;
-  bool isInWord = false;
-  char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char letter = text[at];
-    if (quote == 0 && blanks.find(letter) != std::string_view::npos) {
-      isInWord = false;
-      continue;
-    }
-    if (quote == 0 && std::strchr("|&;<>`", letter))
-      return Error{std::string("'") + letter + "' needs a shell, and commands run without one; use a script or sh -c"};
-    if (!std::exchange(isInWord, true))
-      words.emplace_back();
-    if (letter == '\\' && at + 1 < text.size() && (quote == 0 || (quote == '"' && std::strchr("\"\\$`", text[at + 1]))))
-      words.back() += text[++at];
-    else if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote)
-      quote = quote == 0 ? letter : '\0';
-    else
-      words.back() += letter;
-  }
-  if (quote != 0 || words.empty())
-    return Error{quote != 0 ? "a quote in the command is not closed" : "the command is empty"};
-  return words;
-}
-
 Ending runCommand(const Command& command, double mostSeconds, int patience) {
   const runtime::FileDescriptor output(memfd_create("output", MFD_CLOEXEC));
   if (!output)
@@ -287,22 +260,6 @@ std::optional<fs::path> findProgram(const std::string& name) {
       return path;
   }
   return std::nullopt;
-}
-
-std::string tellingLineOf(std::string_view messages) {
-  const std::size_t last = messages.find_last_not_of(blanks);
-  if (last == std::string_view::npos)
-    return "";
-  const std::size_t inside = std::min(messages.find("error"), last), begin = messages.rfind('\n', inside) + 1;
-  return std::string(messages.substr(begin, std::min(messages.find_first_of("\r\n", inside) - begin, longestLine)));
-}
-
-std::optional<double> lastNumberIn(std::string_view output) {
-  output = output.substr(0, output.find_last_not_of(blanks) + 1);
-  output.remove_prefix(output.find_last_of(blanks) + 1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(output.begin(), output.end(), number);
-  return error == std::errc() && end == output.end() && std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
 // A janitor outside the terminal's reach waits until this process and its copies are gone.

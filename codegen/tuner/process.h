@@ -53,10 +53,6 @@ struct Command {
   std::map<std::string, std::string> variables = {}; ///< Added to the environment.
 };
 
-/// Splits at blanks, and knows quotes and backslashes as a shell does. Nothing is expanded, and an unquoted operator
-/// such as `&&` or `>` is an error.
-Result<std::vector<std::string>> splitWords(std::string_view text);
-
 struct Ending {
   enum class Kind : std::uint8_t { Succeeded, Failed, Crashed, TimedOut, Interrupted };
   Kind kind = Kind::Succeeded;
@@ -71,11 +67,6 @@ Ending runCommand(const Command& command, double mostSeconds, int patience = 0);
 Ending runAttached(const Command& command);
 
 std::optional<std::filesystem::path> findProgram(const std::string& name);
-/// The first line that mentions an error, or else the last line; shortened.
-std::string tellingLineOf(std::string_view messages);
-/// The last word of `output`, if it is a finite number.
-std::optional<double> lastNumberIn(std::string_view output);
-
 /// A private temporary folder, which goes away even if this process is killed; and so do its children's children.
 class ScratchFolder {
 public:

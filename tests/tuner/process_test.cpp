@@ -1,3 +1,4 @@
+#include "codegen/tuner/command_text.h"
 #include "codegen/tuner/files.h"
 #include "codegen/tuner/process.h"
 

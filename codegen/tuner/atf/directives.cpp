@@ -1,6 +1,6 @@
 #include "codegen/tuner/atf/directives.h"
 
-#include "codegen/tuner/process.h"
+#include "codegen/tuner/command_text.h"
 
 #include <algorithm>
 #include <cmath>

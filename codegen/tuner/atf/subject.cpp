@@ -2,6 +2,7 @@
 
 #include "codegen/tuner/atf/commands.h"
 #include "codegen/tuner/atf/ranges.h"
+#include "codegen/tuner/command_text.h"
 #include "codegen/tuner/files.h"
 #include "codegen/tuning/tuning.h"
 

@@ -2,6 +2,7 @@
 
 #include "codegen/codegen.h"
 #include "codegen/schedule/ordering.h"
+#include "codegen/tuner/command_text.h"
 #include "codegen/tuner/files.h"
 #include "runtime/cpu/cpu_device.h"
 #include "runtime/drivers.h"

@@ -1,5 +1,6 @@
 #include "codegen/tuner/nests/program.h"
 
+#include "codegen/tuner/command_text.h"
 #include "codegen/tuner/files.h"
 #include "codegen/tuner/nests/store.h"
 #include "codegen/tuner/nests/subject.h"
