@@ -29,24 +29,42 @@ Hom reversed(Hom hom) {
   return hom;
 }
 
-TEST(DrawnNests, AreValidAndSurviveTheirTextAndAnotherOrder) {
-  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
-    const Problem problem = drawProblem(seed);
-    const std::string text = print(problem.nest);
-    ASSERT_EQ(verify(problem.nest).value_or(Error{}).message, "") << text;
-    Result<Nest> parsed = parseNest(text);
-    ASSERT_TRUE(parsed) << parsed.error().message << '\n' << text;
-    ASSERT_EQ(print(*parsed), text);
+/// How a call ended the second time, in another order.
+struct Repetition {
+  bool endsAlike = false;
+  std::optional<std::string> difference;
+  std::string context; ///< The call's parameters and the nest.
+};
 
-    const Call original(problem, 1, 200);
-    const Outcome outcome =
-        interpret(problem.nest, original.arguments(), {.checkFootprints = true, .checkIndependence = true});
-    ASSERT_NE(outcome.kind, Outcome::Kind::Fault) << outcome.reason << '\n' << original.parameters() << '\n' << text;
-    for (Hom& hom : parsed->homs)
+/// Checks the nest, its text and one call. Then repeats the call on what the text gives, once `reorder` has changed it.
+void checkAndRepeat(const Problem& problem, std::int64_t points, void (*reorder)(Nest&), Repetition& repetition) {
+  const std::string text = print(problem.nest);
+  ASSERT_EQ(verify(problem.nest).value_or(Error{}).message, "") << text;
+  Result<Nest> parsed = parseNest(text);
+  ASSERT_TRUE(parsed) << parsed.error().message << '\n' << text;
+  ASSERT_EQ(print(*parsed), text);
+
+  const Call original(problem, 1, points);
+  repetition.context = original.parameters() + '\n' + text;
+  const Outcome outcome =
+      interpret(problem.nest, original.arguments(), {.checkFootprints = true, .checkIndependence = true});
+  ASSERT_NE(outcome.kind, Outcome::Kind::Fault) << outcome.reason << '\n' << repetition.context;
+  reorder(*parsed);
+  const Call again(problem, 1, points);
+  repetition.endsAlike = interpret(*parsed, again.arguments()).kind == outcome.kind;
+  repetition.difference = again.differenceFrom(original);
+}
+
+TEST(DrawnNests, AreValidAndSurviveTheirTextAndAnotherOrder) {
+  const auto reverseAll = [](Nest& nest) {
+    for (Hom& hom : nest.homs)
       hom = reversed(hom);
-    const Call again(problem, 1, 200);
-    ASSERT_EQ(interpret(*parsed, again.arguments()).kind, outcome.kind) << text;
-    ASSERT_EQ(again.differenceFrom(original).value_or(""), "") << original.parameters() << '\n' << text;
+  };
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    Repetition repetition;
+    ASSERT_NO_FATAL_FAILURE(checkAndRepeat(drawProblem(seed), 200, reverseAll, repetition));
+    ASSERT_TRUE(repetition.endsAlike) << repetition.context;
+    ASSERT_EQ(repetition.difference.value_or(""), "") << repetition.context;
   }
 }
 
@@ -58,23 +76,12 @@ TEST(DrawnNests, ForLanesAreValid) {
 }
 
 TEST(DrawnNests, WithOperatorsAreValidAndSurviveTheirText) {
+  const auto reverseLast = [](Nest& nest) { nest.homs.back() = reversed(nest.homs.back()); };
   int orderMatters = 0;
   for (std::uint64_t seed = 1; seed <= seeds / 2; ++seed) {
-    const Problem problem = drawProblem(seed, Family::Operators);
-    const std::string text = print(problem.nest);
-    ASSERT_EQ(verify(problem.nest).value_or(Error{}).message, "") << text;
-    Result<Nest> parsed = parseNest(text);
-    ASSERT_TRUE(parsed) << parsed.error().message << '\n' << text;
-    ASSERT_EQ(print(*parsed), text);
-
-    const Call original(problem, 1, 100);
-    const Outcome outcome =
-        interpret(problem.nest, original.arguments(), {.checkFootprints = true, .checkIndependence = true});
-    ASSERT_NE(outcome.kind, Outcome::Kind::Fault) << outcome.reason << '\n' << original.parameters() << '\n' << text;
-    parsed->homs.back() = reversed(parsed->homs.back());
-    const Call again(problem, 1, 100);
-    interpret(*parsed, again.arguments());
-    orderMatters += again.differenceFrom(original) ? 1 : 0;
+    Repetition repetition;
+    ASSERT_NO_FATAL_FAILURE(checkAndRepeat(drawProblem(seed, Family::Operators), 100, reverseLast, repetition));
+    orderMatters += repetition.difference ? 1 : 0;
   }
   EXPECT_GE(orderMatters, 50);
 }
