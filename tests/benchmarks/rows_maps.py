@@ -1,9 +1,7 @@
 """Stencils and maps."""
 
 from model import Array, Group, Operation, Row
-from toolchains import (
-    compilers,
-)
+from toolchains import compilers
 
 JACOBI = Operation(
     "jacobi",

@@ -2,9 +2,7 @@
 
 from model import Array, Goal, Group, Operation, Row
 from rows_products import J_INNERMOST, matrices
-from toolchains import (
-    compilers,
-)
+from toolchains import compilers
 
 MIN_PLUS = Operation(
     "min_plus",

@@ -1,9 +1,7 @@
 """Scans, histograms and users' operators."""
 
 from model import Array, Group, Operation, Row
-from toolchains import (
-    compilers,
-)
+from toolchains import compilers
 
 PREFIX_SUM = Operation(
     "prefix_sum",

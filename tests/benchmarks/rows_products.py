@@ -1,13 +1,7 @@
 """Products of matrices and vectors."""
 
 from model import Array, Goal, Group, Operation, Row
-from toolchains import (
-    LIBXSMM,
-    compilers,
-    each_blas,
-    library,
-    product_libraries,
-)
+from toolchains import LIBXSMM, compilers, each_blas, library, product_libraries
 
 # A tile of 1 in k makes j the innermost loop, and Polly five times as fast on min-plus as it is by default.
 J_INNERMOST = "16,1024,1"

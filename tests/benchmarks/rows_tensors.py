@@ -1,10 +1,7 @@
 """Convolutions and tensor contractions."""
 
 from model import Array, Group, Operation, Row
-from toolchains import (
-    contraction_libraries,
-    convolution_libraries,
-)
+from toolchains import contraction_libraries, convolution_libraries
 
 
 def convolution(name: str, stride: int, channels_first: bool = False) -> Operation:

@@ -11,7 +11,7 @@ from pathlib import Path
 from measure import Series, verify
 from model import BenchmarkError, Entry, Row, Toolchain
 from programs import LONGEST_SECONDS, Workshop, execute
-from tables import format_time, table_line
+from tables import format_time, table_line, verdict
 
 DEFAULT_SECONDS = 60
 DEFAULT_ROWS = ("gemm-16x1000x2048", "conv-1x58x64-64x3", "ccsdt-gdab-efgc")
@@ -168,7 +168,7 @@ def outcome_line(outcome: Outcome) -> str:
             format_time(outcome.tuned.best) + (" (default won)" if outcome.default_won else ""),
             *(f"{outcome.speed_up:.2f}", f"{outcome.noise:.1%}", f"{outcome.from_plain_ratio:.2f}"),
             *(outcome.peer.name, format_time(outcome.peer.best)),
-            *("yes" if met else "**no**" for met in (outcome.is_no_slower, outcome.recovers_from_plain)),
+            *map(verdict, (outcome.is_no_slower, outcome.recovers_from_plain)),
         ]
     )
 
