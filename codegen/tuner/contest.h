@@ -7,8 +7,8 @@ namespace mdh::tuner {
 
 struct Field {
   std::vector<Configuration> finalists;
-  std::optional<Configuration> incumbent =
-      {}; ///< An earlier winner. It stays unless it is clearly beaten, wrong or crashes.
+  /// An earlier winner. It stays unless it is clearly beaten, wrong or crashes.
+  std::optional<Configuration> incumbent = {};
   bool defaultMayWin = true;
 };
 

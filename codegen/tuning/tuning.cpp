@@ -4,8 +4,6 @@
 #include "codegen/tuning/tunable.h"
 #include "ir/text.h"
 
-#include <algorithm>
-
 namespace mdh::codegen {
 namespace {
 

@@ -3,7 +3,7 @@
 #include "runtime/transfer_plan.h"
 #include "runtime/verify/verification.h"
 
-#include <cstring>
+#include <cstdio>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>

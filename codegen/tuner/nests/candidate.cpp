@@ -3,7 +3,6 @@
 #include "codegen/codegen.h"
 #include "codegen/schedule/ordering.h"
 #include "codegen/tuner/command_text.h"
-#include "codegen/tuner/files.h"
 #include "runtime/cpu/cpu_device.h"
 #include "runtime/drivers.h"
 
@@ -171,8 +170,7 @@ int serve(const Workbench& bench, const codegen::Tuning& tuning, int channel) {
     sendTo(channel, failed(failure.outcome, failure.problem));
   } catch (const runtime::Error& error) {
     const std::string_view text = error.what();
-    const bool isUnbuilt =
-        text.find("cannot build") != std::string_view::npos || text.find("cannot compile") != std::string_view::npos;
+    const bool isUnbuilt = text.find("cannot build") != std::string_view::npos;
     sendTo(channel,
            failed(isUnbuilt ? Outcome::NotBuilt : Outcome::Crashed, "failed on the device: " + tellingLineOf(text)));
   }

@@ -95,7 +95,7 @@ Row convolutionRow(const Convolution& shape) {
 Row jacobiRow(int side) {
   const size_t n = side, padded = n + 2;
   return {"Jacobi 7-point " + to_string(side) + "³",
-          Stencil{side},
+          Stencil{},
           {padded * padded * padded, 0, n * n * n},
           8.0 * static_cast<double>(n * n * n),
           true,

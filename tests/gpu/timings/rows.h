@@ -22,9 +22,7 @@ struct Convolution {
 
   int outputSide() const { return ((side - window) / stride) + 1; }
 };
-struct Stencil {
-  int side = 1;
-};
+struct Stencil {}; ///< No library has it.
 using Shape = std::variant<Product, Convolution, Stencil>;
 
 struct Arrays {
