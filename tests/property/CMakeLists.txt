@@ -2,7 +2,7 @@ add_library(mdh_drawn_nests STATIC accesses.cpp call.cpp control_flow.cpp hom_dr
   operators.cpp ordered_results.cpp problem.cpp rows.cpp scatters.cpp values.cpp)
 target_link_libraries(mdh_drawn_nests PUBLIC mdh_ir)
 
-add_executable(property-tests compile.cpp main.cpp process.cpp slices.cpp)
+add_executable(property-tests compile.cpp main.cpp process.cpp settings.cpp slices.cpp)
 target_link_libraries(property-tests PRIVATE mdh_drawn_nests mdh_codegen mdhrt ${CMAKE_DL_LIBS})
 
 if(NOT MDH_TESTS)

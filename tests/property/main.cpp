@@ -2,14 +2,12 @@
 #include "ir/text.h"
 #include "tests/property/call.h"
 #include "tests/property/compile.h"
+#include "tests/property/settings.h"
 #include "tests/property/slices.h"
 
 #include <dlfcn.h>
-#include <getopt.h>
 #include <mdh/abi.h>
 
-#include <array>
-#include <charconv>
 #include <fstream>
 
 namespace mdh::property {
@@ -20,39 +18,6 @@ namespace fs = std::filesystem;
 constexpr int skipped = 77; ///< For CTest.
 constexpr std::uint64_t nestsPerUnit = 16;
 
-constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] property-tests [options]
-  --seed N          the first nest; the others count up from it (1)
-  --count N         how many nests (16)
-  --schedules N     the seed of the schedules, or 0 for the default ones (0)
-  --operators       draw users' operators, scans and scatters
-  --rows            draw stencils with borders, and loops along rows
-  --lanes           draw control flow, gathers and arrays of structs
-  --slices          run in slices, with the baseline kernels, and check their envelopes
-  --calls N         calls of each nest, each with its own sizes (6)
-  --points N        the most points of one call (20000)
-  --cc PROGRAM      the C compiler (cc)
-  --oclgrind FILE   run on this Oclgrind ICD library, and fail on a race or stray access
-  --keep FOLDER     leave the generated sources and the traces there
-  --configurations  draw those schedules from the tuner's space
-  --wide-index      make a GPU index in 64 bits
-  --print           print the nests and stop
-  --print-cuda      print their CUDA kernels and stop
-)";
-
-struct Settings {
-  std::uint64_t seed = 1, count = 16, schedules = 0, calls = 6, points = 20000;
-  std::string compiler = "cc", oclgrind, keep;
-  bool printsNests = false, printsCuda = false, hasWideIndex = false, hasOperators = false;
-  bool drawsConfigurations = false, hasRows = false, triesLanes = false, runsSlices = false;
-
-  Family family() const {
-    return hasOperators ? Family::Operators : hasRows ? Family::Rows : triesLanes ? Family::Lanes : Family::Basic;
-  }
-  codegen::Options options() const {
-    return {.randomSchedules = schedules, .drawsConfigurations = drawsConfigurations};
-  }
-};
-
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -61,45 +26,6 @@ std::string variable(const char* name) {
 std::string contentsOf(const fs::path& file) {
   std::ifstream in(file);
   return {std::istreambuf_iterator<char>(in), {}};
-}
-
-std::optional<Settings> parseSettings(int count, char** words) {
-  Settings settings;
-  const std::array numbers{&settings.seed, &settings.count, &settings.schedules, &settings.calls, &settings.points};
-  const std::array texts{&settings.compiler, &settings.oclgrind, &settings.keep};
-  const std::array flags{&settings.printsNests,  &settings.printsCuda,          &settings.hasWideIndex,
-                         &settings.hasOperators, &settings.drawsConfigurations, &settings.hasRows,
-                         &settings.triesLanes,   &settings.runsSlices};
-  const option options[] = {{"seed", 1, nullptr, 0},
-                            {"count", 1, nullptr, 0},
-                            {"schedules", 1, nullptr, 0},
-                            {"calls", 1, nullptr, 0},
-                            {"points", 1, nullptr, 0},
-                            {"cc", 1, nullptr, 0},
-                            {"oclgrind", 1, nullptr, 0},
-                            {"keep", 1, nullptr, 0},
-                            {"print", 0, nullptr, 0},
-                            {"print-cuda", 0, nullptr, 0},
-                            {"wide-index", 0, nullptr, 0},
-                            {"operators", 0, nullptr, 0},
-                            {"configurations", 0, nullptr, 0},
-                            {"rows", 0, nullptr, 0},
-                            {"lanes", 0, nullptr, 0},
-                            {"slices", 0, nullptr, 0},
-                            {}};
-  for (int found = 0, code = 0; (code = getopt_long(count, words, "", options, &found)) != -1;) {
-    const auto which = static_cast<std::size_t>(found);
-    if (code != 0)
-      return std::nullopt;
-    if (optarg == nullptr)
-      *flags.at(which - numbers.size() - texts.size()) = true;
-    else if (which >= numbers.size())
-      *texts.at(which - numbers.size()) = optarg;
-    else if (const auto [end, error] = std::from_chars(optarg, optarg + std::strlen(optarg), *numbers.at(which));
-             error != std::errc() || *end != '\0')
-      return std::nullopt;
-  }
-  return optind == count && settings.points <= mostPoints ? std::optional(settings) : std::nullopt;
 }
 
 bool machineHas([[maybe_unused]] const std::string& instructionSet) {
