@@ -69,6 +69,12 @@ Expr combine(Combine op, const Expr& sofar, const Expr& term) {
   MDH_FAIL("not a built-in operator");
 }
 
+Expr combineAsWritten(Combine op, const Expr& sofar, const Expr& term) {
+  if (replacesNan(op) && isFloat(sofar.type().scalar))
+    return call(*findMathFunction(spellingOf(op)), {sofar, term});
+  return combine(op, sofar, term);
+}
+
 std::vector<Expr> Operator::apply(const std::vector<Expr>& first, const std::vector<Expr>& second, Block& code) const {
   Block whole;
   for (std::size_t at = 0; at < values.size(); ++at)

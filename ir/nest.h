@@ -23,6 +23,8 @@ std::string_view spellingOf(Combine op);    ///< "+", "*", "min", "max", "fmin",
 Expr identityOf(Combine op, Scalar scalar); ///< -0.0 for a floating-point sum; an infinity for the four extremes.
 /// `sofar ⊛ term`, on scalars or vectors. `MinNumber` and `MaxNumber` assume that `sofar` is no NaN.
 Expr combine(Combine op, const Expr& sofar, const Expr& term);
+/// Likewise, where `sofar` is the user's own value, and so may be a NaN that `fmin` or `fmax` replaces.
+Expr combineAsWritten(Combine op, const Expr& sofar, const Expr& term);
 inline bool replacesNan(Combine op) { return op == Combine::MinNumber || op == Combine::MaxNumber; }
 
 /// A user's associative function on tuples. It need not commute or have a neutral element, and it is only ever applied

@@ -250,8 +250,9 @@ void AddressSet::collectPieces(const ByteSet& repetitions, std::vector<ByteSet>&
     }
     // Rows that were added one by one are still one piece.
     mdh_step rows{.count = 1, .stride = i + 1 < bands_.size() ? bands_[i + 1].span.begin - span.begin : 0};
-    while (++i < bands_.size() && !bands_[i].pattern && bands_[i].span.size() == span.size() &&
-           bands_[i].span.begin == span.begin + (rows.count * rows.stride))
+    for (++i; i < bands_.size() && !bands_[i].pattern && bands_[i].span.size() == span.size() &&
+              bands_[i].span.begin == span.begin + (rows.count * rows.stride);
+         ++i)
       ++rows.count;
     ByteSet& piece = pieces.emplace_back(repeated(repetitions, rows));
     piece.base = span.begin;

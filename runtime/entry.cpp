@@ -65,10 +65,11 @@ using mdh::runtime::spanAt;
   return region;
 }
 
-[[gnu::visibility("default")]] int mdh1_begin_in(mdh_region* region, mdh_call* call, unsigned long callBytes,
+// NOLINTNEXTLINE(readability-identifier-naming): as in the C header
+[[gnu::visibility("default")]] int mdh1_begin_in(mdh_region* region, mdh_call* call, unsigned long call_bytes,
                                                  const mdh_region_nest* nest, const mdh_value* arguments) {
   bool ran = false;
-  calledFromC([&] { ran = regionAt(region).begin(*call, spanAt(call, callBytes), *nest, arguments); });
+  calledFromC([&] { ran = regionAt(region).begin(*call, spanAt(call, call_bytes), *nest, arguments); });
   return ran ? 0 : 1;
 }
 
@@ -82,8 +83,9 @@ using mdh::runtime::spanAt;
   calledFromC([&] { regionAt(region).touchString(string); });
 }
 
-[[gnu::visibility("default")]] void mdh1_release(mdh_region* region, void* block, int keepsContents) {
-  calledFromC([&] { regionAt(region).release(block, keepsContents != 0); });
+// NOLINTNEXTLINE(readability-identifier-naming): as in the C header
+[[gnu::visibility("default")]] void mdh1_release(mdh_region* region, void* block, int keeps_contents) {
+  calledFromC([&] { regionAt(region).release(block, keeps_contents != 0); });
 }
 
 [[gnu::visibility("default")]] void mdh1_expire(const mdh_lifetime* variable) {

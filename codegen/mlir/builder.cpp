@@ -150,7 +150,7 @@ void Builder::assign(const Var& variable, const Expr& value) {
   forgetPassing();
 }
 
-std::vector<Var> Builder::changedBy(const Stmt& stmt) const {
+std::vector<Var> Builder::changedBy(const Stmt& stmt) {
   const VarSet own = declaredIn({stmt});
   std::vector<Var> changed;
   forEachStmt({stmt}, [&](const Stmt& inner) {

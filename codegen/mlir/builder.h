@@ -71,7 +71,7 @@ private:
   void runLoop(const ir::Loop& loop);
   void assign(const Var& variable, const Expr& value);
   void forgetPassing();
-  [[nodiscard]] std::vector<Var> changedBy(const ir::Stmt& stmt) const;
+  static std::vector<Var> changedBy(const ir::Stmt& stmt);
   [[nodiscard]] std::string typesOf(const std::vector<Var>& variables) const;
   /// `%a = %a0, %b = %b0`; the variables then have the new names.
   std::string carryIn(const std::vector<Var>& variables);

@@ -35,7 +35,7 @@ private:
     return goesOn;
   }
 
-  Loop repeat(Block body, const Expr& condition) {
+  static Loop repeat(Block body, const Expr& condition) {
     body.emplace_back(Let{makeVar("again", Scalar::Bool), condition});
     return {std::move(body)};
   }

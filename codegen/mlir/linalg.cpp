@@ -64,8 +64,8 @@ public:
     const StageOperands operands = operandsOf(stage, hom_.homes);
     if (stage.dimensions.empty() || !operands.obstacle.empty()) {
       Block loops = stage.body;
-      for (auto dimension = stage.dimensions.rbegin(); dimension != stage.dimensions.rend(); ++dimension)
-        loops = {countTo(dimension->index, dimension->extent, loops, false)};
+      for (std::size_t at = stage.dimensions.size(); at-- > 0;)
+        loops = {countTo(stage.dimensions[at].index, stage.dimensions[at].extent, loops, false)};
       out_.run(loops);
       return;
     }

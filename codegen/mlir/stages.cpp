@@ -19,10 +19,6 @@ using Dimensions = std::vector<Dimension>;
 /// A shorter loop that only computes a value stays within its operation.
 constexpr std::int64_t fewestTrips = 8;
 
-bool isSharedStore(const Stmt& stmt) {
-  return stmt.as<Store>() != nullptr && stmt.as<Store>()->buffer->memory != Memory::Private;
-}
-
 /// Whether a subscript that all accesses to a stored array share tells the iterations apart.
 bool areIterationsApart(const For& loop) {
   VarSet inner = declaredIn(loop.body);

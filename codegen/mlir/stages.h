@@ -22,7 +22,7 @@ struct StagedHom {
 };
 
 /// The error says what Linalg cannot express.
-Result<StagedHom> stagesOf(const ir::Hom& hom);
+Result<StagedHom> stagesOf(const ir::Hom& original);
 
 /// Arrays that the nest's guards compare are taken to be apart. That leaves the views of one array in several types.
 bool mayAlias(const Buffer& first, const Buffer& second);

@@ -181,7 +181,7 @@ private:
   }
 
   /// An empty row lies among the others, and a pass without branches runs in vectors.
-  const Stmt& withoutTestForEmptiness(const Stmt& stmt) const {
+  Stmt withoutTestForEmptiness(const Stmt& stmt) const {
     const auto* test = stmt.as<If>();
     if (test == nullptr || !test->condition.is(Op::Lt) || test->then.size() != 1 || !test->otherwise.empty())
       return stmt;

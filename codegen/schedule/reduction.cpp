@@ -107,12 +107,6 @@ Block Scatter::mergeIntoTargets(const Expr& bin, const Values& next) const {
   }));
 }
 
-Expr combineAsWritten(Combine op, const Expr& sofar, const Expr& term) {
-  if (replacesNan(op) && isFloat(sofar.type().scalar))
-    return call(*findMathFunction(spellingOf(op)), {sofar, term});
-  return combine(op, sofar, term);
-}
-
 Expr differ(const Expr& one, const Expr& other) {
   if (!isFloat(one.type().scalar))
     return notEqual(one, other);

@@ -50,10 +50,6 @@ struct Scatter {
   Block mergeIntoTargets(const Expr& bin, const Values& next) const;
 };
 
-inline bool replacesNan(ir::Combine op) { return op == ir::Combine::MinNumber || op == ir::Combine::MaxNumber; }
-/// Like `ir::combine`, where `sofar` is the user's own value, and so may be a NaN that `fmin` or `fmax` replaces.
-Expr combineAsWritten(ir::Combine op, const Expr& sofar, const Expr& term);
-
 /// By their bits: a product may turn 0.0 into -0.0, and a NaN that stays is no change.
 Expr differ(const Expr& one, const Expr& other);
 

@@ -29,7 +29,7 @@ A SOURCE is any file with ATF's directives (#atf::tp). The third form only expor
   --patience N         Stop after N candidates in a row that gain less than 1%
   --search NAME        bandit (the default), pattern, annealing, random or exhaustive
   --seed N             Of the search (1)
-  --only NAME,...      Vary only these parameters; * and ? match any text
+  --only NAME,...      Vary only these parameters; * and ? are wildcards
   --timeout SECONDS    The most that one step of a candidate may take
   --log FILE           Each trial is added to it, and never repeated (FILE.json.log)
   --report FILE        Write a page with convergence plots

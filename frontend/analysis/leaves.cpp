@@ -45,7 +45,7 @@ void addHalf(Hom& hom, const Var& variable, const Carried& result) {
                                            : identityOf(result.op, Scalar::F32);
   hom.results.push_back({variable, result.op});
   hom.init.emplace_back(Assign{variable, none});
-  const Expr total = combineWithStart(result.op, result.start(), variable);
+  const Expr total = ir::combineAsWritten(result.op, result.start(), variable);
   Stmt finish = result.setTo(total);
   if (result.writesOnlyChanges)
     finish = If{notEqual(halfBits(total), result.target), {finish}};

@@ -208,7 +208,7 @@ std::optional<UpdateForm> withFollowersAsMembers(const Program& program, const U
 
 UpdateForm onBitsOfHalves(const UpdateForm& update) {
   const Var left = makeVar("sofar", Scalar::U16), right = makeVar("term", Scalar::U16);
-  const Expr value = combineWithStart(update.op, halfValue(left), halfValue(right));
+  const Expr value = ir::combineAsWritten(update.op, halfValue(left), halfValue(right));
   UpdateForm onBits = update;
   onBits.user = {std::string(update.spelling()), {left}, {right}, {}, {halfBits(value)}};
   setMembers(onBits, {update.target}, {halfBits(update.term)});

@@ -139,10 +139,6 @@ std::vector<Expr> conjunctsOf(const Expr& condition) {
   return conjuncts;
 }
 
-Expr combineWithStart(Combine op, const Expr& sofar, const Expr& term) {
-  return replacesNan(op) ? call(*findMathFunction(spellingOf(op)), {sofar, term}) : combine(op, sofar, term);
-}
-
 Expr floorOfQuotient(const Expr& dividend, std::int64_t divisor) {
   if (divisor == 1)
     return dividend;

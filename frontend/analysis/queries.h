@@ -53,8 +53,6 @@ std::optional<std::pair<Expr, Expr>> logicalOperands(const Expr& expr, Op op);
 /// Conditions that all hold exactly if this one does, in the order of their evaluation.
 std::vector<Expr> conjunctsOf(const Expr& condition);
 
-/// Like `combine`, where `sofar` may be a NaN.
-Expr combineWithStart(Combine op, const Expr& sofar, const Expr& term);
 inline Expr normalForm(const Expr& index) { return Polynomial(index).toExpr(); }
 inline Expr expressionOf(const Polynomial::Term& term) { return Polynomial(std::vector{term}).toExpr(); }
 /// Divides an `Index` by a positive number, and rounds down.

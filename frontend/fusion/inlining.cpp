@@ -123,6 +123,7 @@ bool isAffordable(const Hom& consumer, const Access& access, std::size_t count, 
 
 } // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all joins have one signature
 Homs inlineProducer(Hom earlier, Hom later, Premises& premises) {
   const std::optional<Store> definition = isMap(earlier) ? definitionOf(earlier) : std::nullopt;
   if (!definition || definition->buffer->memory == Memory::Private || hasBorders(earlier) ||

@@ -67,49 +67,54 @@ std::optional<Error> checkCombination(const PluginOptions& options) {
   return std::nullopt;
 }
 
+std::optional<Error> readOption(const std::string& argument, PluginOptions& options) {
+  const std::string value = argument.substr(argument.find('=') + 1);
+  if (argument == "remarks") {
+    options.remarks = true;
+  } else if (argument.starts_with("analysis-seconds=")) {
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), options.analysisSeconds);
+    if (error != std::errc() || *end != '\0' || options.analysisSeconds < 1)
+      return Error{"'--" + argument + "' is not a time; give a whole number of seconds, at least 1"};
+  } else if (argument.starts_with("output=")) {
+    options.output = value;
+  } else if (argument.starts_with("bundle-runtime=")) {
+    options.bundleRuntime = value;
+  } else if (argument.starts_with("kernel-opt=")) {
+    if (value.size() != 1 || value < "0" || value > "3")
+      return Error{"'--kernel-opt=" + value + "' names no level of optimisation; choose one of 0, 1, 2, 3"};
+    options.kernelOptimization = "-O" + value;
+  } else if (argument.starts_with("mlir-form=")) {
+    if (value != "named" && value != "generic")
+      return Error{"'--" + argument + "' names no form; choose one of named, generic"};
+    options.mlirForm = value == "named" ? codegen::mlir::Form::Named : codegen::mlir::Form::Generic;
+  } else if (argument.starts_with("emit=")) {
+    const Result<Emitter> emitter = findEmitter(value);
+    if (!emitter)
+      return emitter.error();
+    options.emit = *emitter;
+    options.emitsBundle = value == "bundle";
+    options.emitsMlir = value == "mlir";
+  } else if (argument.starts_with("tuning=")) {
+    if (value.empty())
+      return Error{"'--tuning=' names no file; give the one that mdh-tune wrote"};
+    options.tuningFile = value;
+  } else if (argument == "atf-directives") {
+    options.emitsAtfDirectives = true;
+  } else {
+    return Error{"unknown option '-fplugin-arg-mdh-" + argument +
+                 "'; the plugin takes remarks, tuning=FILE, emit=KIND, atf-directives, output=FILE, "
+                 "mlir-form=FORM, bundle-runtime=DIR, kernel-opt=N and analysis-seconds=N"};
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
 Result<PluginOptions> parsePluginOptions(const std::vector<std::string>& arguments) {
   PluginOptions options;
-  for (const std::string& argument : arguments) {
-    const std::string value = argument.substr(argument.find('=') + 1);
-    if (argument == "remarks") {
-      options.remarks = true;
-    } else if (argument.starts_with("analysis-seconds=")) {
-      const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), options.analysisSeconds);
-      if (error != std::errc() || *end != '\0' || options.analysisSeconds < 1)
-        return Error{"'--" + argument + "' is not a time; give a whole number of seconds, at least 1"};
-    } else if (argument.starts_with("output=")) {
-      options.output = value;
-    } else if (argument.starts_with("bundle-runtime=")) {
-      options.bundleRuntime = value;
-    } else if (argument.starts_with("kernel-opt=")) {
-      if (value.size() != 1 || value < "0" || value > "3")
-        return Error{"'--kernel-opt=" + value + "' names no level of optimisation; choose one of 0, 1, 2, 3"};
-      options.kernelOptimization = "-O" + value;
-    } else if (argument.starts_with("mlir-form=")) {
-      if (value != "named" && value != "generic")
-        return Error{"'--" + argument + "' names no form; choose one of named, generic"};
-      options.mlirForm = value == "named" ? codegen::mlir::Form::Named : codegen::mlir::Form::Generic;
-    } else if (argument.starts_with("emit=")) {
-      const Result<Emitter> emitter = findEmitter(value);
-      if (!emitter)
-        return emitter.error();
-      options.emit = *emitter;
-      options.emitsBundle = value == "bundle";
-      options.emitsMlir = value == "mlir";
-    } else if (argument.starts_with("tuning=")) {
-      if (value.empty())
-        return Error{"'--tuning=' names no file; give the one that mdh-tune wrote"};
-      options.tuningFile = value;
-    } else if (argument == "atf-directives") {
-      options.emitsAtfDirectives = true;
-    } else {
-      return Error{"unknown option '-fplugin-arg-mdh-" + argument +
-                   "'; the plugin takes remarks, tuning=FILE, emit=KIND, atf-directives, output=FILE, "
-                   "mlir-form=FORM, bundle-runtime=DIR, kernel-opt=N and analysis-seconds=N"};
-    }
-  }
+  for (const std::string& argument : arguments)
+    if (const std::optional<Error> error = readOption(argument, options))
+      return *error;
   if (const std::optional<Error> error = checkCombination(options))
     return *error;
   return options;

@@ -50,6 +50,20 @@ Place Translator::createPointee(const std::string& name, const std::string& poin
   return {&objects_.emplace_back(Object{.name = name, .root = &root, .isOuter = true}), ir::indexConstant(0)};
 }
 
+void Translator::describeAggregate(const clang::VarDecl& variable, const std::string& hostName, Root& root) {
+  const clang::QualType type = variable.getType();
+  if (variable.getStorageClass() == clang::SC_Register)
+    refuse(Message::UnsupportedConstruct, variable.getLocation(), {"a 'register' struct or array"});
+  const clang::ArrayType* array = context_.getAsArrayType(type);
+  if (array == nullptr || llvm::isa<clang::VariableArrayType>(array))
+    describeRows(root, array != nullptr ? type : context_.CharTy, hostName);
+  else
+    describeRows(root, array->getElementType(), hostName + "[0]");
+  root.shape = shapeOfObject(context_, root.name, type, root.rowSizes);
+  if (!type->isIncompleteType() && !(type->isRecordType() && type->getAsRecordDecl()->hasFlexibleArrayMember()))
+    root.bytes = bytesOf(type, variable.getLocation());
+}
+
 Object& Translator::createOuter(const clang::VarDecl& variable, const std::string& hostName) {
   const std::string name = variable.getNameAsString();
   const clang::QualType type = variable.getType();
@@ -74,17 +88,8 @@ Object& Translator::createOuter(const clang::VarDecl& variable, const std::strin
   } else if (type->isAnyComplexType()) {
     addNumber(variable, {0, type, nullptr, ""}, root, hostName, object);
   } else if (type->isArrayType() || type->isRecordType()) {
-    if (variable.getStorageClass() == clang::SC_Register)
-      refuse(Message::UnsupportedConstruct, variable.getLocation(), {"a 'register' struct or array"});
     object.root = &root;
-    const clang::ArrayType* array = context_.getAsArrayType(type);
-    if (array == nullptr || llvm::isa<clang::VariableArrayType>(array))
-      describeRows(root, array != nullptr ? type : context_.CharTy, hostName);
-    else
-      describeRows(root, array->getElementType(), hostName + "[0]");
-    root.shape = shapeOfObject(context_, name, type, root.rowSizes);
-    if (!type->isIncompleteType() && !(type->isRecordType() && type->getAsRecordDecl()->hasFlexibleArrayMember()))
-      root.bytes = bytesOf(type, variable.getLocation());
+    describeAggregate(variable, hostName, root);
   } else {
     if (isSealed)
       root.address = {.copy = HostInterface::Copy{name}};

@@ -153,6 +153,7 @@ private:
   // objects.cpp
   Place placeOf(const clang::DeclRefExpr& reference);
   std::optional<std::string> hostNameOf(const clang::VarDecl& variable) const;
+  void describeAggregate(const clang::VarDecl& variable, const std::string& hostName, analysis::Root& root);
   Object& createOuter(const clang::VarDecl& variable, const std::string& hostName);
   Place createPointee(const std::string& name, const std::string& pointer, clang::QualType type);
   void describeRows(analysis::Root& root, clang::QualType type, std::string hostName);

@@ -114,7 +114,7 @@ bool Region::begin(mdh_call& notes, Span results, const mdh_region_nest& nest, c
       handToLoop(*call, nest);
     else
       finish();
-    runtime_.fallBack(notes, *nest.nest, fallback, start);
+    Runtime::fallBack(notes, *nest.nest, fallback, start);
     return false;
   }
   if (mayGoAlone && owner == nullptr && is_busy == 0 && call->work() < cost::tinyWork)

@@ -54,7 +54,7 @@ Chain::Chain(std::initializer_list<std::string> homs, std::set<std::string> shor
 
 void Chain::add(const std::string& hom, const std::string& setup) {
   Sequence::Use& use = sequence.uses.emplace_back(Sequence::Use{.nest = nests.size()});
-  std::string text = "nest \"test\" at \"test.c:" + std::to_string(nests.size() + 1) + "\" {\n";
+  std::string text = R"(nest "test" at "test.c:)" + std::to_string(nests.size() + 1) + "\" {\n";
   for (const char* parameter : {"n", "m", "k", "ld", "o"})
     text += std::string("parameter ") + parameter + ": index\n";
   for (const std::string& name : buffersIn(hom + ' ' + setup)) {

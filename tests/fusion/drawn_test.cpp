@@ -16,6 +16,7 @@ namespace {
 using namespace ir;
 
 /// X, Y and Z stand for matrices, and p, q and r for vectors.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long lines are broken
 constexpr std::string_view patterns[] = {
     "(i < n, j < m) { body { X[i, j] = 3i32 } }",
     "(i < n, j < m) { body { X[i, j] = Y[i, j] * 3i32 + p[j] } }",
@@ -51,6 +52,7 @@ constexpr std::string_view patterns[] = {
     "(reduce i < n) { result s: i32 by + into total[] body { update s by p[i] * q[i] } }",
     "(reduce i < n * m) { result s: i32 by + into total[] body { update s by X.flat[i] } }",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 class Drawer {
 public:

@@ -52,7 +52,7 @@ TEST(AddressSet, MatchesABitmap) {
         countBytes(piece, counts);
       ASSERT_EQ(counts, model);
       ASSERT_EQ(set.size(), std::ranges::count(model, 1));
-      ASSERT_EQ(set.empty(), set.size() == 0);
+      ASSERT_EQ(set.empty(), set.size() == 0); // NOLINT(readability-container-size-empty)
       const int64_t address = below(1500);
       ASSERT_EQ(std::min(set.firstFrom(address), size),
                 std::find(model.begin() + address, model.end(), 1) - model.begin());

@@ -34,7 +34,7 @@ std::ostream& operator<<(std::ostream& out, const Totals& totals) {
   return out << totals.toDevice << " bytes in, " << totals.fromDevice << " out in " << totals.writeBacks;
 }
 
-Totals StageRig::takeTotals() {
+Totals StageRig::takeTotals() const {
   const std::string text = readFile(traceFile);
   EXPECT_EQ(truncate(traceFile.c_str(), 0), 0);
   const auto sum = [&](std::string_view key, bool counts) {

@@ -11,10 +11,10 @@ class StageRig : Pinned {
 public:
   StageRig(Device& device, const Settings& settings);
 
-  void submit(TestNest& nest);
+  void submit(TestNest& one);
   /// out[i][j] = in[i][j] + 1.
   void increment(Slice out, Slice in, long long rows, long long columns);
-  Span touch(const int* first, size_t count, unsigned use) { return stage->touch(spanOf(first, count), use); }
+  Span touch(const int* first, size_t count, unsigned use) const { return stage->touch(spanOf(first, count), use); }
   static Span spanOf(const int* first, size_t count);
 
   /// The trace's totals since the last call of this.
@@ -23,7 +23,7 @@ public:
     bool operator==(const Totals&) const = default;
     friend std::ostream& operator<<(std::ostream& out, const Totals& totals);
   };
-  Totals takeTotals();
+  Totals takeTotals() const;
 
   std::string traceFile;
   CpuDevice cpu;

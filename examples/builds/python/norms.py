@@ -2,7 +2,7 @@
 
 import ctypes
 
-import numpy
+import numpy  # type: ignore[import-not-found, unused-ignore]
 
 library = ctypes.CDLL("./libnorms.so")
 floats = numpy.ctypeslib.ndpointer(numpy.float32, flags="C_CONTIGUOUS")

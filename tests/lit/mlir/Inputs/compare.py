@@ -32,7 +32,8 @@ def main() -> int:
     source, stem, *options = sys.argv[1:]
     subprocess.run(["mdhcc", "--emit=mlir", *options, source, "-o", f"{stem}.mlir"], check=True)
     lines = Path(source).read_text().splitlines()
-    functions = re.findall(r"// \S+:(\d+):.*\n((?://.*\n)*)func.func @(\w+)\((.*)\) attr", Path(f"{stem}.mlir").read_text())
+    exported = Path(f"{stem}.mlir").read_text()
+    functions = re.findall(r"// \S+:(\d+):.*\n((?://.*\n)*)func.func @(\w+)\((.*)\) attr", exported)
     for line, comments, name, signature in functions:
         lines[int(line) - 1] = call_of(comments, name, signature)
     if any(line.startswith("#pragma mdh") for line in lines):
