@@ -52,6 +52,7 @@ class Folder:
             stand_in.chmod(0o755)
         self.variables = {name: value for name, value in os.environ.items() if not name.startswith("MDH_")}
         self.variables |= {"BUILT": str(build / "bin"), "HOME": str(path), "CMAKE_GENERATOR": "Ninja"}
+        self.variables["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
         self.variables["PATH"] = f"{path}/build/bin:{os.environ['PATH']}"
 
     def run(self, script: str, *, may_fail: bool = False) -> str:
