@@ -25,7 +25,7 @@ else()
   # Here mdh is a tool. The flags of the project that fetches it, such as sanitizers and -ffast-math, are not for it.
   set(CMAKE_CXX_FLAGS "")
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
-  set_directory_properties(PROPERTIES COMPILE_OPTIONS "-O2;-g0" COMPILE_DEFINITIONS "" LINK_OPTIONS "")
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "-O2;-g0;-w" COMPILE_DEFINITIONS "" LINK_OPTIONS "")
 endif()
 add_compile_options(-Wall -Wextra $<$<BOOL:${MDH_WERROR}>:-Werror>)
 

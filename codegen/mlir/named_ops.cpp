@@ -81,7 +81,7 @@ public:
     first_ = &first;
     second_ = second;
     letters_.clear();
-    for (const char letter : std::string(layout.first).append(layout.second))
+    for (const char letter : std::string(layout.first) + std::string(layout.second))
       if (letter != '+' && !has(letters_, letter))
         letters_ += letter;
     assign(0);
