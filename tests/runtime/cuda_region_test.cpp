@@ -280,7 +280,7 @@ TEST_F(CudaRegion, TheCpuTakesAStepThatTheDeviceRefusesLate) {
   EXPECT_EQ(device->whyUnfit(*relay.preparedCall()), nullptr);
   EXPECT_TRUE(holdsInChild([&] { return device->whyUnfit(*relay.preparedCall()) != nullptr; }));
   relay.fits = false;
-  EXPECT_EQ(device->whyUnfit(*relay.preparedCall()), noScheduleFits);
+  EXPECT_STREQ(device->whyUnfit(*relay.preparedCall()), noScheduleFits);
 }
 
 TEST_F(CudaRegion, AFaultOrAResetIsNeverASilentLoss) {
