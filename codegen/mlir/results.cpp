@@ -31,14 +31,13 @@ Block assignmentsFor(const Update& update, const Accumulator& result) {
   return joined(code, branch(either(isBetter, winsTie), assignments));
 }
 
-bool accesses(const Block& block, const Buffer& buffer, bool countsStores) {
-  bool loads = false;
-  forEachNode(block, [&](const Expr& node) {
-    loads = loads || (node.as<Load>() != nullptr && mayAlias(node.as<Load>()->buffer, buffer));
-  });
-  return loads || (countsStores && anyStmt(block, [&](const Stmt& stmt) {
-                     return stmt.as<Store>() != nullptr && mayAlias(stmt.as<Store>()->buffer, buffer);
-                   }));
+bool mayLoad(const Block& block, const Buffer& buffer) {
+  return anyNode(block, [&](const Expr& node) { return node.as<Load>() && mayAlias(node.as<Load>()->buffer, buffer); });
+}
+
+bool mayStore(const Block& block, const Buffer& buffer) {
+  return anyStmt(block,
+                 [&](const Stmt& stmt) { return stmt.as<Store>() && mayAlias(stmt.as<Store>()->buffer, buffer); });
 }
 
 class Planner {
@@ -48,7 +47,11 @@ public:
   PlainHom run() {
     for (const Accumulator& result : hom_.results) {
       plain_.carried = joined(plain_.carried, result.components());
-      const Block start = !result.target || isSurelyAccessed(result) ? findHomes(result) : startLazily(result);
+      Block start;
+      if (!result.target || isSurelyAccessed(result))
+        findHomes(result);
+      else
+        start = startLazily(result);
       plain_.hom.body = replaceStmts(plain_.hom.body, [&](const Stmt& stmt) -> std::optional<Block> {
         const auto* update = stmt.as<Update>();
         if (update == nullptr || update->result != result.var)
@@ -69,14 +72,13 @@ private:
            });
   }
 
-  Block findHomes(const Accumulator& result) {
+  void findHomes(const Accumulator& result) {
     const std::vector<Var> components = result.components();
     const std::vector<Element> targets = result.targets();
     for (std::size_t at = 0; at < components.size(); ++at)
       if (const Expr home =
               result.target ? load(targets[at].buffer, targets[at].subscripts) : outputFor(components[at]))
         settle(components[at], home);
-    return {};
   }
 
   /// An element that `finish` sets in any case, and that nothing reads meanwhile.
@@ -84,8 +86,8 @@ private:
     const VarSet varying = variablesOf(hom_);
     for (const Stmt& stmt : hom_.finish) {
       const auto* store = stmt.as<Store>();
-      if (store == nullptr || store->buffer->memory == Memory::Private || store->value.type() != variable->type ||
-          !uses(store->value, variable) || !isNumber(isFinished(hom_), 1))
+      if (!isSharedStore(stmt) || store->value.type() != variable->type || !uses(store->value, variable) ||
+          !isNumber(isFinished(hom_), 1))
         continue;
       const Buffer& buffer = store->buffer;
       const bool isTaken = std::ranges::any_of(
@@ -93,8 +95,8 @@ private:
       const bool isTarget = std::ranges::any_of(hom_.results, [&](const Accumulator& result) {
         return std::ranges::any_of(result.targets(), [&](const Element& one) { return mayAlias(one.buffer, buffer); });
       });
-      if (!isTaken && !isTarget && !accesses(hom_.body, buffer, true) && !accesses(hom_.finish, buffer, false) &&
-          (hom_.init.size() == 1 || !accesses(hom_.init, buffer, false)) &&
+      if (!isTaken && !isTarget && !mayLoad(hom_.body, buffer) && !mayStore(hom_.body, buffer) &&
+          !mayLoad(hom_.finish, buffer) && (hom_.init.size() == 1 || !mayLoad(hom_.init, buffer)) &&
           isAffine(flatIndex(buffer, store->subscripts), hom_.dimensions, varying))
         return load(buffer, store->subscripts);
     }

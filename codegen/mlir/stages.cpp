@@ -145,16 +145,16 @@ private:
 
 bool mentions(const Block& block, const Var& variable) {
   return readIn(block).contains(variable) || declaredIn(block).contains(variable) ||
-         anyStmt(block, [&](const Stmt& stmt) { return stmt.as<Assign>() && stmt.as<Assign>()->var == variable; });
+         assignedIn(block).contains(variable);
 }
 
 bool mentions(const Block& block, const Buffer& array) {
-  bool found = anyStmt(block, [&](const Stmt& stmt) {
+  const auto storesOrAllocates = [&](const Stmt& stmt) {
     return (stmt.as<Store>() && stmt.as<Store>()->buffer == array) ||
            (stmt.as<Allocate>() && stmt.as<Allocate>()->buffer == array);
-  });
-  forEachNode(block, [&](const Expr& node) { found = found || (node.as<Load>() && node.as<Load>()->buffer == array); });
-  return found;
+  };
+  return anyStmt(block, storesOrAllocates) ||
+         anyNode(block, [&](const Expr& node) { return node.as<Load>() && node.as<Load>()->buffer == array; });
 }
 
 /// Moves what several stages share into memory.

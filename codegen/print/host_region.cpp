@@ -40,12 +40,10 @@ Block readsOf(const Block& survey) {
 }
 
 bool readsRows(const Block& code, const ir::Nest& nest) {
-  bool reads = false;
-  ir::forEachNode(code, [&](const Expr& node) {
-    if (const auto* load = node.as<ir::Load>())
-      reads = reads || std::ranges::count(nest.rowBuffers, load->buffer, &ir::RowBuffer::buffer) != 0;
+  return ir::anyNode(code, [&](const Expr& node) {
+    const auto* load = node.as<ir::Load>();
+    return load != nullptr && std::ranges::count(nest.rowBuffers, load->buffer, &ir::RowBuffer::buffer) != 0;
   });
-  return reads;
 }
 
 } // namespace

@@ -48,23 +48,10 @@ public:
   }
 
   Traffic trafficOf(const Call& call) override {
-    Traffic traffic;
-    device_.use(nullptr, [&](const std::shared_ptr<Workplace>& place) {
-      traffic = residencyIn(place).trafficOf(call);
-      dropIfIdle();
-      return nullptr;
-    });
-    return traffic;
+    return ask(Traffic(), [&](Residency& residency) { return residency.trafficOf(call); });
   }
-
   bool hasRoomFor(Call& call) override {
-    bool fits = true;
-    device_.use(nullptr, [&](const std::shared_ptr<Workplace>& place) {
-      fits = residencyIn(place).hasRoomFor(call);
-      dropIfIdle();
-      return nullptr;
-    });
-    return fits;
+    return ask(true, [&](Residency& residency) { return residency.hasRoomFor(call); });
   }
 
   Span touch(Span bytes, unsigned use) override {
@@ -112,6 +99,16 @@ private:
       return;
     residency_ = nullptr;
     guard_.reset();
+  }
+
+  /// The given answer stands if the device cannot be used.
+  template <class Answer, class Question> Answer ask(Answer answer, Question question) {
+    device_.use(nullptr, [&](const std::shared_ptr<Workplace>& place) {
+      answer = question(residencyIn(place));
+      dropIfIdle();
+      return nullptr;
+    });
+    return answer;
   }
 
   template <class Action> void unlessIdle(Action action) {

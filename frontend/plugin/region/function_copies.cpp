@@ -34,23 +34,21 @@ bool hasTypeThatMayChange(const clang::FunctionDecl& function, bool mayPackingCh
   });
 }
 
-bool usesOpenMp(const clang::Stmt& top) {
-  bool found = false;
-  walkAll(top,
-          [&](const clang::Stmt& stmt) { return !(found = found || llvm::isa<clang::OMPExecutableDirective>(stmt)); });
+/// Null if there is no statement of these kinds.
+template <class... Kinds> const clang::Stmt* findFirst(const clang::Stmt& top) {
+  const clang::Stmt* found = nullptr;
+  walkAll(top, [&](const clang::Stmt& stmt) {
+    if (found == nullptr && llvm::isa<Kinds...>(stmt))
+      found = &stmt;
+    return found == nullptr;
+  });
   return found;
 }
 
 } // namespace
 
 const clang::Stmt* findComputedJump(const clang::Stmt& top) {
-  const clang::Stmt* found = nullptr;
-  walkAll(top, [&](const clang::Stmt& stmt) {
-    if (found == nullptr && llvm::isa<clang::IndirectGotoStmt, clang::AddrLabelExpr>(stmt))
-      found = &stmt;
-    return true;
-  });
-  return found;
+  return findFirst<clang::IndirectGotoStmt, clang::AddrLabelExpr>(top);
 }
 
 const SharedVariables& FunctionCopies::sharedIn(const clang::FunctionDecl& function) {
@@ -113,7 +111,8 @@ std::string FunctionCopies::obstacleTo(const clang::FunctionDecl& function) {
     return region.function == &function && !staticsIn(*region.body).empty();
   });
   if (hasStaticsInRegion ||
-      (sources_.isForBundle ? !uniqueStaticsIn(body).empty() : usesOpenMp(body) && !staticsIn(body).empty()))
+      (sources_.isForBundle ? !uniqueStaticsIn(body).empty()
+                            : findFirst<clang::OMPExecutableDirective>(body) != nullptr && !staticsIn(body).empty()))
     return "has a static variable that a copy with hooks could not share";
   return "";
 }

@@ -73,10 +73,12 @@ void shareStatics(const clang::FunctionDecl& function) {
   Originals originals;
   for (const auto [copy, variable] : llvm::zip(own, theirs))
     originals.emplace(copy, variable);
+  if (originals.empty())
+    return;
   redirect(*function.getBody(), originals);
   // Clang remembers the value of `int *const p = scratch`.
   for (const clang::VarDecl* variable : variablesIn(*function.getBody()))
-    if (clang::EvaluatedStmt* value = variable->getEvaluatedStmt(); value != nullptr && !originals.empty()) {
+    if (clang::EvaluatedStmt* value = variable->getEvaluatedStmt()) {
       value->WasEvaluated = false;
       value->Evaluated = clang::APValue();
     }
