@@ -31,6 +31,14 @@ add_library(mdhrt_core STATIC
   exit_guard.cpp
   kernel_cache.cpp
   lone_call.cpp
+  mpi/api.cpp
+  mpi/holding.cpp
+  mpi/job.cpp
+  mpi/link.cpp
+  mpi/modules.cpp
+  mpi/order.cpp
+  mpi/ranks.cpp
+  mpi/server.cpp
   opencl/api.cpp
   opencl/catalog.cpp
   opencl/engine.cpp
@@ -55,6 +63,15 @@ add_library(mdhrt_core STATIC
   row_table.cpp
   runtime.cpp
   settings.cpp
+  split/conveyor.cpp
+  split/cutter.cpp
+  split/helpers.cpp
+  split/member.cpp
+  split/piece.cpp
+  split/sharing.cpp
+  split/split_device.cpp
+  split/split_stage.cpp
+  split/streaming.cpp
   support.cpp
   threads.cpp
   timeline.cpp

@@ -60,6 +60,13 @@ Span ByteSet::span() const {
   return {.begin = base, .end = end};
 }
 
+int64_t ByteSet::size() const {
+  int64_t bytes = width;
+  for (const mdh_step& step : steps())
+    bytes *= step.count;
+  return bytes;
+}
+
 void ByteSet::addStep(mdh_step step) {
   // A step with one element may have any stride, even one that cannot be negated or added to.
   constexpr int64_t longestPitch = int64_t{1} << 48;
@@ -123,11 +130,14 @@ bool findBufferSpans(const Call& call, Span* spans) {
 }
 
 ByteSet byteSetOf(const Call& call, unsigned access) {
-  const mdh_footprint& footprint = call.footprints()[access];
   const mdh_buffer& buffer = call.buffers()[call.accesses()[access].buffer];
+  return byteSetOf(call.footprints()[access], call.pointerOf(buffer), buffer.element_size);
+}
+
+ByteSet byteSetOf(const mdh_footprint& footprint, const void* pointer, int64_t elementSize) {
   ByteSet set;
-  set.base = reinterpret_cast<intptr_t>(call.pointerOf(buffer)) + footprint.first;
-  set.width = buffer.element_size;
+  set.base = reinterpret_cast<intptr_t>(pointer) + footprint.first;
+  set.width = elementSize;
   for (const mdh_step& step : stepsOf(footprint))
     set.addStep(step);
   return set;

@@ -18,6 +18,8 @@ public:
 
   [[nodiscard]] std::span<const mdh_step> steps() const { return {steps_.data(), stepCount_}; }
   [[nodiscard]] Span span() const;
+  /// Counts a byte as often as the steps reach it.
+  [[nodiscard]] int64_t size() const;
 
   /// Takes a stride of any sign. A step with one element is kept: it still tells the pitch.
   void addStep(mdh_step step);
@@ -87,6 +89,7 @@ inline constexpr const char* extentTooLarge = "an access reaches beyond the addr
 
 /// Needs an active footprint.
 ByteSet byteSetOf(const Call& call, unsigned access);
+ByteSet byteSetOf(const mdh_footprint& footprint, const void* pointer, int64_t elementSize);
 
 /// Never wrongly says no. It says yes for disjoint sets only where a bounded search cannot settle the question.
 bool mayIntersect(const ByteSet& first, const ByteSet& second);

@@ -4,6 +4,7 @@
 #include "mdh/abi.h"
 #include "runtime/support.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -45,6 +46,13 @@ private:
 
 inline Records<const mdh_buffer> buffersOf(const mdh_nest& nest) {
   return {nest.buffers, nest.buffer_count, nest.buffer_size};
+}
+
+/// None for a nest from a compiler that knew no pieces.
+inline Records<const mdh_hom> homsOf(const mdh_nest& nest) {
+  if (nest.size < offsetof(mdh_nest, homs) + sizeof(void*) || nest.footprint_size != sizeof(mdh_footprint))
+    return {nullptr, 0, 0};
+  return {nest.homs, nest.hom_count, nest.hom_size};
 }
 
 /// Needs an active footprint.
@@ -112,6 +120,11 @@ public:
   void placeRows(const mdh_row_buffer& rows, void* origin, int64_t pitch) {
     values_.data()[buffers()[rows.buffer].value].pointer = origin;
     values_.data()[rows.pitch].i64 = pitch / rows.unit;
+  }
+  /// In place of `prepare`, for a call whose arguments are all of its values.
+  void adopt(std::span<const mdh_footprint> footprints, double work) {
+    std::ranges::copy(footprints, footprints_.data());
+    work_ = work;
   }
   void moveBuffer(const mdh_buffer& buffer, void* address) { values_.data()[buffer.value].pointer = address; }
 

@@ -5,6 +5,16 @@
 
 namespace mdh::runtime {
 
+void Report::include(const Report& piece, std::span<const std::string_view> launched) {
+  bytesToDevice += piece.bytesToDevice;
+  bytesFromDevice += piece.bytesFromDevice;
+  bytesBetweenRanks += piece.bytesBetweenRanks;
+  streamedPieces += piece.streamedPieces;
+  for (const std::string_view kernel : launched)
+    if (std::ranges::find(kernels, kernel) == kernels.end())
+      kernels.push_back(kernel);
+}
+
 void setModel(mdh_device_facts& facts, std::string_view name) {
   size_t length = 0;
   for (const char letter : name)

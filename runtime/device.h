@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mdh::runtime {
 
@@ -17,6 +18,13 @@ struct Report {
   double kernelSeconds = 0;
   int64_t bytesToDevice = 0;
   int64_t bytesFromDevice = 0;
+  int64_t bytesBetweenRanks = 0;
+  int64_t streamedPieces = 0;
+  const char* whyUnsplit = nullptr;           ///< Why one device of several did all the work.
+  std::vector<std::string_view> kernels = {}; ///< Where pieces ran, and not the call's own launches.
+
+  /// Adds what a piece has copied and launched.
+  void include(const Report& piece, std::span<const std::string_view> launched);
 };
 
 inline constexpr const char* noScheduleFits = "no schedule fits the device";
@@ -56,6 +64,9 @@ public:
 
   /// Its N, if it is `cuda:N`.
   [[nodiscard]] virtual std::optional<unsigned> cudaNumber() const { return std::nullopt; }
+
+  /// Whether it can run a call on arrays in the memory of `cuda:number`.
+  [[nodiscard]] virtual bool reaches(unsigned number) const { return cudaNumber() == number; }
 
   /// For the cost model of `auto`: the scalar operations a second that this nest can expect.
   [[nodiscard]] virtual double operationsPerSecond(const mdh_nest& nest) = 0;

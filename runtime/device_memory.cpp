@@ -15,22 +15,8 @@ constexpr int64_t wasteThatNeverCounts = 256;
 
 } // namespace
 
-// Many drivers allocate lazily, and would report a lack of memory late and obscurely.
 uint64_t MemoryPool::admit(const Call& call, std::span<const Allocation> copied) {
-  const Engine::Traits& device = engine_.traits();
-  admittedBytes_ = 0;
-  const auto need = [&](const mdh_buffer& buffer, int64_t bytes) {
-    checkAllocationSize(device, buffer, bytes);
-    admittedBytes_ += bytes;
-  };
-  for (const Allocation& allocation : copied)
-    need(call.buffers()[allocation.buffers.front()], allocation.span.end - allocation.origin);
-  for (const mdh_buffer& buffer : call.buffers())
-    if (buffer.is_scratch != 0)
-      need(buffer, call.scratchBytesOf(buffer));
-  if (admittedBytes_ > device.memoryBytes)
-    throw Error("the nest needs " + std::to_string(admittedBytes_) + " bytes of device memory, but the device and " +
-                "MDH_DEVICE_MEMORY allow " + std::to_string(device.memoryBytes));
+  admittedBytes_ = Demand(call, copied).bytes;
   return ++round_;
 }
 

@@ -46,8 +46,8 @@ public:
   MemoryPool(Engine& engine, Timeline& timeline, bool poisons)
       : engine_(engine), timeline_(timeline), poisons_(poisons) {}
 
-  /// Throws an Error if the device could never hold the call. Otherwise starts a new round, and returns its number,
-  /// which counts as the time of a use: what this round uses is not evicted.
+  /// For a call whose `Demand` fits. Starts a new round, and returns its number, which counts as the time of a use:
+  /// what this round uses is not evicted.
   uint64_t admit(const Call& call, std::span<const Allocation> copied);
   /// Calls `place` until it gives true, and evicts all before the second and last time. Throws an Error then.
   void placeOrClear(const std::function<bool()>& place);

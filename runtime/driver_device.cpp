@@ -110,6 +110,15 @@ double DriverDevice::operationsPerSecond(const mdh_nest& nest) {
   return operationsPerSecond_ / ((nest.needs & MDH_NEEDS_DOUBLE) != 0 ? 32 : 1);
 }
 
+std::optional<unsigned> gpuForRank(std::span<const double> speeds, unsigned localRank) {
+  std::vector<unsigned> order;
+  for (unsigned at = 0; at < speeds.size(); ++at)
+    if (speeds[at] > 0)
+      order.push_back(at);
+  std::ranges::sort(order, {}, [&](unsigned at) { return std::pair(-speeds[at], at); });
+  return order.empty() ? std::nullopt : std::optional(order[localRank % order.size()]);
+}
+
 const char* unmetNeed(unsigned needs, unsigned supports) {
   const unsigned unmet = needs & ~supports;
   if ((unmet & MDH_NEEDS_DOUBLE) != 0)

@@ -91,6 +91,10 @@ private:
   std::unique_ptr<Session> session_;
 };
 
+/// The position of the GPU for a local rank, given the speed of each device; zero stands for one that is not to be
+/// used.
+std::optional<unsigned> gpuForRank(std::span<const double> speeds, unsigned localRank);
+
 /// Compares MDH_NEEDS_ flags. Returns the reason for a fallback, or null.
 const char* unmetNeed(unsigned needs, unsigned supports);
 

@@ -7,9 +7,10 @@
 namespace mdh::runtime {
 
 /// Loads the drivers. Null if they offer no usable GPU. One that CUDA can use is not looked for under OpenCL.
+/// The ranks of an MPI job on one machine take the GPUs in turn, from the fastest down.
 std::unique_ptr<Device> findFastestGpu(const Settings& settings);
 
-/// The device that `settings` names, unless that is `auto`, `cpu` or `seq`: then null.
+/// The device that `settings` names, if that is one of CUDA or OpenCL; otherwise null.
 std::unique_ptr<Device> makeDriverDevice(const Settings& settings);
 
 } // namespace mdh::runtime

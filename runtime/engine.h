@@ -54,6 +54,8 @@ public:
   virtual ~Engine() = default;
   [[nodiscard]] virtual const Traits& traits() const = 0;
 
+  [[nodiscard]] virtual const mdh_device_facts& facts() const = 0;
+
   /// Chooses the call's launches, and builds their kernels. Returns false if no schedule fits.
   virtual bool choose(Call& call) = 0;
 

@@ -1,10 +1,12 @@
 // The functions that generated code calls. No exception and no change to errno gets past them.
 #include "mdh/cuda.h"
+#include "runtime/mpi/job.h"
 #include "runtime/regions/region.h"
 #include "runtime/runtime.h"
 #include "runtime/threads_own.h"
 
 #include <cerrno>
+#include <cstdlib>
 #include <new>
 
 namespace mdh::runtime {
@@ -28,6 +30,12 @@ template <class Action> void calledFromC(Action action) {
     stopWithError(error.what());
   }
   errno = saved;
+}
+
+/// Only rank 0 may reach `main`. In a bundle the priority puts this before the program's own constructors.
+[[gnu::constructor(101)]] void joinMpiJob() {
+  if (const char* device = secure_getenv("MDH_DEVICE"); device != nullptr && std::string_view(device) == "mpi")
+    calledFromC([] { mpi::joinJob(readProcessSettings()); });
 }
 
 struct ThreadsRegion : Region {

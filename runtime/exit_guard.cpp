@@ -13,7 +13,7 @@ std::atomic<bool> hasExitBegun{false};
 std::atomic<int> guards{0};
 std::atomic<unsigned> watchedFork{0};
 thread_local bool isExitingThread = false;
-thread_local int ownGuards = 0;
+thread_local std::atomic<int> ownGuards{0};
 
 void awaitGuards() {
   isExitingThread = true;
@@ -26,7 +26,7 @@ void awaitGuards() {
 
 } // namespace
 
-ExitGuard::ExitGuard() {
+ExitGuard::ExitGuard() : makersGuards_(ownGuards) {
   guards.fetch_add(1);
   if (isAwaited() && ownGuards == 0) {
     guards.fetch_sub(1);
@@ -36,7 +36,7 @@ ExitGuard::ExitGuard() {
 }
 
 ExitGuard::~ExitGuard() {
-  --ownGuards;
+  --makersGuards_;
   guards.fetch_sub(1);
 }
 

@@ -18,6 +18,9 @@ public:
   static void watch();
   /// For NVRTC, which unlike the driver does not tell when it is gone. Throws DriverGone in any thread.
   static void refuseIfExiting();
+
+private:
+  std::atomic<int>& makersGuards_; ///< Another thread may end the guard, as long as its maker lives.
 };
 
 } // namespace mdh::runtime

@@ -1,6 +1,7 @@
 #include "runtime/lone_call.h"
 
 #include "runtime/placement.h"
+#include "runtime/split/streaming.h"
 
 namespace mdh::runtime {
 namespace {
@@ -17,8 +18,7 @@ class LoneCall : Pinned {
 public:
   LoneCall(Workplace& place, const Call& call, Layout layout)
       : engine_(*place.engine), timeline_(place.timeline), pool_(place.pool), call_(call),
-        placement_(engine_, call, std::move(layout)), buffers_(placement_.addresses(call)),
-        lane_(timeline_.pickLane({})) {}
+        placement_(engine_, std::move(layout)), buffers_(placement_.addresses(call)), lane_(timeline_.pickLane({})) {}
 
   void run(Report& report) {
     try {
@@ -129,7 +129,16 @@ const char* runAlone(Workplace& place, Call& call, Report& report) {
   std::optional<Layout> layout = planLayout(call);
   if (!layout)
     return extentTooLarge;
-  LoneCall(place, call, std::move(*layout)).run(report);
+  // Many drivers allocate lazily, and would report a lack of memory late and obscurely. The first test needs no driver.
+  const Engine::Traits& device = place.engine->traits();
+  if (Demand(call, layout->allocations).fits(device) || Demand(*place.engine, call, *layout).fits(device)) {
+    LoneCall(place, call, std::move(*layout)).run(report);
+  } else if (call.isRough()) {
+    call.makeExact();
+    return runAlone(place, call, report);
+  } else {
+    runStreamed(place, call, *layout, report);
+  }
   return nullptr;
 }
 

@@ -5,7 +5,8 @@
 
 namespace mdh::runtime {
 
-/// As Device::run: copies the arrays in, runs the kernels and copies the results back.
+/// As Device::run: copies the arrays in, runs the kernels and copies the results back; piece by piece if
+/// they do not fit.
 const char* runAlone(Workplace& place, Call& call, Report& report);
 
 } // namespace mdh::runtime

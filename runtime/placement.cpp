@@ -2,10 +2,8 @@
 
 namespace mdh::runtime {
 
-Placement::Placement(Engine& engine, const Call& call, Layout layout) {
+Placement::Placement(Engine& engine, Layout layout) {
   for (Allocation& allocation : layout.allocations) {
-    if (engine.traits().worksInHostMemory)
-      checkAllocationSize(engine.traits(), call.buffers()[allocation.buffers.front()], allocation.span.size());
     if (std::optional<BorrowedMemory> memory = engine.borrow(allocation))
       borrowed.push_back({std::move(*memory), std::move(allocation)});
     else
@@ -41,10 +39,36 @@ Copied copySets(Engine& engine, Lane lane, Direction direction, DeviceAddress ze
   return copied;
 }
 
-void checkAllocationSize(const Engine::Traits& device, const mdh_buffer& buffer, int64_t bytes) {
-  if (bytes > device.largestAllocation)
-    throw Error(std::string("'") + buffer.name + "' spans " + std::to_string(bytes) +
-                " bytes, but the device's largest allocation is " + std::to_string(device.largestAllocation));
+Demand::Demand(const Call& call, std::span<const Allocation> copied) {
+  for (const Allocation& allocation : copied)
+    add(call.buffers()[allocation.buffers.front()], allocation.span.end - allocation.origin, true);
+  for (const mdh_buffer& buffer : call.buffers())
+    if (buffer.is_scratch != 0)
+      add(buffer, call.scratchBytesOf(buffer), true);
+}
+
+Demand::Demand(Engine& engine, const Call& call, const Layout& layout) : Demand(call, {}) {
+  for (const Allocation& allocation : layout.allocations) {
+    const bool isCopied = !engine.traits().worksInHostMemory && !engine.borrow(allocation);
+    add(call.buffers()[allocation.buffers.front()],
+        allocation.span.end - (isCopied ? allocation.origin : allocation.span.begin), isCopied);
+  }
+}
+
+void Demand::add(const mdh_buffer& buffer, int64_t size, bool isOwn) {
+  bytes += isOwn ? size : 0;
+  if (size > largest) {
+    largest = size;
+    nameOfLargest = buffer.name;
+  }
+}
+
+std::string Demand::excessOver(const Engine::Traits& device) const {
+  if (largest > device.largestAllocation)
+    return std::string("'") + nameOfLargest + "' spans " + std::to_string(largest) +
+           " bytes, but the device's largest allocation is " + std::to_string(device.largestAllocation);
+  return "the nest needs " + std::to_string(bytes) + " bytes of device memory, but the device and " +
+         "MDH_DEVICE_MEMORY allow " + std::to_string(device.memoryBytes);
 }
 
 } // namespace mdh::runtime

@@ -7,7 +7,7 @@ namespace mdh::runtime {
 
 /// A call's arrays, sorted by whether the device needs a copy.
 struct Placement {
-  Placement(Engine& engine, const Call& call, Layout layout);
+  Placement(Engine& engine, Layout layout);
 
   std::vector<Allocation> copied;
   struct Borrowed : BorrowedMemory {
@@ -31,7 +31,25 @@ struct Copied {
 /// Starts the copies.
 Copied copySets(Engine& engine, Lane lane, Direction direction, DeviceAddress zero, std::span<const ByteSet> sets);
 
-/// Throws an Error if no allocation of the device can be so large.
-void checkAllocationSize(const Engine::Traits& device, const mdh_buffer& buffer, int64_t bytes);
+/// The device memory that a call takes, once its launches have been chosen.
+struct Demand {
+  Demand() = default;
+  Demand(const Call& call, std::span<const Allocation> copied);
+  /// Asks the engine which of the arrays it must copy.
+  Demand(Engine& engine, const Call& call, const Layout& layout);
+
+  [[nodiscard]] bool fits(const Engine::Traits& device) const {
+    return bytes <= device.memoryBytes && largest <= device.largestAllocation;
+  }
+  /// Why it does not.
+  [[nodiscard]] std::string excessOver(const Engine::Traits& device) const;
+
+  int64_t bytes = 0;
+  int64_t largest = 0; ///< Of one allocation, even if that is borrowed.
+  const char* nameOfLargest = "";
+
+private:
+  void add(const mdh_buffer& buffer, int64_t size, bool isOwn);
+};
 
 } // namespace mdh::runtime

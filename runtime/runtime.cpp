@@ -5,9 +5,11 @@
 #include "runtime/cuda/presence.h"
 #include "runtime/drivers.h"
 #include "runtime/floating_point.h"
+#include "runtime/mpi/ranks.h"
 #include "runtime/recent_calls.h"
 #include "runtime/regions/stage.h"
 #include "runtime/row_pointers.h"
+#include "runtime/split/split_device.h"
 #include "runtime/verify/verification.h"
 
 #include <cstring>
@@ -49,18 +51,23 @@ Runtime::Runtime(const Settings& settings)
     : named_(settings.device), cpu_(settings),
       mayUseCpu_(settings.device.kind == DeviceKind::Cpu || settings.device.kind == DeviceKind::Auto),
       verifies_(settings.verify) {
-  other_ = settings.device.kind == DeviceKind::Auto
-               ? std::make_unique<AutoDevice>(
-                     cpu_, [settings] { return findFastestGpu(settings); },
-                     [settings](unsigned number) { return makeRatedCudaDevice(settings, number); })
-               : makeDriverDevice(settings);
+  if (settings.device.kind == DeviceKind::Auto)
+    other_ = std::make_unique<AutoDevice>(
+        cpu_, [settings] { return findFastestGpu(settings); },
+        [settings](unsigned number) { return makeRatedCudaDevice(settings, number); });
+  else if (settings.device.kind == DeviceKind::List)
+    other_ = makeDeviceList(settings, cpu_);
+  else if (settings.device.kind == DeviceKind::Mpi)
+    other_ = mpi::makeDevice(settings, cpu_);
+  else
+    other_ = makeDriverDevice(settings);
   device_ = settings.device.kind == DeviceKind::Cpu ? &cpu_ : other_.get();
   if (!settings.captureDirectory.empty()) {
     capture_ = std::make_unique<Capture>(settings.captureDirectory);
     mayUseCpu_ = false; // A snapshot needs exact footprints, and rows without gaps.
   }
   if (!settings.traceFile.empty())
-    trace_ = std::make_unique<Trace>(settings.traceFile);
+    trace_ = std::make_unique<TraceFile>(settings.traceFile);
   static std::atomic<uint64_t> runtimes{0};
   if (mayUseCpu_ && !verifies_)
     number_ = ++runtimes;
@@ -108,6 +115,9 @@ Device* Runtime::deviceFor(const ProgramArrays& arrays) {
     arrays.requireHost("MDH_VERIFY runs the original loop on the host", "Unset MDH_VERIFY");
   } else if (capture_) {
     arrays.requireHost("mdh-tune captures arrays on the host", "Tune a run with host arrays");
+  } else if (named_.kind != DeviceKind::Cuda && device_ != nullptr && device_->reaches(*owner)) {
+    arrays.requireDevice(*owner);
+    return device_;
   } else if (named_.kind != DeviceKind::Cuda && named_.kind != DeviceKind::Auto) {
     arrays.requireHost("MDH_DEVICE names a device that cannot reach it",
                        "Set MDH_DEVICE to 'auto' or 'cuda:" + std::to_string(*owner) + "'");
@@ -241,7 +251,7 @@ Fallback Runtime::runVerified(const mdh_nest& nest, const mdh_value* arguments, 
 
 void Runtime::traceRun(const Call& call, const Report& report, int64_t start) const {
   TraceLine line = lineFor(call.nest(), report, start);
-  line.kernels = kernelNamesOf(call);
+  line.kernels = kernelNamesOf(call, report);
   trace_->append(line);
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/support.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <climits>
@@ -11,6 +12,9 @@
 
 namespace mdh::runtime {
 namespace {
+
+/// The sum for a million ranks, times a remainder of it, still fits 64 bits.
+constexpr int64_t mostWeight = 1000;
 
 struct Variable {
   const char* name;
@@ -50,24 +54,87 @@ int oneOf(const Variable& variable, std::initializer_list<std::string_view> choi
   variable.refuse("is not valid; use one of " + list);
 }
 
-DeviceName deviceIn(const Variable& variable) {
-  const std::string_view text = variable.text;
-  if (text == "auto")
-    return {.kind = DeviceKind::Auto};
-  if (text == "seq")
-    return {.kind = DeviceKind::Sequential};
-  if (text == "cpu")
-    return {.kind = DeviceKind::Cpu};
-  if (text == "mpi" || text.find(',') != std::string_view::npos)
-    variable.refuse("is not supported: a nest cannot be split over devices or ranks; name one device");
+std::vector<std::string_view> entriesOf(std::string_view list) {
+  std::vector<std::string_view> entries;
+  for (size_t comma = 0; comma != std::string_view::npos;
+       list.remove_prefix(comma == std::string_view::npos ? 0 : comma + 1)) {
+    comma = list.find(',');
+    entries.push_back(list.substr(0, comma));
+  }
+  return entries;
+}
 
+std::optional<DeviceName> realDeviceIn(std::string_view text) {
+  if (text == "cpu")
+    return DeviceName{.kind = DeviceKind::Cpu};
   const size_t colon = text.find(':');
   const std::string_view api = text.substr(0, colon);
   const std::optional<int64_t> index =
       colon == std::string_view::npos ? 0 : parseNumber(text.substr(colon + 1), 0, INT_MAX);
   if (!index || (api != "opencl" && api != "cuda"))
-    variable.refuse("names no device; use auto, cpu, seq, opencl[:N] or cuda[:N] (mdh-devices lists them)");
-  return {.kind = api == "cuda" ? DeviceKind::Cuda : DeviceKind::OpenCl, .index = static_cast<unsigned>(*index)};
+    return std::nullopt;
+  return DeviceName{.kind = api == "cuda" ? DeviceKind::Cuda : DeviceKind::OpenCl,
+                    .index = static_cast<unsigned>(*index)};
+}
+
+DeviceName deviceIn(const Variable& variable) {
+  if (variable.text == "auto")
+    return {.kind = DeviceKind::Auto};
+  if (variable.text == "seq")
+    return {.kind = DeviceKind::Sequential};
+  if (variable.text == "mpi")
+    return {.kind = DeviceKind::Mpi};
+  if (variable.text.find(',') != std::string_view::npos)
+    return {.kind = DeviceKind::List};
+  const std::optional<DeviceName> name = realDeviceIn(variable.text);
+  if (!name)
+    variable.refuse("names no device; use auto, cpu, seq, mpi, opencl[:N], cuda[:N] or a list such as cuda:0,cuda:1 "
+                    "(mdh-devices lists them)");
+  return *name;
+}
+
+std::vector<DeviceName> listIn(const Variable& variable) {
+  std::vector<DeviceName> list;
+  for (const std::string_view entry : entriesOf(variable.text)) {
+    const std::optional<DeviceName> name = realDeviceIn(entry);
+    if (!name)
+      variable.refuse("lists '" + std::string(entry) +
+                      "'; a list takes only cpu, opencl[:N] and cuda[:N], with nothing but a comma between them");
+    if (std::ranges::count(list, *name) != 0)
+      variable.refuse("lists '" + std::string(entry) + "' twice; to give it a larger share, set MDH_WEIGHTS");
+    list.push_back(*name);
+  }
+  return list;
+}
+
+std::vector<int64_t> weightsIn(const Variable& variable) {
+  std::vector<int64_t> weights;
+  for (const std::string_view entry : entriesOf(variable.text))
+    weights.push_back(parseNumber(entry, 0, mostWeight).value_or(-1));
+  if (std::ranges::min(weights) < 0 || std::ranges::max(weights) == 0)
+    variable.refuse("is not valid; use whole numbers from 0 to " + std::to_string(mostWeight) +
+                    " with commas between them, and not only zeros");
+  return weights;
+}
+
+/// From the first of the launchers' variables that holds a number.
+std::optional<int64_t> fromLauncher(const Environment& environment, std::initializer_list<const char*> names) {
+  for (const char* name : names)
+    if (const char* text = environment(name))
+      if (const std::optional<int64_t> number = parseNumber(text, 0, INT_MAX))
+        return number;
+  return std::nullopt;
+}
+
+void readLocalRank(const Environment& environment, Settings& settings) {
+  settings.localRank = static_cast<unsigned>(
+      fromLauncher(environment, {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                                 "PALS_LOCAL_RANKID", "SLURM_LOCALID"})
+          .value_or(0));
+  settings.localRanks = static_cast<unsigned>(
+      std::max<int64_t>(1, fromLauncher(environment, {"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE",
+                                                      "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE"})
+                               .value_or(1)));
 }
 
 /// The program may change its directory later.
@@ -99,6 +166,13 @@ Settings readSettings(const Environment& environment) {
   Settings settings;
   if (const Variable variable = get("MDH_DEVICE"))
     settings.device = deviceIn(variable);
+  if (settings.device.kind == DeviceKind::List)
+    settings.list = listIn(get("MDH_DEVICE"));
+  if (const Variable variable = get("MDH_WEIGHTS"))
+    settings.weights = weightsIn(variable);
+  if (const Variable variable = get("MDH_MPI_SECONDS"))
+    settings.mpiSeconds = numberIn(variable, 1, INT_MAX);
+  readLocalRank(environment, settings);
   if (const Variable variable = get("MDH_THREADS"))
     settings.threads = static_cast<unsigned>(numberIn(variable, 1, mostThreads));
   if (const Variable variable = get("MDH_ISA"))

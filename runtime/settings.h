@@ -11,18 +11,25 @@
 
 namespace mdh::runtime {
 
-enum class DeviceKind : uint8_t { Auto, Sequential, Cpu, OpenCl, Cuda };
+enum class DeviceKind : uint8_t { Auto, Sequential, Cpu, OpenCl, Cuda, List, Mpi };
 
 struct DeviceName {
   DeviceKind kind = DeviceKind::Auto;
   unsigned index = 0;
+
+  bool operator==(const DeviceName& other) const = default;
 };
 
 inline constexpr unsigned mostThreads = 4096;
 
 struct Settings {
   DeviceName device;
-  unsigned threads = 0; ///< Zero: as many as the process may use.
+  std::vector<DeviceName> list; ///< For `DeviceKind::List`.
+  std::vector<int64_t> weights; ///< For its devices or for the ranks. Empty: all alike.
+  /// This process's number among those that an MPI launcher has started on this machine, and how many they are.
+  unsigned localRank = 0, localRanks = 1;
+  int64_t mpiSeconds = 0; ///< How long the ranks wait for each other at the start. Zero: the default.
+  unsigned threads = 0;   ///< Zero: as many as the process may use.
   int highestIsa = MDH_ISA_COUNT - 1;
   int vectorBytes = 0;   ///< Zero: the device's own.
   int64_t tileBytes = 0; ///< Zero: as the caches suggest.

@@ -31,6 +31,10 @@ std::vector<std::string_view> kernelNamesOf(const Call& call) {
   return names;
 }
 
+std::vector<std::string_view> kernelNamesOf(const Call& call, const Report& report) {
+  return report.kernels.empty() ? kernelNamesOf(call) : report.kernels;
+}
+
 std::string jsonString(std::string_view text) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string json = "\"";
@@ -57,12 +61,18 @@ std::string toJson(const TraceLine& line) {
   json += ",\"bytes_from_device\":" + std::to_string(line.report.bytesFromDevice);
   json += ",\"kernels\":" + jsonList(line.kernels);
   json += ",\"kernel_seconds\":" + jsonSeconds(line.report.kernelSeconds);
+  if (line.report.device == "mpi")
+    json += ",\"bytes_between_ranks\":" + std::to_string(line.report.bytesBetweenRanks);
+  if (line.report.streamedPieces != 0)
+    json += ",\"streamed_pieces\":" + std::to_string(line.report.streamedPieces);
+  if (line.report.whyUnsplit != nullptr)
+    json += ",\"unsplit\":" + jsonString(line.report.whyUnsplit);
   return json + (line.isTiled ? ",\"tiled\":true}\n" : "}\n");
 }
 
-Trace::Trace(std::string path) : path_(std::move(path)), file_(openFile()) { fstat(file_.get(), &identity_); }
+TraceFile::TraceFile(std::string path) : path_(std::move(path)), file_(openFile()) { fstat(file_.get(), &identity_); }
 
-int Trace::openFile() const {
+int TraceFile::openFile() const {
   const int descriptor = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
   if (descriptor < 0) {
     const std::string cause = describeErrno(errno);
@@ -72,12 +82,12 @@ int Trace::openFile() const {
 }
 
 /// A daemon closes all descriptors, and the number may then belong to one of the program's own files.
-bool Trace::stillOwnsDescriptor() const {
+bool TraceFile::stillOwnsDescriptor() const {
   struct stat now{};
   return fstat(file_.get(), &now) == 0 && now.st_dev == identity_.st_dev && now.st_ino == identity_.st_ino;
 }
 
-void Trace::append(const TraceLine& line) const {
+void TraceFile::append(const TraceLine& line) const {
   const CancellationDeferred deferred;
   const std::string json = toJson(line);
   const FileDescriptor reopened(stillOwnsDescriptor() ? -1 : openFile());

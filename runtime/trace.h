@@ -20,17 +20,26 @@ struct TraceLine {
 };
 
 std::vector<std::string_view> kernelNamesOf(const Call& call);
+/// The report's own if the call ran in pieces.
+std::vector<std::string_view> kernelNamesOf(const Call& call, const Report& report);
 
 /// Valid JSON for any bytes: those that are not UTF-8 become U+FFFD.
 std::string jsonString(std::string_view text);
 std::string toJson(const TraceLine& line);
 
+/// Takes the lines.
 class Trace : Pinned {
 public:
+  virtual ~Trace() = default;
+  virtual void append(const TraceLine& line) const = 0;
+};
+
+class TraceFile final : public Trace {
+public:
   /// Throws an Error if the file cannot be opened.
-  explicit Trace(std::string path);
+  explicit TraceFile(std::string path);
   /// Lines of several threads and processes do not mix. Throws an Error if the line cannot be written.
-  void append(const TraceLine& line) const;
+  void append(const TraceLine& line) const override;
 
 private:
   [[nodiscard]] int openFile() const;

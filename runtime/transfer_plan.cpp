@@ -30,24 +30,6 @@ int64_t originOf(const Call& call, const Allocation& allocation) {
   return allocation.span.begin - ((allocation.span.begin - (alike ? first : 0)) & (keptAlignment - 1));
 }
 
-/// Closes the gaps of a row with a short stride, and returns whether there were any. A footprint that has a step from
-/// one element to the next has its rows there, however short they are in this call, and its gaps lie between rows.
-bool fillStridedRow(ByteSet& set) {
-  set.mergeOverlappingSteps();
-  if (set.steps().empty())
-    return false;
-  const mdh_step row = set.steps().front();
-  if (row.count == 1 || row.stride <= set.width || row.stride > longestFilledStride)
-    return false;
-  ByteSet filled;
-  filled.base = set.base;
-  filled.width = set.width + ((row.count - 1) * row.stride);
-  for (const mdh_step& step : set.steps().subspan(1))
-    filled.addStep(step);
-  set = filled;
-  return true;
-}
-
 /// The steps that one copy covers. A position past the last step means none.
 struct CopiedSteps {
   size_t rows, slices;
@@ -102,6 +84,22 @@ std::optional<Layout> planLayout(const Call& call) {
   for (Allocation& allocation : layout.allocations)
     allocation.origin = originOf(call, allocation);
   return layout;
+}
+
+bool fillStridedRow(ByteSet& set) {
+  set.mergeOverlappingSteps();
+  if (set.steps().empty())
+    return false;
+  const mdh_step row = set.steps().front();
+  if (row.count == 1 || row.stride <= set.width || row.stride > longestFilledStride)
+    return false;
+  ByteSet filled;
+  filled.base = set.base;
+  filled.width = set.width + ((row.count - 1) * row.stride);
+  for (const mdh_step& step : set.steps().subspan(1))
+    filled.addStep(step);
+  set = filled;
+  return true;
 }
 
 Transfers planTransfers(const Call& call, const Allocation& allocation) {

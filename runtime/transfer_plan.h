@@ -34,6 +34,10 @@ struct Layout {
 /// Gives nothing if a footprint leaves the address space.
 std::optional<Layout> planLayout(const Call& call);
 
+/// Closes the gaps of a row with a short stride, and returns whether there were any. A footprint that has a step from
+/// one element to the next has its rows there, however short they are in this call, and its gaps lie between rows.
+bool fillStridedRow(ByteSet& set);
+
 struct Transfers {
   std::vector<ByteSet> toDevice, fromDevice;
 };

@@ -39,7 +39,7 @@ class Delivery {
 public:
   Delivery(Tiling& tiling, const Progress& progress)
       : tiling_(tiling), form_(tiling.form), progress_(progress), axes_(tiling.axesWhere(false)),
-        isSplit_(less(number(1), partsOf(tiling.schedule))) {
+        isSplit_(leavesUnfinished(tiling.form, tiling.schedule)) {
     keeps_ = form_.foldsInPlace ? isSplit_ : either(isSplit_, negation(progress.isLastTile));
     continues_ = form_.foldsInPlace ? both(isSplit_, negation(progress.isFirstTile)) : negation(progress.isFirstTile);
   }
@@ -235,6 +235,10 @@ Block startScans(Tiling& tiling, const Ranges& ranges, const Accumulators& accum
         continue;
       const Values seed = seeds.at(tiling, at, point);
       append(opening, storeAll(seed, scan.starts));
+      if (const Values point = form.partialSubscripts(part); servesPieces(form, tiling.schedule))
+        append(opening,
+               branch(hasFlag(form.role, PieceFlag::Resumes),
+                      mergeInto(scan, seed, elementsOf(scan.carriedTotals, {point.begin() + 1, point.end()}))));
       append(earlierParts, mergeInto(scan, seed, elementsOf(scan.totals, form.partialSubscripts(part))));
       append(resuming, storeAll(seed, elementsOf(scan.partials, form.partialSubscripts(progress.part))));
     }

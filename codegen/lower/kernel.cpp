@@ -43,10 +43,24 @@ bool combinesInMemory(const Schedule& schedule, std::size_t axis) {
          std::ranges::count(std::span(loops).first(accumulatorDepth(schedule)), axis, &ScheduledLoop::axis) > 0;
 }
 
+// Only kernels that have the code for it anyway.
+bool servesPieces(const Form& form, const Schedule& schedule) {
+  if (!form.scatters.empty())
+    return schedule.binning.home == Binning::Home::Scratch && !form.scansBins();
+  bool keepsTiles = false;
+  for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
+    keepsTiles = keepsTiles || (combinesInMemory(schedule, axis) && !form.foldsInPlace && form.scanLevels() == 0);
+  return form.role && (keepsTiles || !isNumber(partsOf(schedule), 1));
+}
+
+Expr leavesUnfinished(const Form& form, const Schedule& schedule) {
+  return less(number(1), servesPieces(form, schedule) ? partsOf(schedule) + form.role : partsOf(schedule));
+}
+
 Expr usesPartials(const Form& form, const Schedule& schedule) {
   if (!form.scatters.empty())
     return ir::boolConstant(schedule.binning.home == Binning::Home::Scratch);
-  Expr used = less(number(1), partsOf(schedule));
+  Expr used = leavesUnfinished(form, schedule);
   for (std::size_t axis = 0; axis < schedule.axes.size(); ++axis)
     if (combinesInMemory(schedule, axis) && !form.foldsInPlace)
       used = either(used, less(schedule.tileOf(axis), extentOf(schedule.axes[axis], form)));

@@ -28,6 +28,10 @@ Expr keptPartsOf(const Form& form, const Schedule& schedule);
 std::size_t accumulatorDepth(const Schedule& schedule);
 /// Whether the tiles of a reduced axis stand outside the accumulators.
 bool combinesInMemory(const Schedule& schedule, std::size_t axis);
+/// Whether the kernel can leave all its results unfinished, for a piece that has only some of their terms.
+bool servesPieces(const Form& form, const Schedule& schedule);
+/// Whether a launch leaves its results to the recomposition. Not for scatters.
+Expr leavesUnfinished(const Form& form, const Schedule& schedule);
 /// Whether a launch keeps unfinished values in the form's partials.
 Expr usesPartials(const Form& form, const Schedule& schedule);
 

@@ -1,5 +1,6 @@
 #include "codegen/print/host.h"
 
+#include "codegen/print/host_pieces.h"
 #include "codegen/print/host_replay.h"
 #include "ir/text.h"
 #include "ir/walk.h"
@@ -83,6 +84,9 @@ private:
     if (deciding_ && !nest_.allowsRoughness && nest_.rowBuffers.empty()) // The runtime changes those arguments.
       fields.emplace_back("argument_roles", array("unsigned char", "argument_roles", argumentRoles()));
     fields.emplace_back("host_uses", array("unsigned char", "host_uses", hostUses()));
+    fields.insert(fields.end(), {{"hom_size", "sizeof(mdh_hom)"},
+                                 {"hom_count", std::to_string(nest_.homs.size())},
+                                 {"homs", printHoms(program_, out_)}});
     if (nest_.allowsRoughness)
       fields.emplace_back("roughness", std::to_string(program_.slotOf(nest_.allowsRoughness) + 1));
     if (!nest_.rowBuffers.empty())
@@ -92,16 +96,10 @@ private:
                                    {"survey", symbol + "_survey"}});
   }
 
-  /// Returns the array's name, or a null pointer, since C has no empty arrays.
   std::string array(std::string_view type, const std::string& suffix, const std::vector<std::string>& elements) {
-    if (elements.empty())
-      return "0";
-    std::string name = program_.symbol + '_' + suffix;
-    out_.line("static const " + std::string(type) + ' ' + name + "[] = {" + join(elements) + "};");
-    return name;
+    return printArray(type, program_.symbol + '_' + suffix, elements, out_);
   }
 
-  static std::string braced(const std::vector<std::string>& fields) { return '{' + join(fields) + '}'; }
   std::string positionOf(const Buffer& buffer) const { return std::to_string(program_.positionOf(buffer)); }
 
   std::vector<std::string> buffers() const {

@@ -25,6 +25,11 @@ Slots printChoose(const Program& program, const std::vector<KernelEntry>& entrie
 std::map<std::string, std::string> printHost(const Program& program, const std::vector<Signature>& cpuKernels,
                                              const std::string& stem, Text& out, const ir::Shapes& shapes);
 
+/// Fills in `footprints[position]`.
+void printFootprint(const ir::Footprint& footprint, std::size_t position, HostFunction& function);
+Expr hasWork(const ir::Hom& hom, const Form& form); ///< Whether `choose` gives it any launch.
+Expr workOf(const ir::Hom& hom, const std::vector<ir::Dimension>& dimensions); ///< Its scalar operations.
+
 /// A uniform condition under which the program's GPU kernels may compute indices in 32 bits.
 Expr fitsNarrowIndex(const Program& program);
 

@@ -12,7 +12,7 @@ using namespace ir;
 std::vector<Var> knownAfterSetup(const Program& program) {
   std::vector<Var> known = program.nest.parameters;
   known.insert(known.end(), program.derived.begin(), program.derived.end());
-  return known;
+  return program.scheduling.isTrial ? known : joined(known, program.pieceValues);
 }
 
 class ChoosePrinter {
@@ -28,6 +28,11 @@ public:
 
   Slots print(Text& file) {
     out_.line("int launched = 0;");
+    if (program_.scheduling.isTrial) // It has no `prepare`.
+      for (const Form& form : program_.forms)
+        for (const auto& [variable, whole] : form.wholeValues())
+          out_.line(function_.names.bind(variable.get(), function_.slotOf(variable)) + " = " + function_.print(whole) +
+                    ';');
     if (!program_.scheduling.tunings.empty() && !program_.scheduling.isTrial)
       printSelection();
     for (const Buffer& buffer : program_.buffers)
@@ -97,15 +102,15 @@ private:
   void printPlan(const Plan& plan, const Expr& entryOffset) {
     for (const HomPlan& hom : plan.homs) {
       const Form& form = hom.main.form;
-      const Expr runs =
-          both(hom.hom->when ? hom.hom->when : boolConstant(true), less(number(0), form.pointsWhere(false)));
-      out_.open("if (" + function_.print(runs) + ')');
+      out_.open("if (" + function_.print(hasWork(*hom.hom, form)) + ')');
       if (hom.stages().size() == 1 && form.dimensionsWhere(true).empty()) {
         printStage(hom.main, entryOffset, nullptr);
       } else {
+        out_.open("if (" + function_.print(negation(hasFlag(form.role, PieceFlag::OnlyCombines))) + ')');
         out_.line(function_.slotOf(form.parts) + " = 0;");
         out_.open("if (" + function_.print(less(number(0), form.pointsWhere(true))) + ')');
         printStage(hom.main, entryOffset, &hom);
+        out_.close();
         out_.close();
         printRecomposition(hom, entryOffset);
       }
@@ -118,7 +123,9 @@ private:
       return;
     const Form& form = hom.main.form;
     const Expr hasBins = less(number(0), form.parts * hom.recomposition->form.pointsWhere(false));
-    out_.open("if (" + function_.print(form.scatters.empty() ? notEqual(form.parts, number(1)) : hasBins) + ')');
+    const Expr isUnfinished =
+        either(both(boolConstant(!form.finish.block.empty()), notEqual(form.parts, number(1))), isSet(form.role));
+    out_.open("if (" + function_.print(form.scatters.empty() ? isUnfinished : hasBins) + ')');
     printStage(*hom.recomposition, entryOffset, nullptr);
     if (form.scansBins()) {
       out_.line("const mdh_launch scan_launch = launches[launched - 2];");
@@ -133,7 +140,10 @@ private:
     out_.open("do");
     for (const Variant& variant : stage.variants) {
       out_.comment(variant.name);
-      out_.open(isNumber(variant.schedule.when, 1) ? "" : "if (" + function_.print(variant.schedule.when) + ')');
+      Expr when = variant.schedule.when;
+      if (whole && !servesPieces(stage.form, variant.schedule))
+        when = both(negation(isSet(stage.form.role)), when);
+      out_.open(isNumber(when, 1) ? "" : "if (" + function_.print(when) + ')');
       function_.names.enterScope();
       printVariant(variant, entryOffset, whole);
       function_.names.leaveScope();
@@ -169,32 +179,33 @@ private:
     for (const Variant* each : joined(totals, {&variant}))
       fits = both(fits, lessEqual(localBytesOf(each->kernel), facts.localBytes));
     out_.open("if (" + function_.print(fits) + ')');
+    Expr onlyTotals = boolConstant(false);
     if (whole) {
       const Form& form = whole->main.form;
       out_.line(function_.slotOf(form.parts) + " = " + function_.print(keptPartsOf(form, schedule)) + ';');
       for (const Buffer& scratch : form.scratch())
         setSize(scratch, select(usesPartials(form, schedule), bytesOf(scratch), number(0)));
-      for (const Variant* each : totals) {
-        out_.open(form.scansBins() ? "" : "if (" + function_.slotOf(form.parts) + " > 1)");
-        printLaunch(*each, entryOffset, !form.scansBins());
-        out_.close();
-      }
+      if (!totals.empty() && !form.scansBins())
+        onlyTotals = hasFlag(form.role, PieceFlag::OnlyTotals);
+      for (const Variant* each : totals)
+        printLaunch(*each, form.scansBins() ? boolConstant(true) : leavesUnfinished(form, schedule), entryOffset,
+                    both(boolConstant(!form.scansBins()), negation(onlyTotals)));
     }
-    printLaunch(variant, entryOffset, false);
+    printLaunch(variant, negation(onlyTotals), entryOffset, boolConstant(false));
     out_.line("break;");
     out_.close();
   }
 
-  void printLaunch(const Variant& variant, const Expr& entryOffset, bool feedsNext) {
+  void printLaunch(const Variant& variant, const Expr& when, const Expr& entryOffset, const Expr& feedsNext) {
     const std::size_t entry = entryOf(entries_, variant);
     // A kernel for a CPU takes its local memory from the host even where its OpenCL twin declares it.
     const bool takesLocal = entries_[entry].device.takesLocal || !entries_[entry].cpuName.empty();
-    out_.line("launches[launched++] = (mdh_launch){" +
-              join({function_.print(number(static_cast<std::int64_t>(entry)) + entryOffset),
-                    function_.print(variant.schedule.groupCount()), function_.print(variant.schedule.itemsPerGroup()),
-                    function_.print(takesLocal ? localBytesOf(variant.kernel) : number(0)),
-                    std::string(feedsNext ? "1" : "0")}) +
-              "};");
+    out_.line(
+        (isNumber(when, 1) ? "" : "if (" + function_.print(when) + ") ") + "launches[launched++] = (mdh_launch){" +
+        join({function_.print(number(static_cast<std::int64_t>(entry)) + entryOffset),
+              function_.print(variant.schedule.groupCount()), function_.print(variant.schedule.itemsPerGroup()),
+              function_.print(takesLocal ? localBytesOf(variant.kernel) : number(0)), function_.print(feedsNext)}) +
+        "};");
   }
 
   const Program& program_;
@@ -204,6 +215,11 @@ private:
 };
 
 } // namespace
+
+Expr hasWork(const Hom& hom, const Form& form) {
+  return both(both(hom.when ? hom.when : boolConstant(true), less(number(0), form.pointsWhere(false))),
+              negation(hasFlag(form.role, PieceFlag::IsSkipped)));
+}
 
 Slots printChoose(const Program& program, const std::vector<KernelEntry>& entries, Text& out) {
   return ChoosePrinter(program, entries).print(out);

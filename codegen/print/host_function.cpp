@@ -2,6 +2,14 @@
 
 namespace mdh::codegen {
 
+std::string printArray(std::string_view type, const std::string& name, const std::vector<std::string>& elements,
+                       Text& out) {
+  if (elements.empty())
+    return "0";
+  out.line("static const " + std::string(type) + ' ' + name + "[] = " + braced(elements) + ';');
+  return name;
+}
+
 HostFunction::HostFunction(const Program& program, std::vector<Var> known)
     : program_(program), known_(std::move(known)), expressions_(gnuC(), names), statements_(names, expressions_, body) {
   for (const char* fixed : {"values", "footprints", "work", "device", "launches", "launched", "touch_row",

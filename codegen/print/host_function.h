@@ -10,6 +10,11 @@ namespace mdh::codegen {
 
 using Slots = std::set<std::size_t>; ///< Positions in a call's values.
 
+inline std::string braced(const std::vector<std::string>& fields) { return '{' + join(fields) + '}'; }
+/// Returns the constant array's name, or a null pointer, since C has no empty arrays.
+std::string printArray(std::string_view type, const std::string& name, const std::vector<std::string>& elements,
+                       Text& out);
+
 class HostFunction {
 public:
   /// `known` are in the values when the function starts.

@@ -8,6 +8,24 @@ namespace {
 
 using namespace ir;
 
+/// Addresses are compared as integers, since either pointer may be null.
+std::string coincidence(const OverlapCheck& check, HostFunction& function) {
+  const auto& [first, second, mayCoincide] = check;
+  const int size = sizeOf(first->element.scalar);
+  if (size != sizeOf(second->element.scalar) || first->rank() != second->rank())
+    return "0";
+  auto start = [&](const Buffer& buffer) {
+    const std::string address = "(ulong)" + function.addressOf(buffer);
+    return buffer->offset ? address + " + (" + function.print(buffer->offset * number(size)) + ')' : address;
+  };
+  Expr sameStrides = boolConstant(true);
+  for (std::size_t at = 0; at < first->rank(); ++at)
+    sameStrides = both(sameStrides, equal(first->strides[at], second->strides[at]));
+  return start(first) + " == " + start(second) + " && (" + function.print(sameStrides) + ')';
+}
+
+} // namespace
+
 void printFootprint(const Footprint& footprint, std::size_t position, HostFunction& function) {
   const std::string target = "footprints[" + std::to_string(position) + "].";
   const Expr size = number(sizeOf(footprint.buffer->element.scalar));
@@ -25,30 +43,12 @@ void printFootprint(const Footprint& footprint, std::size_t position, HostFuncti
   out.close();
 }
 
-/// Addresses are compared as integers, since either pointer may be null.
-std::string coincidence(const OverlapCheck& check, HostFunction& function) {
-  const auto& [first, second, mayCoincide] = check;
-  const int size = sizeOf(first->element.scalar);
-  if (size != sizeOf(second->element.scalar) || first->rank() != second->rank())
-    return "0";
-  auto start = [&](const Buffer& buffer) {
-    const std::string address = "(ulong)" + function.addressOf(buffer);
-    return buffer->offset ? address + " + (" + function.print(buffer->offset * number(size)) + ')' : address;
-  };
-  Expr sameStrides = boolConstant(true);
-  for (std::size_t at = 0; at < first->rank(); ++at)
-    sameStrides = both(sameStrides, equal(first->strides[at], second->strides[at]));
-  return start(first) + " == " + start(second) + " && (" + function.print(sameStrides) + ')';
-}
-
-Expr workOf(const Hom& hom) {
+Expr workOf(const Hom& hom, const std::vector<Dimension>& dimensions) {
   Expr work = realConstant(Scalar::F64, static_cast<double>(operationsIn(hom.body) + 1));
-  for (const Dimension& dimension : hom.dimensions)
+  for (const Dimension& dimension : dimensions)
     work = work * cast(Scalar::F64, dimension.extent);
   return hom.when ? select(hom.when, work, zeroOf(Scalar::F64)) : work;
 }
-
-} // namespace
 
 std::optional<Slots> printPrepare(const Program& program, Text& out) {
   const Nest& nest = program.nest;
@@ -63,6 +63,9 @@ std::optional<Slots> printPrepare(const Program& program, Text& out) {
   function.print(joinAdjacentRows(nest.setup));
   for (const Var& variable : program.derived)
     function.body.line(function.slotOf(variable) + " = " + function.print(variable) + ';');
+  for (const Form& form : program.forms)
+    for (const auto& [variable, whole] : form.wholeValues())
+      function.body.line(function.slotOf(variable) + " = " + function.print(whole) + ';');
   for (std::size_t at = 0; at < nest.footprints.size(); ++at)
     printFootprint(nest.footprints[at], at, function);
   const bool readsData = passes > 0 || !function.usedAddresses().empty();
@@ -72,7 +75,7 @@ std::optional<Slots> printPrepare(const Program& program, Text& out) {
                          ';');
   function.body.line("*work = 0;");
   for (const Hom& hom : nest.homs)
-    function.body.line("*work += " + function.print(workOf(hom)) + ';');
+    function.body.line("*work += " + function.print(workOf(hom, hom.dimensions)) + ';');
   function.body.line("return 0;");
   function.finish("static const char* " + program.symbol +
                       "_prepare(MDH_UNUSED mdh_value* values, MDH_UNUSED mdh_footprint* footprints, double* work)",

@@ -19,8 +19,13 @@ Program::Program(const ir::Nest& source, std::string name, Scheduling wishes)
   uniforms.insert(uniforms.end(), derived.begin(), derived.end());
   for (const Form& form : forms) {
     uniforms.push_back(form.parts);
+    for (const auto& [variable, whole] : form.wholeValues())
+      pieceValues.push_back(variable);
     buffers = joined(buffers, form.scratch());
+    for (const auto& [carried, parts] : form.handovers())
+      buffers.push_back(carried);
   }
+  uniforms = joined(uniforms, pieceValues);
   for (const ir::OverlapCheck& check : nest.overlapChecks)
     waivers.push_back(check.mayCoincide ? ir::makeVar("coincide", ir::Scalar::Bool) : nullptr);
   std::ranges::for_each(uniforms, place);

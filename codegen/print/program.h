@@ -23,10 +23,11 @@ struct Program {
   Scheduling scheduling;
   std::vector<Form> forms;
   Plan cpu, gpu, cuda;
-  std::vector<Buffer> buffers; ///< The nest's, then the partials.
-  std::vector<Var> derived;    ///< What `setup` declares at its top level.
-  std::vector<Var> uniforms;   ///< Parameters, derived values, and the parts of each reduction.
-  std::vector<Var> waivers;    ///< One for each overlap check.
+  std::vector<Buffer> buffers;  ///< The nest's, then the partials.
+  std::vector<Var> derived;     ///< What `setup` declares at its top level.
+  std::vector<Var> pieceValues; ///< What tells a piece from the whole.
+  std::vector<Var> uniforms;    ///< Parameters, derived values, the parts of each reduction, and the pieces' values.
+  std::vector<Var> waivers;     ///< One for each overlap check.
   std::size_t argumentCount = 0, valueCount = 0;
 
 private:

@@ -22,20 +22,38 @@ Access accessOf(const Expr& load, const std::vector<Dimension>& dimensions) {
   return access;
 }
 
+void forEachAccess(const Block& block, const std::function<void(const Element&, bool isStore)>& visit) {
+  forEachNode(block, [&](const Expr& node) {
+    if (const auto* access = node.as<Load>(); access && access->buffer->memory != Memory::Private)
+      visit({access->buffer, node.operands()}, false);
+  });
+  forEachStmt(block, [&](const Stmt& stmt) {
+    if (isSharedStore(stmt))
+      visit({stmt.as<Store>()->buffer, stmt.as<Store>()->subscripts}, true);
+  });
+}
+
 std::vector<Access> accessesOf(const Block& block, const std::vector<Dimension>& dimensions) {
   std::vector<Access> accesses;
-  auto add = [&](const Expr& element, bool isStore) {
-    if (element.as<Load>() && element.as<Load>()->buffer->memory != Memory::Private) {
-      accesses.push_back(accessOf(element, dimensions));
-      accesses.back().isStore = isStore;
-    }
-  };
-  forEachNode(block, [&](const Expr& node) { add(node, false); });
-  forEachStmt(block, [&](const Stmt& stmt) {
-    if (const auto* store = stmt.as<Store>())
-      add(load(store->buffer, store->subscripts), true);
+  forEachAccess(block, [&](const Element& element, bool isStore) {
+    accesses.push_back(accessOf(load(element.buffer, element.subscripts), dimensions));
+    accesses.back().isStore = isStore;
   });
   return accesses;
+}
+
+Expr withoutSharedLoads(const Expr& expr) {
+  return rewrite(expr, [](const Expr& node) {
+    const bool isShared = node.as<Load>() && node.as<Load>()->buffer->memory != Memory::Private;
+    return isShared ? Expr(makeVar("element", node.type())) : Expr();
+  });
+}
+
+bool usesAsValue(const Block& block, const Var& variable) {
+  const auto isUsedIn = [&](const Expr& expr) { return uses(withoutSharedLoads(expr), variable); };
+  return anyStmt(block, [&](const Stmt& stmt) {
+    return isSharedStore(stmt) ? isUsedIn(stmt.as<Store>()->value) : std::ranges::any_of(expressionsOf(stmt), isUsedIn);
+  });
 }
 
 std::ptrdiff_t subscriptUsing(const Expr& load, const Dimension& dimension) {

@@ -4,6 +4,8 @@
 #include "codegen/schedule/arithmetic.h"
 #include "ir/nest.h"
 
+#include <functional>
+
 namespace mdh::codegen {
 
 struct Access {
@@ -17,11 +19,16 @@ struct Access {
 };
 
 Access accessOf(const Expr& load, const std::vector<ir::Dimension>& dimensions);
-/// Those outside private memory.
+/// Visits the loads and then the stores outside private memory.
+void forEachAccess(const Block& block, const std::function<void(const ir::Element&, bool isStore)>& visit);
 std::vector<Access> accessesOf(const Block& block, const std::vector<ir::Dimension>& dimensions);
 /// The position of the last subscript of a load that moves with the dimension, or -1. Strides are mostly unknown, but
 /// they shrink from one subscript to the next.
 std::ptrdiff_t subscriptUsing(const Expr& load, const ir::Dimension& dimension);
+/// The expression with a new variable in place of each load outside private memory.
+Expr withoutSharedLoads(const Expr& expr);
+/// Whether the block uses a variable other than in the subscripts of accesses outside private memory.
+bool usesAsValue(const Block& block, const Var& variable);
 /// The distinct loads in an expression, parents first.
 std::vector<Expr> loadsIn(const Expr& expr);
 

@@ -11,19 +11,8 @@ namespace {
 using namespace ir;
 
 bool onlyAddresses(const Form& form, const Var& index) {
-  const auto isUsedIn = [&](const Expr& expr) {
-    return uses(rewrite(expr,
-                        [](const Expr& node) {
-                          const bool isShared = node.as<Load>() && node.as<Load>()->buffer->memory != Memory::Private;
-                          return isShared ? Expr(makeVar("element", node.type())) : Expr();
-                        }),
-                index);
-  };
-  return std::ranges::none_of(form.constraints, isUsedIn) && !anyStmt(form.allCode(), [&](const Stmt& stmt) {
-           if (const auto* store = stmt.as<Store>())
-             return isUsedIn(load(store->buffer, store->subscripts)) || isUsedIn(store->value);
-           return std::ranges::any_of(expressionsOf(stmt), isUsedIn);
-         });
+  return std::ranges::none_of(form.constraints, [&](const Expr& constraint) { return uses(constraint, index); }) &&
+         !usesAsValue(form.allCode(), index);
 }
 
 /// Whether one step along `outer` is, in every access, as far as `length` steps along `inner`.

@@ -44,7 +44,9 @@ public:
           both(both(hasFewRows, lessEqual(binCountOf(form_), number(mostInterleavedBins))),
                lessEqual(number(2 * interleavedCopies), copies)));
     const Expr enough = !takesRanges ? number(2) : form_.isExact() ? threads() : minOf(worthwhileParts(), number(16));
-    add(privateBins("private_bins", 1), both(isShared, lessEqual(enough, copies)));
+    const Expr isPiece = both(both(hasFewRows, isSet(form_.role)), lessEqual(number(1), copies));
+    add(privateBins("private_bins", 1),
+        either(both(isShared, lessEqual(enough, copies)), form_.scansBins() ? ir::boolConstant(false) : isPiece));
     if (takesRanges) {
       add(binRanges("private_ranges", Scratch), both(isShared, lessEqual(number(4), copies)));
       add(binRanges("ranges", Target), isShared);

@@ -49,7 +49,7 @@ bool isNeverNegative(const Polynomial& slack, const VarSet& indices) {
 
 /// Whether some point inside the constraints has these values of the operand's dimensions. None if the operand is not
 /// worth reading ahead, or that cannot be told.
-Expr isNeeded(const Operand& operand, const Hom& hom) {
+Expr isNeeded(const Operand& operand, const Hom& hom, const VarSet& naturals) {
   std::optional<Slacks> slacks = Slacks();
   for (const Expr& constraint : hom.constraints)
     slacks->push_back(slackOf(constraint));
@@ -63,7 +63,7 @@ Expr isNeeded(const Operand& operand, const Hom& hom) {
     return {};
   Expr needed = boolConstant(true);
   for (const Polynomial& slack : *slacks)
-    if (!isNeverNegative(slack, indicesOf(hom, false)))
+    if (!isNeverNegative(slack, naturals))
       needed = both(needed, lessEqual(number(0), slack.toExpr()));
   return needed;
 }
@@ -77,22 +77,9 @@ bool isHarmless(const Block& block) {
 
 /// `index >= start`, and the band has `width` positions from there.
 void shift(Hom& hom, Dimension& dimension, const Expr& start, const Expr& width) {
-  const Substitution moved{{dimension.index, maxOf(start, number(0)) + dimension.index}};
   hom.constraints.push_back(lessEqual(number(0), dimension.extent - number(1) - dimension.index));
   dimension.extent = clamp(width, number(0), dimension.extent);
-  for (Expr& constraint : hom.constraints)
-    constraint = substitute(constraint, moved);
-  for (Block* block : {&hom.init, &hom.body, &hom.finish})
-    *block = substitute(*block, moved);
-  const auto move = [&](Element& target) {
-    for (Expr& subscript : target.subscripts)
-      subscript = substitute(subscript, moved);
-  };
-  for (Accumulator& result : hom.results) {
-    if (result.target)
-      move(*result.target);
-    std::ranges::for_each(result.followerTargets, move);
-  }
+  moveIndex(hom, dimension.index, maxOf(start, number(0)));
 }
 
 void straighten(Hom& hom, Dimension& dimension) {
@@ -130,6 +117,23 @@ Polynomial slackOf(const Expr& constraint) {
   return Polynomial(constraint.operand(1) - constraint.operand(0));
 }
 
+void moveIndex(Hom& hom, const Var& index, const Expr& distance) {
+  const Substitution moved{{index, distance + index}};
+  for (Expr& constraint : hom.constraints)
+    constraint = substitute(constraint, moved);
+  for (Block* block : {&hom.init, &hom.body, &hom.finish})
+    *block = substitute(*block, moved);
+  const auto move = [&](Element& target) {
+    for (Expr& subscript : target.subscripts)
+      subscript = substitute(subscript, moved);
+  };
+  for (Accumulator& result : hom.results) {
+    if (result.target)
+      move(*result.target);
+    std::ranges::for_each(result.followerTargets, move);
+  }
+}
+
 Hom straightenBands(const Hom& hom) {
   Hom straight = hom;
   for (std::size_t at = straight.dimensions.size(); at-- > 0;)
@@ -137,12 +141,13 @@ Hom straightenBands(const Hom& hom) {
   return straight;
 }
 
-Function confine(const Function& function, const Hom& hom) {
+Function confine(const Function& function, const Hom& hom, VarSet naturals) {
   if (hom.constraints.empty())
     return function;
+  naturals.merge(indicesOf(hom, false));
   Function ahead, inside{{}, function.block};
   for (const Operand& operand : function.operands) {
-    if (const Expr needed = isNeeded(operand, hom))
+    if (const Expr needed = isNeeded(operand, hom, naturals))
       ahead.operands.push_back({operand.var, select(needed, operand.value, zeroOf(operand.value.type().scalar))});
     else
       inside.operands.push_back(operand);

@@ -121,13 +121,19 @@ void addPartials(Form& form) {
     shape.push_back(form.dimensions[dimension].extent);
   for (Reduction& reduction : form.reductions) {
     reduction.partials = scratchFor(reduction, "_partial", shape);
-    if (reduction.scanLevel > 0)
-      reduction.totals = scratchFor(reduction, "_totals", shape);
+    reduction.carried = scratchFor(reduction, "_carried", {shape.begin() + 1, shape.end()});
+    if (reduction.scanLevel == 0)
+      continue;
+    reduction.totals = scratchFor(reduction, "_totals", shape);
+    reduction.carriedTotals = scratchFor(reduction, "_carried_totals", {shape.begin() + 1, shape.end()});
   }
   // Copies share no cache line, and a bin's copies do not lie a multiple of 4 KiB apart, which would stall loads.
-  for (Scatter& scatter : form.scatters)
-    scatter.reduction.partials =
-        scratchFor(scatter.reduction, "_bins", {form.parts, roundUp(scatter.bins.extent, number(64)) + number(16)});
+  for (Scatter& scatter : form.scatters) {
+    const Expr pitch = roundUp(scatter.bins.extent, number(64)) + number(16);
+    scatter.reduction.partials = scratchFor(scatter.reduction, "_bins", {form.parts, pitch});
+    if (!form.scansBins())
+      scatter.reduction.carried = scratchFor(scatter.reduction, "_carried", {pitch});
+  }
 }
 
 } // namespace
@@ -152,6 +158,29 @@ std::vector<Buffer> Form::scratch() const {
   for (const Scatter& scatter : scatters)
     all = joined(all, scatter.reduction.partials);
   return all;
+}
+
+std::vector<std::pair<Buffer, Buffer>> Form::handovers() const {
+  std::vector<std::pair<Buffer, Buffer>> all;
+  const auto add = [&](const Reduction& reduction) {
+    for (std::size_t at = 0; at < reduction.carried.size(); ++at)
+      all.emplace_back(reduction.carried[at], reduction.partials[at]);
+    for (std::size_t at = 0; at < reduction.carriedTotals.size(); ++at)
+      all.emplace_back(reduction.carriedTotals[at], reduction.totals[at]);
+  };
+  std::ranges::for_each(reductions, add);
+  std::ranges::for_each(scatters, add, &Scatter::reduction);
+  return all;
+}
+
+std::vector<std::pair<Var, Expr>> Form::wholeValues() const {
+  std::vector<std::pair<Var, Expr>> values{{role, number(0)}};
+  for (const PieceAxis& axis : axes) {
+    values.emplace_back(axis.count, axis.whole);
+    if (axis.first)
+      values.emplace_back(axis.first, number(0));
+  }
+  return values;
 }
 
 Block Form::bodyWithOperators() const {
@@ -196,8 +225,11 @@ std::vector<Expr> Form::partialSubscripts(const Expr& part) const {
 }
 
 Form formOf(const Hom& source) {
-  const Hom hom = straightenBands(source);
   Form form;
+  Hom hom = source;
+  form.axes = openAxes(hom);
+  form.role = indexVar("role");
+  hom = straightenBands(hom);
   form.dimensions = hom.dimensions;
   form.constraints = hom.constraints;
   form.parts = indexVar("parts");
@@ -223,9 +255,12 @@ Form formOf(const Hom& source) {
       form.reductions.push_back(*carrier.sawNumber);
   }
   addStarts(form, hom, carriers, isFinished(hom));
+  VarSet offsets;
+  for (const PieceAxis& axis : form.axes)
+    offsets.insert(axis.first);
   form.body = confine(
       extractOperands(withFirmDecisions(liftUpdates(hom, carriers), form), hom.dimensions, components, scannedBins),
-      hom);
+      hom, offsets);
   // Nothing is reused across a reduced dimension here, so the operands of `finish` are judged without them.
   std::vector<Dimension> concatenated = hom.dimensions;
   std::erase_if(concatenated, [](const Dimension& dimension) { return dimension.reduced; });

@@ -4,6 +4,7 @@
 
 #include "codegen/schedule/aliases.h"
 #include "codegen/schedule/operands.h"
+#include "codegen/schedule/pieces.h"
 #include "codegen/schedule/reduction.h"
 
 namespace mdh::codegen {
@@ -24,6 +25,10 @@ struct Form {
   /// How many parts the schedule cuts the reduced dimensions into; for scatters, how many copies of the bins it keeps.
   Var parts;
   Aliases aliases; ///< Exact where the form comes from `formsOf`.
+  std::vector<PieceAxis> axes;
+  /// Uniform: the `PieceFlag`s of a piece that has only some of its results' terms, and otherwise zero. A recomposition
+  /// has none of its own.
+  Var role;
 
   int scanLevels() const; ///< The highest among the reductions.
   bool hasOrderedReductions() const;
@@ -33,6 +38,10 @@ struct Form {
   /// Whether a point beyond an edge may run once more in place of nothing.
   bool mayRepeatPoints() const { return !bodyStores && scanLevels() == 0; }
   std::vector<Buffer> scratch() const;
+  /// The buffers that pass from piece to piece, each with the scratch whose parts lie like it.
+  std::vector<std::pair<Buffer, Buffer>> handovers() const;
+  /// The variables of the axes and the role, with their values for the whole hom.
+  std::vector<std::pair<Var, Expr>> wholeValues() const;
   Block bodyWithOperators() const; ///< For inspection only.
   Block allCode() const;           ///< Likewise.
 
@@ -47,7 +56,8 @@ Form formOf(const ir::Hom& source);
 
 /// The hom that combines the parts of `form` from its partials and finishes them. With no parts, which is how an empty
 /// reduction runs, it finishes the identity. For scatters it adds the copies of each bin to its target; where they are
-/// scanned, it leaves in each copy the value that comes before it. None if there is nothing to do.
+/// scanned, it leaves in each copy the value that comes before it. In a piece it may start from what earlier pieces
+/// have handed over, and hand over in place of finishing. None if there is nothing to do.
 std::optional<Form> recompositionOf(const Form& form);
 
 /// The homs that run before a scan that is cut into parts, with its schedule, to find each part's total. There is one

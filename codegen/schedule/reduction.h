@@ -23,6 +23,8 @@ struct Reduction {
   int scanLevel = 0;
   Values starts = {};
   std::vector<Buffer> totals = {};
+  /// Like one part of `partials` and of `totals`: what the terms of a piece and of those before it come to.
+  std::vector<Buffer> carried = {}, carriedTotals = {};
 
   bool isOrdered() const { return user || scanLevel > 0; }
   bool isExact() const; ///< No way of cutting the terms changes a bit of the result.

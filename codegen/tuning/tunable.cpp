@@ -28,7 +28,9 @@ Tunable::Tunable(const ir::Nest& nest, const std::vector<Form>& forms) : forms_(
   for (std::size_t hom = 0; hom < forms.size(); ++hom) {
     const Form& form = forms[hom];
     const Vocabulary words(form);
-    const auto add = [&](const std::string& name, const Expr& size) {
+    const std::vector<std::pair<Var, Expr>> whole = form.wholeValues();
+    const auto add = [&](const std::string& name, const Expr& ofPiece) {
+      const Expr size = substitute(ofPiece, {whole.begin(), whole.end()});
       sizes_[prefixOf(hom) + name] = nest.homs[hom].when ? select(nest.homs[hom].when, size, number(0)) : size;
     };
     for (std::size_t at = 0; at < form.dimensions.size(); ++at)

@@ -3,6 +3,7 @@
 #include "runtime/cpu/machine.h"
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace mdh::runtime {
 namespace {
@@ -37,7 +38,7 @@ void placeBuffers(const Course& course, std::byte* scratch) {
 
 CpuDevice::CpuDevice(const Settings& settings)
     : isa_(std::min(detectIsa(), settings.highestIsa)), wantedThreads_(settings.threads),
-      tileBytes_(settings.tileBytes),
+      sharers_(settings.device.kind == DeviceKind::Mpi ? settings.localRanks : 1), tileBytes_(settings.tileBytes),
       facts_{.size = sizeof(mdh_device_facts),
              .api = MDH_API_CPU,
              .is_gpu = 0,
@@ -64,7 +65,10 @@ CpuDevice::Team& CpuDevice::team() {
   if (current != nullptr && current->forks == forkCount()) [[likely]]
     return *current;
   const unsigned processors = detectUsableProcessors();
-  auto fresh = std::make_unique<Team>(wantedThreads_ != 0 ? wantedThreads_ : processors, processors);
+  const unsigned share =
+      sharers_ == 1 ? processors
+                    : std::clamp(static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN)) / sharers_, 1U, processors);
+  auto fresh = std::make_unique<Team>(wantedThreads_ != 0 ? wantedThreads_ : share, processors);
   fresh->parents = current;
   if (team_.compare_exchange_strong(current, fresh.get(), std::memory_order_acq_rel))
     return *fresh.release();

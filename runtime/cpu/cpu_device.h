@@ -73,6 +73,7 @@ private:
 
   int isa_;
   unsigned wantedThreads_;
+  unsigned sharers_; ///< The ranks that share this machine.
   int64_t tileBytes_;
   mdh_device_facts facts_;
   std::atomic<Team*> team_{nullptr};

@@ -99,14 +99,16 @@ std::unique_ptr<Device> findCudaGpu(const Settings& settings, const CudaLoaders&
   if (driver == nullptr)
     return nullptr;
   const std::vector<CudaDescription> devices = describeCudaDevices(*driver, settings);
-  const auto fastest = std::ranges::max_element(devices, {}, &CudaDescription::operationsPerSecond);
-  if (fastest == devices.end())
+  std::vector<double> speeds(devices.size());
+  std::ranges::transform(devices, speeds.begin(), &CudaDescription::operationsPerSecond);
+  const std::optional<unsigned> index = gpuForRank(speeds, settings.localRank);
+  if (!index)
     return nullptr;
   // Without a compiler this fails now, while OpenCL can still have the GPU.
-  const CudaCompiler compiler(*fastest, settings.cudaToolkits, load.nvrtc);
+  const CudaCompiler compiler(devices[*index], settings.cudaToolkits, load.nvrtc);
   Settings chosen = settings;
-  chosen.device = {.kind = DeviceKind::Cuda, .index = static_cast<unsigned>(fastest - devices.begin())};
-  return makeDevice(chosen, load, fastest->operationsPerSecond);
+  chosen.device = {.kind = DeviceKind::Cuda, .index = *index};
+  return makeDevice(chosen, load, speeds[*index]);
 }
 
 } // namespace mdh::runtime

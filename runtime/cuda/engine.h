@@ -28,6 +28,7 @@ public:
   CudaModules& modules() { return modules_; }
 
   [[nodiscard]] const Traits& traits() const override { return traits_; }
+  [[nodiscard]] const mdh_device_facts& facts() const override { return facts_; }
   bool choose(Call& call) override;
   /// The memory is freed only within a Scope. Outside of one, the context is gone or about to go.
   DeviceMemory tryToAllocate(int64_t bytes) override;

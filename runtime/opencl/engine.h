@@ -14,6 +14,7 @@ public:
   OpenClPrograms& programs() { return programs_; }
 
   [[nodiscard]] const Traits& traits() const override { return traits_; }
+  [[nodiscard]] const mdh_device_facts& facts() const override { return device_.facts; }
   bool choose(Call& call) override;
   DeviceMemory tryToAllocate(int64_t bytes) override;
   std::optional<BorrowedMemory> borrow(const Allocation& allocation) override;

@@ -70,15 +70,16 @@ std::unique_ptr<Device> findOpenClGpu(const Settings& settings, const OpenClLoad
   if (api == nullptr)
     return nullptr;
   const std::vector<OpenClDescription> devices = describeOpenClDevices(*api, settings);
-  const auto speed = [&](const OpenClDescription& device) {
+  std::vector<double> speeds(devices.size());
+  std::ranges::transform(devices, speeds.begin(), [&](const OpenClDescription& device) {
     return device.facts.is_gpu != 0 && !(skipNvidia && device.isNvidia) ? device.operationsPerSecond : 0;
-  };
-  const auto fastest = std::ranges::max_element(devices, {}, speed);
-  if (fastest == devices.end() || speed(*fastest) == 0)
+  });
+  const std::optional<unsigned> index = gpuForRank(speeds, settings.localRank);
+  if (!index)
     return nullptr;
   Settings chosen = settings;
-  chosen.device = {.kind = DeviceKind::OpenCl, .index = static_cast<unsigned>(fastest - devices.begin())};
-  return makeDevice(chosen, load, speed(*fastest));
+  chosen.device = {.kind = DeviceKind::OpenCl, .index = *index};
+  return makeDevice(chosen, load, speeds[*index]);
 }
 
 } // namespace mdh::runtime

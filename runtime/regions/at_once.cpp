@@ -38,7 +38,7 @@ void traceStep(const Trace& trace, const Step& step, const Report& report, int64
                 .fallback = std::nullopt,
                 .seconds = secondsSince(start),
                 .report = report,
-                .kernels = kernelNamesOf(*step.call)});
+                .kernels = kernelNamesOf(*step.call, report)});
 }
 
 std::unique_ptr<Stage> makeAtOnceStage(Device& device, CpuDevice& cpu, const Trace* trace) {

@@ -64,6 +64,12 @@ public:
       unlessIdle([&] { free = residency_->touch(bytes, use); });
     return free.value_or(bytes);
   }
+  void share(const AddressSet& bytes) override {
+    unlessIdle([&] { residency_->share(bytes); });
+  }
+  void discard(const AddressSet& bytes) override {
+    unlessIdle([&] { residency_->discard(bytes); });
+  }
   void forget(Span bytes) override {
     unlessIdle([&] { residency_->forget(bytes); });
   }

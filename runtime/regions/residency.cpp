@@ -1,5 +1,6 @@
 #include "runtime/regions/residency.h"
 
+#include "runtime/lone_call.h"
 #include "runtime/regions/stage.h"
 
 namespace mdh::runtime {
@@ -31,6 +32,8 @@ Residency::Plan* Residency::planFor(const Call& call) {
     key_.push_back(buffer.is_scratch != 0 ? 0 : reinterpret_cast<intptr_t>(call.pointerOf(buffer)));
   for (const mdh_overlap_check& check : call.overlapChecks())
     key_.push_back(call.isWaived(check) ? 1 : 0);
+  for (const mdh_access& access : call.accesses()) // The pieces of a nest differ in theirs.
+    key_.push_back((int64_t{access.buffer} * 4) + access.use);
   for (const mdh_footprint& footprint : call.footprints()) {
     key_.push_back(footprint.active != 0 ? footprint.step_count : -1);
     if (footprint.active == 0)
@@ -45,7 +48,7 @@ Residency::Plan* Residency::planFor(const Call& call) {
   std::optional<Layout> layout = planLayout(call);
   if (!layout)
     return nullptr;
-  Plan plan{.placement = {engine_, call, std::move(*layout)}, .parts = {}};
+  Plan plan{.placement = {engine_, std::move(*layout)}, .parts = {}};
   for (const Allocation& allocation : plan.placement.copied) {
     const Transfers transfers = planTransfers(call, allocation);
     const AddressSet written = unionOf(transfers.fromDevice);
@@ -70,13 +73,7 @@ Traffic Residency::trafficOf(const Call& call) {
 
 bool Residency::hasRoomFor(Call& call) {
   const Plan* plan = engine_.choose(call) ? planFor(call) : nullptr;
-  try {
-    if (plan != nullptr)
-      place_->pool.admit(call, plan->placement.copied);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+  return plan == nullptr || Demand(call, plan->placement.copied).fits(engine_.traits());
 }
 
 bool Residency::tryToCover(const Plan& plan, uint64_t round, bool isTight) {
@@ -99,6 +96,14 @@ const char* Residency::start(Call& call, Report& report) {
   if (plan == nullptr)
     return extentTooLarge;
   const std::vector<Allocation>& copied = plan->placement.copied;
+  if (!Demand(call, copied).fits(engine_.traits())) {
+    for (unsigned i = 0; i < call.accesses().size(); ++i)
+      if (call.footprints()[i].active != 0)
+        touch(byteSetOf(call, i).span(), call.accesses()[i].use == MDH_READ ? MDH_READ : MDH_WRITE);
+    if (!plan->placement.borrowed.empty())
+      wait();
+    return runAlone(*place_, call, report);
+  }
   MemoryPool& pool = place_->pool;
   const uint64_t round = pool.admit(call, copied);
   std::vector<DeviceAddress> buffers = plan->placement.addresses(call);
@@ -254,6 +259,21 @@ Span Residency::touch(Span bytes, unsigned use) {
   }
   awaitUsersOfHost(bytes, writes);
   return freeAround(bytes, use).value_or(bytes);
+}
+
+void Residency::share(const AddressSet& bytes) {
+  const Span span = bytes.span();
+  for (Span rest = span; Mirror* mirror = mirrors_.firstIn(rest); rest.begin = mirror->span.end)
+    writeBack(*mirror, bytes.within(mirror->span));
+  awaitUsersOfHost(span, false);
+}
+
+void Residency::discard(const AddressSet& bytes) {
+  const Span span = bytes.span();
+  for (Span rest = span; Mirror* mirror = mirrors_.firstIn(rest); rest.begin = mirror->span.end)
+    if (const AddressSet outdated = bytes.within(mirror->span).within(valid_); !outdated.empty())
+      invalidate(*mirror, outdated);
+  awaitUsersOfHost(span, true);
 }
 
 void Residency::forget(Span bytes) {

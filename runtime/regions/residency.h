@@ -24,15 +24,17 @@ public:
 
   [[nodiscard]] const Workplace& place() const { return *place_; }
 
-  /// As Device::run, but it only starts the work.
+  /// As Device::run, but it only starts the work, unless the call must stream through the device.
   const char* start(Call& call, Report& report);
   Traffic trafficOf(const Call& call);
   bool hasRoomFor(Call& call);
 
   /// What `touch` would return, if it has nothing to do. It gives no command.
   [[nodiscard]] std::optional<Span> freeAround(Span bytes, unsigned use) const;
-  /// As in Stage.
+  /// As in GpuStage.
   Span touch(Span bytes, unsigned use);
+  void share(const AddressSet& bytes);
+  void discard(const AddressSet& bytes);
   void forget(Span bytes);
   void wait();
   void finish();

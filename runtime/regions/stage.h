@@ -41,7 +41,7 @@ public:
   [[nodiscard]] virtual bool isIdle() const = 0;
   /// Whether a call like this one would now get a GPU's schedules.
   virtual bool wouldUseGpu(Call& /*call*/) { return false; }
-  /// False if submitting it would stop the process for lack of memory.
+  /// False if the device cannot hold all of the call at once.
   virtual bool hasRoomFor(Call& /*call*/) { return true; }
 };
 

@@ -79,6 +79,8 @@ void listDevices() {
   for (size_t i = 0; i < devices.size(); ++i)
     printRow("opencl:" + std::to_string(i), describeOpenCl(devices[i]));
   printRow("seq", "the original loops");
+  printRow("A,B,...", "each nest split over these devices");
+  printRow("mpi", "each nest split over the ranks of MPICH's mpiexec");
   if (devices.empty() || !whyNoCuda.empty())
     std::printf("\n");
   if (!whyNoCuda.empty())

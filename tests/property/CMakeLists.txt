@@ -20,8 +20,8 @@ find_library(MDH_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 
 # The runtime reads its variables once, so each configuration is a process. Each draws other nests.
 function(mdh_property_test name environment)
-  if("MDH_DEVICE=cuda" IN_LIST environment)
-    set(emulator $<TARGET_FILE:mdh-cuda-emulator>)
+  if(environment MATCHES "cuda")
+    set(emulator $<TARGET_FILE:mdh-cuda-emulator> --devices 2)
   endif()
   add_test(NAME property.${name} COMMAND ${emulator} $<TARGET_FILE:property-tests> --cc ${MDH_TEST_CLANG} ${ARGN})
   set_tests_properties(property.${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
@@ -74,6 +74,12 @@ set(rows --rows --points 20000)
 mdh_property_test(rows "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 11 --count 10 ${rows})
 mdh_property_test(rows-random "${cpu};MDH_THREADS=3" --seed 100 --count 8 --schedules 1 ${rows})
 mdh_property_test(slices "${cpu};MDH_ISA=baseline" --slices --rows --seed 200 --count 6 --points 3000)
+
+set(list MDH_DEVICE=cuda:0,cpu,cuda:1 MDH_ISA=baseline MDH_AS_GPU=1)
+mdh_property_test(list "${list}" --seed 40000 --count 4 --calls 4)
+mdh_property_test(list-operators "${list};MDH_WEIGHTS=3,1,2" --seed 41000 --count 3 ${operators})
+mdh_property_test(tight "${cuda};MDH_AS_GPU=1" --seed 42000 --count 4 --calls 3 --tight)
+mdh_property_test(tight-operators "${cuda};MDH_AS_GPU=1" --seed 43000 --count 3 ${operators} --tight)
 
 set(tuned --configurations --calls 4)
 mdh_property_test(tuned-avx2 "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 30000 --count 8 --schedules 1 ${tuned})

@@ -140,6 +140,7 @@ Call::Call(const Problem& problem, std::uint64_t seed, std::int64_t points) {
     }
     arguments_.push_back(Argument::of(std::bit_cast<std::uintptr_t>(bytes.data()) - first * size));
     arrays_.push_back({buffer, memory, first});
+    dataBytes_ += (end - begin) * size;
   }
 }
 

@@ -30,6 +30,7 @@ public:
   std::span<const ir::Argument> arguments() const { return arguments_; }
   const std::string& parameters() const { return parameters_; } ///< "n0 = 3, ld2 = -7".
   std::vector<std::span<unsigned char>> memory() const;
+  std::int64_t dataBytes() const { return dataBytes_; } ///< From each array's first element to its last.
   /// Compares all bytes, the poison included.
   std::optional<std::string> differenceFrom(const Call& expected) const;
 
@@ -43,6 +44,7 @@ private:
   std::vector<ir::Argument> arguments_;
   std::vector<Array> arrays_;
   std::string parameters_;
+  std::int64_t dataBytes_ = 0;
 };
 
 } // namespace mdh::property

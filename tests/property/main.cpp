@@ -23,6 +23,8 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+bool isList(const std::string& device) { return device.find(',') != std::string::npos; }
+
 std::string contentsOf(const fs::path& file) {
   std::ifstream in(file);
   return {std::istreambuf_iterator<char>(in), {}};
@@ -69,7 +71,8 @@ public:
     const Toolchain toolchain{.compiler = settings_.compiler,
                               .instructionSet = variable("MDH_ISA"),
                               .vectorBytes = variable("MDH_VECTOR_BYTES"),
-                              .needsCpuKernels = !device.starts_with("opencl") && !device.starts_with("cuda"),
+                              .needsCpuKernels =
+                                  isList(device) || (!device.starts_with("opencl") && !device.starts_with("cuda")),
                               .forcesWideIndex = settings_.hasWideIndex};
     if (!settings_.keep.empty())
       runInChild([&] {
@@ -94,10 +97,20 @@ public:
         report(problems[position], contentsOf(scratch_ / "call") + *failure);
         ++failures;
       }
-      if (!settings_.keep.empty())
-        std::ofstream(scratch_ / "traces", std::ios::app) << contentsOf(scratch_ / "trace");
+      std::ofstream(scratch_ / "traces", std::ios::app) << contentsOf(scratch_ / "trace");
     }
     return failures;
+  }
+
+  /// A run on several devices, or on a tight one, proves nothing unless some call was cut.
+  bool hasCutCalls() const {
+    std::ifstream traces(scratch_ / "traces");
+    int calls = 0, cut = 0;
+    for (std::string line; std::getline(traces, line); ++calls)
+      cut += settings_.isTight ? line.find("streamed_pieces") != std::string::npos
+                               : line.find("unsplit") == std::string::npos && line.find("seq") == std::string::npos;
+    std::cout << cut << " of " << calls << " calls ran in pieces.\n";
+    return cut > 0;
   }
 
 private:
@@ -116,10 +129,23 @@ private:
       const std::uint64_t points = settings_.points / (3 * number < settings_.calls ? 64 : number % 2 == 0 ? 8 : 1);
       const Call expected(problem, number, points);
       std::ofstream(scratch_ / "call") << "with " << expected.parameters() << ":\n";
-      if (Failure failure = compare(problem, *table[position], sliced, expected, Call(problem, number, points), number))
+      const auto check = [&] {
+        return compare(problem, *table[position], sliced, expected, Call(problem, number, points), number);
+      };
+      if (Failure failure = settings_.isTight ? runTightly(expected, check) : check())
         return failure;
     }
     return std::nullopt;
+  }
+
+  /// The runtime reads its variables once, and ends the process where no pieces fit.
+  Failure runTightly(const Call& call, const std::function<Failure()>& check) const {
+    const Failure failure = runInChild([&] {
+      setenv("MDH_DEVICE_MEMORY", std::to_string((call.dataBytes() / 3) + 1).c_str(), 1);
+      return std::freopen((scratch_ / "errors").c_str(), "w", stderr) != nullptr ? check() : "cannot write errors";
+    });
+    const std::string errors = contentsOf(scratch_ / "errors");
+    return !failure || errors.find("cannot run in pieces") != std::string::npos ? Failure() : errors + *failure;
   }
 
   Failure compare(const Problem& problem, const mdh_nest& descriptor, const mdh_region_nest* sliced,
@@ -153,8 +179,8 @@ private:
       return Failure();
     });
     std::cout << "\nTo repeat it:";
-    for (const char* name :
-         {"MDH_DEVICE", "MDH_ISA", "MDH_VECTOR_BYTES", "MDH_THREADS", "MDH_AS_GPU", "MDH_CACHE_BYTES"})
+    for (const char* name : {"MDH_DEVICE", "MDH_ISA", "MDH_VECTOR_BYTES", "MDH_THREADS", "MDH_AS_GPU",
+                             "MDH_CACHE_BYTES", "MDH_WEIGHTS", "CUDA_EMULATOR_DEVICES"})
       if (!variable(name).empty())
         std::cout << ' ' << name << '=' << variable(name);
     if (variable("LD_LIBRARY_PATH").find("cuda-emulator") != std::string::npos)
@@ -165,7 +191,7 @@ private:
               << (settings_.hasWideIndex ? " --wide-index" : "") << (settings_.hasOperators ? " --operators" : "")
               << (settings_.hasRows ? " --rows" : "") << (settings_.triesLanes ? " --lanes" : "")
               << (settings_.drawsConfigurations ? " --configurations" : "") << (settings_.runsSlices ? " --slices" : "")
-              << "\n\n";
+              << (settings_.isTight ? " --tight" : "") << "\n\n";
   }
 
   Settings settings_;
@@ -208,10 +234,11 @@ int runAll(const Settings& settings, const char* program) {
   int failures = 0;
   for (std::uint64_t done = 0; done < settings.count; done += nestsPerUnit)
     failures += session.check(settings.seed + done, std::min(nestsPerUnit, settings.count - done));
+  const bool provesNothing = (settings.isTight || isList(variable("MDH_DEVICE"))) && !session.hasCutCalls();
   if (settings.keep.empty())
     fs::remove_all(scratch);
   std::cout << failures << " of " << settings.count << " nests failed.\n";
-  return failures == 0 ? 0 : 1;
+  return failures == 0 && !provesNothing ? 0 : 1;
 }
 
 } // namespace

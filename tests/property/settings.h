@@ -17,6 +17,7 @@ inline constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] prop
   --rows            draw stencils with borders, and loops along rows
   --lanes           draw control flow, gathers and arrays of structs
   --slices          run in slices, with the baseline kernels, and check their envelopes
+  --tight           cap the device's memory at a third of each call's arrays, unless no pieces fit that
   --calls N         calls of each nest, each with its own sizes (6)
   --points N        the most points of one call (20000)
   --cc PROGRAM      the C compiler (cc)
@@ -32,7 +33,7 @@ struct Settings {
   std::uint64_t seed = 1, count = 16, schedules = 0, calls = 6, points = 20000;
   std::string compiler = "cc", oclgrind, keep;
   bool printsNests = false, printsCuda = false, hasWideIndex = false, hasOperators = false;
-  bool drawsConfigurations = false, hasRows = false, triesLanes = false, runsSlices = false;
+  bool drawsConfigurations = false, hasRows = false, triesLanes = false, runsSlices = false, isTight = false;
 
   Family family() const {
     return hasOperators ? Family::Operators : hasRows ? Family::Rows : triesLanes ? Family::Lanes : Family::Basic;

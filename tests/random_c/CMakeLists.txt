@@ -6,8 +6,8 @@ function(mdh_random_c_test name)
            --mdhcc $<TARGET_FILE:mdhcc> --gcc ${MDH_TEST_GCC} --flag=--kernel-opt=0 ${ARGN})
 endfunction()
 
-mdh_random_c_test(nests --seed 0 --count 60 --devices cpu,opencl/30,gpu/30,cuda/15)
-mdh_random_c_test(regions --regions --seed 0 --count 30 --devices cpu,gpu/2,cuda/15)
+mdh_random_c_test(nests --seed 0 --count 60 --devices cpu,opencl/30,gpu/30,cuda/15,mpi)
+mdh_random_c_test(regions --regions --seed 0 --count 30 --devices cpu,gpu/2,cuda/15,mpi)
 
 # The harness must notice a wrong result.
 mdh_random_c_test(wrong-result --count 4 "--flag=-DEXACT(e)=((e)+1)")

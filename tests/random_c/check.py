@@ -24,7 +24,11 @@ DEVICES = {
     "opencl": {"MDH_DEVICE": "opencl"},
     "gpu": {"MDH_DEVICE": "opencl", "MDH_AS_GPU": "1"},
     "cuda": {"MDH_DEVICE": "cuda"},
+    "list": {"MDH_DEVICE": "cuda:0,cpu,cuda:1"},
+    "mpi": {"MDH_DEVICE": "mpi", "UCX_TLS": "self,sm"},
 }
+SPLITTING = ("list", "mpi")
+MPIEXEC = ("mpiexec.mpich", "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", "-n", "4")
 MESSAGE = re.compile(r"^(?:(.*?):(\d+):\d+: )?(?:\S+: )?(error|fatal error|note): (.*)$", re.MULTILINE)
 
 Call = tuple[int, int]  # The nest's position in its file, and the call's number.
@@ -78,9 +82,11 @@ def must_succeed(command: Sequence[str | Path], text: str = "") -> str:
     return outcome.output
 
 
-def device_command(settings: Settings, device: str) -> list[Path]:
+def device_command(settings: Settings, device: str) -> list[Path | str]:
     """What goes before a program."""
-    return [settings.mdhcc.with_name("mdh-cuda-emulator")] if device == "cuda" else []
+    if device == "mpi":
+        return [*MPIEXEC]
+    return [settings.mdhcc.with_name("mdh-cuda-emulator"), "--devices", "2"] if device in ("cuda", "list") else []
 
 
 def listed(calls: Sequence[Call]) -> str:
@@ -179,9 +185,8 @@ class Checker:
             raise HarnessError(f"{len(results)} calls left only {len(traces)} lines of trace on {device}")
         wrong: dict[int, Call] = {}
         for call, (threads, *result), trace in zip(calls, results, traces, strict=False):
-            reason = trace["fallback"] or (
-                None if trace["device"].startswith(DEVICES[device]["MDH_DEVICE"]) else "none"
-            )
+            is_named = device in SPLITTING or trace["device"].startswith(DEVICES[device]["MDH_DEVICE"])
+            reason = trace["fallback"] or (None if is_named else "none")
             self.tally.count_call(device, nests[call[0]], call[1], reason, threads == "shared")
             if result != expected[call]:
                 wrong.setdefault(call[0], call)

@@ -6,7 +6,18 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from check import DEVICES, FLAGS, HERE, HarnessError, Outcome, Settings, device_command, execute, must_succeed
+from check import (
+    DEVICES,
+    FLAGS,
+    HERE,
+    SPLITTING,
+    HarnessError,
+    Outcome,
+    Settings,
+    device_command,
+    execute,
+    must_succeed,
+)
 from region_tally import Fault, RegionTally, TraceLine, broken_promise
 from regions import Region, file_of_regions
 
@@ -101,5 +112,5 @@ class RegionChecker:
                 tally.count_call(device, region, number, trace)
                 if wrong := difference(output, expected[seed, number]):
                     yield Fault(region, device, "wrong", f"call {number}: {wrong}")
-                elif broken := broken_promise(region, number, trace):
+                elif device not in SPLITTING and (broken := broken_promise(region, number, trace)):
                     yield Fault(region, device, "too many copies", f"call {number}: {broken}")

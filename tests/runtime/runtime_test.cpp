@@ -151,7 +151,7 @@ TEST_F(Tracing, KeepsTheLinesOfSeveralWritersApart) {
   std::vector<std::jthread> writers(4);
   for (std::jthread& writer : writers)
     writer = std::jthread([&] {
-      const Trace own(folder + "/trace");
+      const TraceFile own(folder + "/trace");
       for (int i = 0; i < 10; ++i)
         own.append(line);
     });
@@ -167,7 +167,7 @@ TEST_F(Tracing, LeavesAReusedDescriptorAlone) {
   const FileDescriptor own(open((folder + "/own").c_str(), O_WRONLY));
   const int next = dup(own.get());
   close(next);
-  const Trace file(folder + "/trace");
+  const TraceFile file(folder + "/trace");
   dup2(own.get(), next);
   file.append({});
   EXPECT_EQ(readFile(folder + "/own"), "");
@@ -175,7 +175,8 @@ TEST_F(Tracing, LeavesAReusedDescriptorAlone) {
 }
 
 TEST_F(Tracing, SaysWhyItCannotOpenTheFile) {
-  EXPECT_CONTAINS(errorOf([&] { const Trace file(folder + "/no/trace"); }), "No such file or directory; set MDH_TRACE");
+  EXPECT_CONTAINS(errorOf([&] { const TraceFile file(folder + "/no/trace"); }),
+                  "No such file or directory; set MDH_TRACE");
 }
 
 } // namespace

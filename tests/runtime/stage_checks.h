@@ -27,7 +27,7 @@ public:
 
   std::string traceFile;
   CpuDevice cpu;
-  Trace trace;
+  TraceFile trace;
   IncrementNest nest{{nullptr, 0}, {nullptr, 0}, 1, 1};
   std::unique_ptr<Stage> stage;
   std::function<void()> beforeSubmit = [] {};

@@ -192,7 +192,10 @@ mdh_nest& TestNest::descriptor() {
                  .roughness = 0,
                  .compiler = nullptr,
                  .argument_roles = roles.empty() ? nullptr : roles.data(),
-                 .host_uses = hostUses.empty() ? nullptr : hostUses.data()};
+                 .host_uses = hostUses.empty() ? nullptr : hostUses.data(),
+                 .hom_size = 0,
+                 .hom_count = 0,
+                 .homs = nullptr};
   return descriptor_;
 }
 

@@ -175,7 +175,7 @@ protected:
 };
 
 TEST_F(TimeTilesTest, DrawnChainsMatchTheirOrder) {
-  const Trace lines(folder + "/trace");
+  const TraceFile lines(folder + "/trace");
   for (const unsigned threads : {1, 2, 5}) {
     CpuDevice cpu(settingsWith(threads));
     for (unsigned seed = 100 * threads; seed < (100 * threads) + 40; ++seed)
@@ -196,7 +196,7 @@ TEST_F(TimeTilesTest, SeveralCallersShareTheWorkers) {
 }
 
 TEST_F(TimeTilesTest, IndependentLoopsAreBothTiledAndWaitForTheHost) {
-  const Trace lines(folder + "/trace");
+  const TraceFile lines(folder + "/trace");
   CpuDevice cpu(settingsWith(2));
   Run run(cpu, &lines);
   for (int step = 0; step < 10; ++step) {
@@ -213,7 +213,7 @@ TEST_F(TimeTilesTest, IndependentLoopsAreBothTiledAndWaitForTheHost) {
 }
 
 TEST_F(TimeTilesTest, ALoneStepRunsAsEver) {
-  const Trace lines(folder + "/trace");
+  const TraceFile lines(folder + "/trace");
   CpuDevice cpu(settingsWith(2));
   Run run(cpu, &lines);
   run.stencil(0, 1);
@@ -223,7 +223,7 @@ TEST_F(TimeTilesTest, ALoneStepRunsAsEver) {
 }
 
 TEST_F(TimeTilesTest, FewStepsWaitAtAnyTime) {
-  const Trace lines(folder + "/trace");
+  const TraceFile lines(folder + "/trace");
   CpuDevice cpu(settingsWith(1));
   Run run(cpu, &lines);
   run.stencil(0, 1);

@@ -12,6 +12,12 @@ _Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(void*) == 8, "mdh
 #define MDH_INLINE extern inline __attribute__((always_inline, gnu_inline))
 #define MDH_HIDDEN __attribute__((visibility("hidden")))
 #define MDH_UNUSED __attribute__((unused))
+/* For a function that is not worth the optimiser's time. */
+#ifdef __clang__
+#define MDH_SELDOM __attribute__((optnone, noinline))
+#else
+#define MDH_SELDOM __attribute__((cold))
+#endif
 #define MDH_QUOTE_(x) #x
 #define MDH_QUOTE(x) MDH_QUOTE_(x)
 #ifdef __clang__

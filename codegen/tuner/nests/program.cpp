@@ -61,7 +61,11 @@ private:
 
   void checkBeforeRunning() const {
     readEntries(options_.output);
-    if (runtime::readProcessSettings().device.kind == runtime::DeviceKind::Sequential)
+    const runtime::DeviceKind device = runtime::readProcessSettings().device.kind;
+    if (device == runtime::DeviceKind::List || device == runtime::DeviceKind::Mpi)
+      throw std::runtime_error(
+          "a tuning is for one device; name one in MDH_DEVICE, and tune again for each other kind");
+    if (device == runtime::DeviceKind::Sequential)
       throw std::runtime_error("MDH_DEVICE=seq runs no kernels; unset it, or name a device that mdh-devices lists");
     for (const std::string& name :
          {options_.program.front(), options_.compiler, options_.objective.empty() ? "" : options_.objective.front()})

@@ -203,6 +203,54 @@ typedef struct mdh_replay {
 } mdh_replay;
 enum { MDH_REPLAY_VERSION = 2 }; /* Version 1 lacks MDH_F16 and the parts of numbers. */
 
+/* Pieces. The runtime may cut a prepared call into pieces, for several devices or for a small one. A piece is a call
+ * again, with other values and addresses: it runs one hom of the nest on a box. These three structs never grow. */
+
+/* A dimension that may be cut. */
+typedef struct mdh_axis {
+  unsigned count; /* The position in the values of its extent, an i64. */
+  unsigned is_reduced;
+} mdh_axis;
+
+/* Some accesses of a hom. The buffer may be scratch that passes from one hom to the next. */
+typedef struct mdh_reach {
+  unsigned buffer, use;      /* MDH_READ or MDH_WRITE. */
+  unsigned finishes;         /* They happen where results are finished, and not where terms are computed. */
+  unsigned has_other_writer; /* Another hom writes the buffer, or the other of those two halves does. */
+} mdh_reach;
+
+/* Two scratch buffers, for which the runtime provides the memory. `carried` takes unfinished results from piece to
+ * piece. `parts` holds several such, without gaps, for MDH_ONLY_COMBINES. */
+typedef struct mdh_handover {
+  unsigned carried, parts;
+} mdh_handover;
+
+/* The role of a piece. `choose` may find no schedule for one with any of the first four. */
+enum {
+  MDH_RESUMES = 1,       /* What is carried comes before its own terms. */
+  MDH_KEEPS = 2,         /* It leaves its results in what is carried, and does not finish them. */
+  MDH_ONLY_TOTALS = 4,   /* With MDH_KEEPS, for one level of scans: it finds only their totals, and stores nothing. */
+  MDH_ONLY_COMBINES = 8, /* It has no terms, but the given parts. */
+  MDH_IS_SKIPPED = 16    /* For all other homs. */
+};
+enum { MDH_ANYWHERE = -1 };
+
+typedef struct mdh_hom {
+  unsigned role, parts;    /* Positions in the values, of an i64 each. */
+  unsigned folds_in_place; /* Pieces of a reduced axis need no role, if they run in their order. */
+  unsigned scan_levels;
+  unsigned axis_count, reach_count, handover_count;
+  const mdh_axis* axes;
+  const mdh_reach* reaches;
+  const mdh_handover* handovers;
+  /* Returns the scalar operations, or zero if the hom does nothing. Otherwise it fills in a footprint for each reach,
+   * of which only the part within the nest's own is accessed; `active` is MDH_ANYWHERE where nothing more is known.
+   * One follows for the `carried` buffer of each handover. */
+  double (*bound)(const mdh_value* values, mdh_footprint* footprints);
+  /* Lets an axis start further on. For each buffer, it adds to `shifts` the bytes by which the address must move. */
+  void (*advance)(mdh_value* values, unsigned axis, long long distance, long long* shifts);
+} mdh_hom;
+
 typedef struct mdh_nest {
   unsigned size;
   unsigned buffer_size, access_size, overlap_check_size, kernel_size, footprint_size, launch_size;
@@ -245,6 +293,9 @@ typedef struct mdh_nest {
   const unsigned char* argument_roles;
   /* And later ones here. For each buffer, what `prepare` and `epilogue` may do with it. Null if nothing. */
   const unsigned char* host_uses;
+  /* And later ones here. */
+  unsigned hom_size, hom_count;
+  const mdh_hom* homs; /* In the order in which they run. */
 } mdh_nest;
 enum { MDH_DECIDES = 128 };
 enum { MDH_PREPARE_READS = 1, MDH_EPILOGUE_READS = 2, MDH_EPILOGUE_WRITES = 4 };
