@@ -51,7 +51,7 @@ Piece wholeOf(const Call& call) {
     ByteSet bytes = byteSetOf(call, i);
     const bool hasGaps = fillStridedRow(bytes);
     bytes.simplify();
-    whole.accesses.push_back({buffer, hasGaps && use == MDH_OVERWRITE ? MDH_WRITE : use, bytes});
+    whole.accesses.push_back({buffer, hasGaps && use == MDH_OVERWRITE ? unsigned{MDH_WRITE} : use, bytes});
   }
   return whole;
 }

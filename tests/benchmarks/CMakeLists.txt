@@ -1,5 +1,9 @@
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 add_test(NAME benchmarks.harness COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_harness.py)
+if(TARGET mdhcc)
+  add_test(NAME benchmarks.cluster-model
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run --check --build ${PROJECT_BINARY_DIR} ranks-bytes)
+endif()
 
 # The peers are large, so only `run` installs them.
 find_library(MDH_OPENBLAS_LIBRARY openblas)

@@ -20,7 +20,7 @@ LONGEST_SECONDS = 600
 # These would hold a peer back, or make our side do more than the call.
 HIDDEN_VARIABLES = (
     *("OPENBLAS_", "GOTO_", "OMP_", "GOMP_", "KMP_", "DNNL_", "ONEDNN_", "LIBXSMM_", "MKL_"),
-    *("MDH_DEVICE", "MDH_THREADS", "MDH_TRACE", "MDH_VERIFY"),
+    *("MDH_DEVICE", "MDH_THREADS", "MDH_TRACE", "MDH_VERIFY", "MDH_WEIGHTS"),
 )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import any_size
 import many_steps
+import ranks
 import scaling
 import tiny
 from comparisons import compare, group_means
@@ -17,7 +18,7 @@ from programs import Sample
 from roofline import Roofs
 from rows import GROUPS
 
-PARTS: tuple[Part[Any], ...] = (any_size.PART, many_steps.PART, tiny.PART, scaling.GROWTH, scaling.HUGE)
+PARTS: tuple[Part[Any], ...] = (any_size.PART, many_steps.PART, ranks.PART, tiny.PART, scaling.GROWTH, scaling.HUGE)
 ROWS = {row.name: (group, row) for group in GROUPS for row in group.rows}
 PART_OF = {name: part for part in PARTS for name in part.rows}
 

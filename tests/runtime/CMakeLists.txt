@@ -9,6 +9,7 @@ add_executable(runtime-tests
   footprints_test.cpp
   fusion_window_test.cpp
   kernel_cache_test.cpp
+  mpi_test.cpp
   opencl_api_test.cpp
   opencl_test.cpp
   recent_calls_test.cpp
@@ -28,6 +29,11 @@ if(MDH_CUDA_HEADERS AND EXISTS ${MDH_CUDA_HEADERS}/cuda.h)
   target_sources(runtime-tests PRIVATE cuda_api_test.cpp)
   target_include_directories(runtime-tests SYSTEM PRIVATE ${MDH_CUDA_HEADERS})
   target_compile_definitions(runtime-tests PRIVATE MDH_CUDA_TOOLKIT="${MDH_CUDA_HEADERS}/..")
+endif()
+
+find_path(MDH_MPICH_HEADERS mpich/mpi.h)
+if(MDH_MPICH_HEADERS)
+  set_source_files_properties(mpi_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${MDH_MPICH_HEADERS}/mpich")
 endif()
 
 add_executable(runtime-cuda-tests cuda_program_test.cpp cuda_region_test.cpp cuda_test.cpp)

@@ -10,6 +10,11 @@
 #define mdh_prefetch(element) __builtin_prefetch(&(element), 1)
 #define mdh_is_aligned(element, run) ((ulong)&(element) % ((run) * sizeof(element)) == 0)
 
+// gcc 12 would turn `a & b` on masks of 64-bit lanes into a choice that it cannot always compile without SSE4.1.
+#if __GNUC__ == 12 && !defined(__clang__) && defined(__SSE2__) && !defined(__SSE4_1__)
+#pragma GCC optimize("no-tree-forwprop")
+#endif
+
 // Vectors have LANES elements. A mask has all bits set in the lanes that are true.
 #define MDH_VECTOR(T, name) typedef T name __attribute__((vector_size(sizeof(T) * LANES), aligned(1), unused))
 #define mdh_lane(T, vector, lane) (vector)[lane]

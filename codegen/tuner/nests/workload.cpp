@@ -59,6 +59,9 @@ void Workload::bindUniforms(ir::Evaluator& evaluator) const {
   };
   bind(nest.parameters, 0);
   bind(codegen::derivedValuesOf(nest), codegen::argumentCountOf(nest));
+  for (const codegen::Form& form : forms)
+    for (const auto& [variable, whole] : form.wholeValues())
+      evaluator[variable].integer = evaluator.integer(whole);
 }
 
 std::vector<Workload> captureWorkloads(const std::vector<std::string>& program, const fs::path& folder) {
