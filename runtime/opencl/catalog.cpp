@@ -5,6 +5,7 @@
 #include "runtime/support.h"
 
 #include <algorithm>
+#include <mutex>
 #include <bit>
 #include <cstring>
 
@@ -132,6 +133,9 @@ OpenClDescription describe(const cl::Api& api, cl::Platform platform, cl::Device
 } // namespace
 
 std::vector<OpenClDescription> describeOpenClDevices(const cl::Api& api, const Settings& settings) {
+  // PoCL 3.1 crashes if a thread asks for its devices while another's question is still setting them up.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   const SignalsBlocked blocked; // Drivers start their threads here.
   std::vector<OpenClDescription> devices;
   for (cl::Platform platform : list<cl::Platform>(cl::platformNotFound, api.getPlatformIds)) {
