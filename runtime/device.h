@@ -74,12 +74,20 @@ public:
 
 inline constexpr const char* otherDeviceAdvice = "Set MDH_DEVICE to another device; mdh-devices lists them.";
 
-/// Returns the action's result. An Error from it gains the nest's name and the cure.
+/// Its message names the nest and the cure.
+class NestError : public Error {
+public:
+  using Error::Error;
+};
+
+/// Returns the action's result. An Error from it becomes a NestError.
 template <class Action> auto atNest(const mdh_nest& nest, Action action) {
   try {
     return action();
+  } catch (const NestError&) {
+    throw;
   } catch (const Error& error) {
-    throw Error(std::string(nest.location) + ": " + error.what() + "\n" + otherDeviceAdvice);
+    throw NestError(std::string(nest.location) + ": " + error.what() + "\n" + otherDeviceAdvice);
   }
 }
 

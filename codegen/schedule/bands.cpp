@@ -25,6 +25,8 @@ public:
       varying_.insert(form.dimensions[at].index);
       counters_[form.dimensions[at].index] = {number(0), extents[at] - number(1)};
     }
+    if (counters_.contains(index))
+      lastOwn_ = counters_[index].last;
     counters_[index] = range;
     for (const Reduction& reduction : form.reductions)
       varying_.insert(reduction.components.begin(), reduction.components.end());
@@ -42,7 +44,8 @@ public:
     });
   }
 
-  Value operator()(const Expr& expr) {
+  Value operator()(const Expr& expr, Wrap* wrap) {
+    wrap_ = wrap;
     budget_ = mostNodes;
     return bandOf(expr);
   }
@@ -169,6 +172,11 @@ private:
       return bandOf(zeroOf(expr.type().scalar) - expr.operand(0));
     if (expr.is(Op::Select))
       return ofChoice(expr);
+    if (const Value wrapped = expr.is(Op::Rem) ? ofPeriod(expr) : Value())
+      return wrapped;
+    if (const auto bits = expr.is(Op::Shr) ? asInteger(expr.operand(1)) : std::nullopt;
+        bits && 0 <= *bits && *bits < 31)
+      return ofShift(expr.operand(0), *bits);
     return expr.as<Op>() && expr.operands().size() == 2 ? ofBinary(*expr.as<Op>(), expr.operand(0), expr.operand(1))
                                                         : Value();
   }
@@ -203,7 +211,47 @@ private:
     const Value ifFalse = ifTrue ? side(false, isFlat ? Expr() : ifTrue->slope) : Value();
     if (isFlat && ifFalse && !isNumber(ifFalse->slope, 0))
       ifTrue = side(true, ifFalse->slope);
-    return ifTrue && ifFalse ? joinedBy(*ifTrue, *ifFalse, Op::Min, Op::Max) : Value();
+    if (!ifTrue || !ifFalse)
+      return std::nullopt;
+    if (!isNumber(ifTrue->slope, 0) && takesSeam(choice))
+      return wrap_->isBeyond ? ifFalse : ifTrue;
+    return joinedBy(*ifTrue, *ifFalse, Op::Min, Op::Max);
+  }
+
+  bool takesSeam(const Expr& expr) {
+    if (wrap_ != nullptr && !wrap_->seam) {
+      wrap_->seam = expr;
+      wrap_->index = index_;
+    }
+    return wrap_ != nullptr && wrap_->seam == expr && wrap_->index == index_;
+  }
+
+  /// None unless the remainder becomes the seam.
+  Value ofPeriod(const Expr& remainder) {
+    const Interval narrowed = std::exchange(range_, counters_.at(index_)); // The seam lies at one place in all uses.
+    const Value dividend = wrap_ != nullptr && isUniform(remainder.operand(1)) ? exact(remainder.operand(0)) : Value();
+    range_ = narrowed;
+    const Value divisor = dividend ? exact(remainder.operand(1)) : Value();
+    if (!dividend || !divisor || isNumber(dividend->slope, 0) || !takesSeam(remainder))
+      return std::nullopt;
+    const Expr period = extreme(Op::Max, divisor->low, number(1)), across = product(dividend->slope, lastOwn_);
+    const Expr least = sum(dividend->low, extreme(Op::Min, across, number(0)));
+    const Expr most = sum(dividend->high, extreme(Op::Max, across, number(0)));
+    // Beyond the seam lie all later periods, so their bands are joined.
+    const Expr first = shared(least / period + number(wrap_->isBeyond ? 1 : 0));
+    const Expr last = wrap_->isBeyond ? extreme(Op::Max, first, shared(most / period)) : first;
+    return Band{dividend->slope, shared(dividend->low - last * period), shared(dividend->high - first * period),
+                all(all(dividend->holds, divisor->holds),
+                    shared(both(less(number(0), divisor->low), lessEqual(number(0), least))))};
+  }
+
+  Value ofShift(const Expr& shifted, std::int64_t bits) {
+    const Value value = exact(shifted);
+    if (!value)
+      return std::nullopt;
+    const Band range = flat(*value);
+    const auto down = [&](const Expr& bound) { return shared(binary(Op::Shr, bound, number(bits))); };
+    return Band{number(0), down(range.low), down(range.high), range.holds};
   }
 
   Value ofBinary(Op op, const Expr& lhs, const Expr& rhs) {
@@ -236,6 +284,8 @@ private:
   VarSet varying_, assigned_;
   Var index_;
   Interval range_; ///< Of i, on the side of a choice that is being visited.
+  Expr lastOwn_;   ///< The last i below its extent.
+  Wrap* wrap_ = nullptr;
   std::unordered_map<Var, Interval> counters_;
   Substitution lets_;
   std::unordered_map<Expr, Expr> names_;

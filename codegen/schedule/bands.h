@@ -15,8 +15,17 @@ struct Interval {
   Expr first, last;
 };
 
-/// Takes an expression of the code. Gives none if that reads memory, or is too intricate.
-using BandFinder = std::function<std::optional<Band>(const Expr&)>;
+/// A periodic subscript, such as `(i + 1) % n` or `i == 0 ? n - 1 : i - 1`, has two narrow bands where one would be
+/// wide. The first such expression that is met becomes the `seam`. The bands then hold only for i below its extent,
+/// and for the points on one side of the seam.
+struct Wrap {
+  bool isBeyond = false;
+  Expr seam = {};
+  Var index = {};
+};
+
+/// Takes an expression of the code, and a Wrap or null. Gives none if that reads memory, or is too intricate.
+using BandFinder = std::function<std::optional<Band>(const Expr&, Wrap*)>;
 
 /// `code` is the form's. Here i is `index`, and lies in `range`, which holds zero. `extents` has one for each
 /// dimension. `definitions` gains the variables that the bands use; it cannot trap.

@@ -19,7 +19,7 @@ std::vector<Envelope> envelopesOf(const Form& form, const std::vector<Expr>& ext
   forEachAccess(code, [&](const Element& element, bool isStore) {
     if (element.buffer->memory != Memory::Argument)
       return;
-    const Band found = bandOf(flatIndex(element.buffer, element.subscripts))
+    const Band found = bandOf(flatIndex(element.buffer, element.subscripts), nullptr)
                            .value_or(Band{number(0), number(0), number(0), boolConstant(false)});
     const auto known = std::ranges::find_if(envelopes, [&](const Envelope& other) {
       return other.buffer == element.buffer && other.isStore == isStore && other.slope == found.slope;

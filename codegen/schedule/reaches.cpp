@@ -31,6 +31,7 @@ struct Box {
   bool isStore = false, finishes = false;
   std::vector<Subscript> subscripts = {};
   Expr isKnown = boolConstant(true);
+  Wrap wrap = {};
 };
 
 class ReachFinder {
@@ -78,10 +79,14 @@ private:
         counters_.push_back({loop->var, {loop->begin, loop->end - number(1)}});
     });
     forEachAccess(code, [&](const Element& element, bool isStore) {
-      Box box{.buffer = element.buffer, .isStore = isStore, .finishes = finishes};
-      for (const Expr& subscript : element.subscripts)
-        box.subscripts.push_back(split(subscript, box.isKnown));
-      add(std::move(box));
+      for (const bool isBeyond : {false, true}) {
+        Box box{.buffer = element.buffer, .isStore = isStore, .finishes = finishes, .wrap = {.isBeyond = isBeyond}};
+        for (const Expr& subscript : element.subscripts)
+          box.subscripts.push_back(split(subscript, box));
+        add(box);
+        if (!box.wrap.seam)
+          break;
+      }
     });
   }
 
@@ -89,7 +94,7 @@ private:
     return atom.as<Var>() && std::ranges::count(counters_, *atom.as<Var>(), &std::pair<Var, Interval>::first) > 0;
   }
 
-  Subscript split(const Expr& subscript, Expr& isKnown) {
+  Subscript split(const Expr& subscript, Box& box) {
     std::vector<Polynomial::Term> uniform, linear, rest;
     const Polynomial whole(subscript);
     for (const Polynomial::Term& term : whole.terms()) {
@@ -101,15 +106,15 @@ private:
     const Expr offset = Polynomial(uniform).toExpr();
     if (rest.empty())
       return {Polynomial(linear), {offset, offset}};
-    const Band band = flatBandOf(Polynomial(rest).toExpr());
-    isKnown = both(isKnown, band.holds);
+    const Band band = flatBandOf(Polynomial(rest).toExpr(), box.wrap);
+    box.isKnown = both(box.isKnown, band.holds);
     return {Polynomial(linear), {offset + band.low, offset + band.high}, false};
   }
 
-  Band flatBandOf(const Expr& expr) {
+  Band flatBandOf(const Expr& expr, Wrap& wrap) {
     Band flat{number(0), number(0), number(0), boolConstant(false)};
     for (const auto& [bandOf, extent] : finders_) {
-      const std::optional<Band> band = bandOf(expr);
+      const std::optional<Band> band = bandOf(expr, &wrap);
       if (!band)
         continue;
       const Expr across = band->slope * (extent - number(1));
@@ -134,8 +139,9 @@ private:
                (!box.isStore || (one.rest.first == two.rest.first && one.rest.last == two.rest.last));
       };
       return other.buffer == box.buffer && other.isStore == box.isStore && other.finishes == box.finishes &&
-             (isNumber(other.isKnown, 0) ||
-              (!isNumber(box.isKnown, 0) && std::ranges::equal(box.subscripts, other.subscripts, isAlike)));
+             (isNumber(other.isKnown, 0) || (!isNumber(box.isKnown, 0) && other.wrap.seam == box.wrap.seam &&
+                                             other.wrap.isBeyond == box.wrap.isBeyond &&
+                                             std::ranges::equal(box.subscripts, other.subscripts, isAlike)));
     });
     if (known == boxes_.end()) {
       boxes_.push_back(std::move(box));

@@ -1,6 +1,7 @@
 #include "runtime/mpi/job.h"
 
 #include "runtime/exit_guard.h"
+#include "runtime/mpi/modules.h"
 #include "runtime/mpi/order.h"
 #include "runtime/mpi/server.h"
 #include "runtime/threads.h"
@@ -137,7 +138,14 @@ void joinJob(const Settings& settings) {
   }
   if (numberFromLauncher("OMPI_COMM_WORLD_SIZE") > 1)
     throw Error("MDH_DEVICE=mpi needs the launcher of MPICH, and this is Open MPI's; use mpiexec.mpich");
+  // The other ranks would serve while they hold the loader's lock, for which a driver's threads would wait.
+  if (isInsideDlopen())
+    throw Error("MDH_DEVICE=mpi needs the runtime before main, and dlopen has loaded it; link the program with the "
+                "library that it opens, or name libmdhrt.so in LD_PRELOAD");
   std::unique_ptr<Cluster> job = meetOtherRanks(settings);
+  // MPICH has turned the buffer off, which would cost the program a system call for each printf.
+  static std::array<char, BUFSIZ> outputBuffer;
+  std::setvbuf(stdout, outputBuffer.data(), _IOLBF, outputBuffer.size());
   setenv(joinedVariable, "1", 1); // NOLINT(concurrency-mt-unsafe): the program has not started.
   if (job->link.rank() != 0)
     serveUntilExit(job->link, settings);

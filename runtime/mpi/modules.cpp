@@ -10,6 +10,7 @@
 #include <link.h>
 #include <optional>
 #include <span>
+#include <unwind.h>
 
 namespace mdh::runtime::mpi {
 namespace {
@@ -104,6 +105,18 @@ const mdh_nest& findNest(const NestName& name) {
   if (!module)
     throw Error("'" + name.module + "' is not the build that rank 0 has loaded; copy the same one to every machine");
   return *static_cast<const mdh_nest*>(hostPointer(static_cast<int64_t>(module->dlpi_addr) + name.offset));
+}
+
+bool isInsideDlopen() {
+  bool isFound = false;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* found) {
+        if (Dl_info info{}; dladdr(hostPointer(static_cast<int64_t>(_Unwind_GetIP(frame))), &info) != 0)
+          *static_cast<bool*>(found) |= info.dli_sname != nullptr && std::string_view(info.dli_sname) == "dlopen";
+        return _URC_NO_REASON;
+      },
+      &isFound);
+  return isFound;
 }
 
 uint64_t fingerprintOfProgram() {

@@ -21,4 +21,7 @@ const mdh_nest& findNest(const NestName& name);
 /// Equal in two processes only if they run the same builds of the program and of this runtime.
 uint64_t fingerprintOfProgram();
 
+/// Whether the caller is a constructor of a library that the program has opened itself.
+bool isInsideDlopen();
+
 } // namespace mdh::runtime::mpi

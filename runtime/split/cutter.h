@@ -26,6 +26,8 @@ public:
   [[nodiscard]] const IndexBox& box() const { return box_; }
   [[nodiscard]] const Role& role() const { return role_; } ///< That of the whole.
   [[nodiscard]] bool isReduced(size_t axis) const { return hom_.axes[axis].is_reduced != 0; }
+  /// Not where some other reduced loop is empty: pieces without terms have no results to hand over.
+  [[nodiscard]] bool mayCut(size_t axis) const { return !isReduced(axis) || work_ > 1; }
 
   [[nodiscard]] Piece cut(const IndexBox& box, const Role& role) const;
   /// The sum of the arrays' spans. Much cheaper than `cut`.

@@ -1,11 +1,12 @@
 #include "runtime/split/member.h"
 
+#include "runtime/cuda/program_arrays.h"
 #include "runtime/regions/at_once.h"
 
 namespace mdh::runtime {
 
-Member::Member(Device& device, CpuDevice& cpu)
-    : device_(device), cpu_(cpu), stage_(device.makeGpuStage(cpu, &tally_)) {}
+Member::Member(Device& device, CpuDevice& cpu, Origin origin)
+    : device_(device), cpu_(cpu), origin_(origin), stage_(device.makeGpuStage(cpu, &tally_)) {}
 
 void Member::Tally::append(const TraceLine& line) const {
   if (line.nests.empty()) {
@@ -19,10 +20,31 @@ void Member::Tally::append(const TraceLine& line) const {
 void Member::start(const Piece& piece) {
   PieceCall own(piece);
   Step step{.nest = nullptr, .call = std::move(own.call), .locations = {piece.nest->location}};
-  if (stage_)
+  if (stage_ && origin_ == Origin::Named)
     stage_->submit(std::move(step));
-  else
+  else if (!stage_ || !tryOnDevice(step))
     runAtOnce(step, cpu_, cpu_, &tally_);
+}
+
+/// Where it returns false, the host has what the step needs.
+bool Member::tryOnDevice(Step& step) {
+  const std::string location = step.call->nest().location;
+  std::string reason;
+  try {
+    const char* refusal = stage_->tryToSubmit(step);
+    if (refusal == nullptr)
+      return true;
+    reason = refusal;
+  } catch (const LostResults& error) {
+    throw NestError(location + ": " + error.what() + "\n" + otherDeviceAdvice);
+  } catch (const Error& error) {
+    reason = error.what();
+    if (!std::exchange(hasWarned_, true))
+      warn(location + ": " + reason + "; the CPU takes over");
+  }
+  ProgramArrays(*step.call).requireHostForLoop(reason.c_str());
+  touchFootprints(*stage_, *step.call);
+  return false;
 }
 
 std::string_view Member::report(Report& report) {

@@ -10,7 +10,10 @@ namespace mdh::runtime {
 /// A device with its own memory keeps its copies as in a region.
 class Member : Pinned {
 public:
-  Member(Device& device, CpuDevice& cpu);
+  /// A device that the user has named must not fail. From any other `cpu` takes over, as under `auto`.
+  enum class Origin : uint8_t { Named, Found };
+
+  Member(Device& device, CpuDevice& cpu, Origin origin = Origin::Found);
 
   [[nodiscard]] Device& device() const { return device_; }
   /// Null for `cpu`.
@@ -32,8 +35,12 @@ private:
     mutable std::atomic<int64_t> writtenBack{0};
   };
 
+  bool tryOnDevice(Step& step);
+
   Device& device_;
   CpuDevice& cpu_;
+  Origin origin_;
+  bool hasWarned_ = false;
   Tally tally_;
   std::string_view name_;
   std::unique_ptr<GpuStage> stage_;

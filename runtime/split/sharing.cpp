@@ -144,7 +144,7 @@ Sharing shareOut(const Cutter& cutter, std::span<const int64_t> weights, const A
   double handicap = 1;
   for (const bool reduced : {false, true})
     for (size_t axis = 0; axis < cutter.box().size(); ++axis)
-      if (cutter.isReduced(axis) == reduced)
+      if (cutter.isReduced(axis) == reduced && cutter.mayCut(axis))
         if (Candidate candidate = candidateAlong(cutter, axis, weights); candidate.shares.size() > 1) {
           candidate.cost *= std::exchange(handicap, handicap * preferenceForOuter);
           candidates.push_back(std::move(candidate));

@@ -9,8 +9,22 @@ namespace mdh::runtime {
 SplitStage::SplitStage(const Crew& crew, CpuDevice& cpu, const Trace* trace)
     : crew_(crew), cpu_(cpu), trace_(trace), host_(cpu, cpu),
       remotes_(crew.makeRemotes ? crew.makeRemotes() : nullptr) {
-  for (const std::unique_ptr<Device>& device : crew.devices)
-    members_.emplace_back(device ? *device : cpu, cpu);
+  renewMembers();
+}
+
+void SplitStage::renewMembers() {
+  members_.clear();
+  for (const std::unique_ptr<Device>& device : crew_.devices)
+    members_.emplace_back(device ? *device : cpu_, cpu_, remotes_ ? Member::Origin::Found : Member::Origin::Named);
+}
+
+void SplitStage::runJobs(std::span<const std::function<void()>> jobs) {
+  try {
+    helpers_.run(jobs);
+  } catch (const Error&) {
+    renewMembers(); // The exit that follows would wait for the results that they hold.
+    throw;
+  }
 }
 
 const char* SplitStage::run(Call& call, Report& report) {
@@ -51,7 +65,8 @@ SplitStage::Lineup SplitStage::lineupFor(Call& call) {
     refusal = reason != nullptr ? reason : refusal;
     if (reason != nullptr)
       lineup.weights[at] = 0;
-    else if (!owner || members_[at].device().reaches(*owner))
+    else if (owner ? members_[at].device().reaches(*owner)
+                   : lineup.weights[at] > 0 || lineup.first == Assignment::onHost || lineup.weights[lineup.first] == 0)
       lineup.first = at;
   }
   if (lineup.first == Assignment::onHost)
@@ -100,19 +115,20 @@ void SplitStage::start(Call& call, const Lineup& lineup, Report& report) {
     rounds.emplace_back().emplace_back(lineup.first, whole);
   }
 
-  bool isRemote = false;
+  bool hasRemotePiece = false;
   for (const Round& round : rounds) {
     runRound(round);
-    isRemote = isRemote || std::ranges::any_of(round, [&](const Assignment& task) {
-                 return task.member != Assignment::onHost && task.member >= members_.size();
-               });
+    hasRemotePiece = hasRemotePiece || std::ranges::any_of(round, [&](const auto& task) { return isRemote(task); });
   }
   for (const Span& bytes : memory.spans())
     forget(bytes);
   std::vector<std::string_view> names;
   const std::string_view hostName = host_.report(report);
   collect(report, names);
-  report.device = isRemote ? "mpi" : names.empty() ? hostName : nameOf(names);
+  if (!hasRemotePiece)
+    report.device = names.empty() ? hostName : nameOf(names);
+  else
+    report.device = *names_.insert(report.whyUnsplit == nullptr ? "mpi" : "rank:" + std::to_string(lineup.first)).first;
 }
 
 bool SplitStage::accepts(size_t member, const Piece& piece) {
@@ -133,13 +149,13 @@ void SplitStage::runRound(const Round& round) {
 
   std::vector<std::function<void()>> jobs;
   for (const Assignment& task : round) {
-    if (task.member != Assignment::onHost && task.member >= members_.size())
+    if (isRemote(task))
       continue;
     Member& member = task.member == Assignment::onHost ? host_ : members_[task.member];
     // The threads of `cpu` take their caller as one of them.
     jobs.insert(member.stage() == nullptr ? jobs.begin() : jobs.end(), [&] { member.start(task.piece); });
   }
-  helpers_.run(jobs);
+  runJobs(jobs);
   // A piece's footprints may hold bytes that it does not read, and that another piece has written meanwhile.
   if (round.size() > 1)
     outdateCopies(round);
@@ -175,12 +191,12 @@ template <class Action> void SplitStage::tracingCopies(Action action) {
   TraceLine line;
   if (remotes_)
     remotes_->report(line.report);
-  const bool isRemote = line.report.bytesFromDevice != 0;
+  const bool isFromRanks = line.report.bytesFromDevice != 0;
   std::vector<std::string_view> names;
   collect(line.report, names);
   if (line.report.bytesFromDevice == 0)
     return;
-  line.report.device = isRemote ? "mpi" : nameOf(names);
+  line.report.device = isFromRanks ? "mpi" : nameOf(names);
   line.seconds = secondsSince(begin);
   trace_->append(line);
 }
@@ -224,7 +240,7 @@ void SplitStage::finishMembers() {
   for (const Member& member : members_)
     if (!member.isIdle())
       jobs.emplace_back([&] { member.stage()->finish(); });
-  helpers_.run(jobs);
+  runJobs(jobs);
 }
 
 bool SplitStage::isIdle() const {

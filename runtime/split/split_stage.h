@@ -35,6 +35,11 @@ private:
     const char* whyUnfit = nullptr; ///< If no member can run it.
   };
 
+  void renewMembers();
+  void runJobs(std::span<const std::function<void()>> jobs);
+  [[nodiscard]] bool isRemote(const Assignment& task) const {
+    return task.member != Assignment::onHost && task.member >= members_.size();
+  }
   Lineup lineupFor(Call& call);
   void start(Call& call, const Lineup& lineup, Report& report);
   bool accepts(size_t member, const Piece& piece);

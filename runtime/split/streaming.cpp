@@ -37,7 +37,7 @@ public:
         cutter_->isReduced(axis) ? hom.folds_in_place != 0 || hom.handover_count != 0 : cutter_->role().flags == 0;
     Tiles finer = *this;
     finer.sizes_[axis] = (sizes_[axis] + 1) / 2;
-    if (!mayCut || sizes_[axis] == 1 || finer.count() > mostStreamedPieces)
+    if (!mayCut || !cutter_->mayCut(axis) || sizes_[axis] == 1 || finer.count() > mostStreamedPieces)
       return std::nullopt;
     finer.placeCarried([next = imaginedAddress](int64_t bytes) mutable {
       return std::exchange(next, next + static_cast<int64_t>(alignedSize(static_cast<size_t>(bytes))));

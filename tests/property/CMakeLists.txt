@@ -99,5 +99,8 @@ mdh_property_test(signed-zero "${cpu}" --seed 21301 --count 1)
 mdh_property_test(scanned-bins-in-parts "${cpu};MDH_ISA=baseline;MDH_THREADS=8" --seed 1365 --count 1 ${long})
 mdh_property_test(scatter-without-reduction "${cpu};MDH_ISA=baseline" --seed 1348 --count 1 ${operators})
 mdh_property_test(listed-nan "${cuda}" --seed 202 --count 1 --schedules 2 ${operators})
+set(no_terms --calls 5 --points 3000 --operators)
+mdh_property_test(scan-without-terms "${list};MDH_WEIGHTS=1,3,2" --seed 214 --count 1 ${no_terms})
+mdh_property_test(scatter-without-terms "${list};MDH_WEIGHTS=1,3,2" --seed 222 --count 2 ${no_terms})
 mdh_property_test(unset-lanes "${cpu};MDH_ISA=baseline" --seed 1411 --count 1 --schedules 15 ${operators} --points 3000
   --cc ${MDH_TEST_GCC})

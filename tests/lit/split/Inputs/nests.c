@@ -70,6 +70,16 @@ static void steps(void) {
   show("steps", now, 192 * 128);
 }
 
+static void torus(void) {
+  const int rows = 192 + unknown, n = 128 + unknown;
+  int *now = filled(rows * n), *next = filled(rows * n);
+#pragma mdh ( , )
+  for (int i = 0; i < rows; ++i)
+    for (int j = 0; j < n; ++j)
+      next[i * n + j] = now[(i + rows - 1) % rows * n + (j + 1) % n] - now[(i == rows - 1 ? 0 : i + 1) * n + j];
+  show("torus", next, rows * n);
+}
+
 // 2 * 98304 bytes.
 static void scan(void) {
   const int n = 24576 + unknown;
@@ -129,5 +139,6 @@ int main(int count, char **names) {
 #define CASE(name) if (strcmp(names[at], #name) == 0) name();
   for (int at = 1; at < count; ++at) {
     CASE(gemm) CASE(relu) CASE(stencil) CASE(steps) CASE(scan) CASE(ordered) CASE(boxes) CASE(histogram) CASE(permute)
+    CASE(torus)
   }
 }
