@@ -11,22 +11,24 @@ if(MDH_EMULATOR_CXX)
   set(compiler ${MDH_EMULATOR_CXX})
 endif()
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS link.h prelude.inc compiler.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS link.h prelude.inc ptx.inc compiler.cpp)
 file(READ link.h link)
 file(READ prelude.inc prelude)
+file(READ ptx.inc ptx)
 file(READ compiler.cpp recipe)
-file(CONFIGURE OUTPUT embedded/prelude.inc CONTENT "R\"embedded(@link@@prelude@)embedded\"\n" @ONLY)
-string(SHA1 fingerprint "${link}${prelude}${recipe}")
+file(CONFIGURE OUTPUT embedded/prelude.inc CONTENT "R\"embedded(@link@@prelude@@ptx@)embedded\"\n" @ONLY)
+string(SHA1 fingerprint "${link}${prelude}${ptx}${recipe}")
 string(SUBSTRING ${fingerprint} 0 8 fingerprint)
 
 set(folder ${PROJECT_BINARY_DIR}/lib/cuda-emulator)
 add_library(mdh_cuda_emulator SHARED
   block.cpp compiler.cpp context.cpp driver_devices.cpp driver_work.cpp image.cpp launch.cpp memory.cpp module.cpp
-  nvrtc.cpp settings.cpp stream.cpp support.cpp)
+  nvrtc.cpp ptx_copy.cpp ptx_load.cpp ptx_multiply.cpp settings.cpp stream.cpp support.cpp)
 target_include_directories(mdh_cuda_emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(mdh_cuda_emulator PRIVATE MDH_COMPILER="${compiler}" MDH_FINGERPRINT="${fingerprint}")
-# Every access and barrier of a kernel passes through these two. A fortified longjmp refuses to change stacks.
-set_source_files_properties(block.cpp launch.cpp PROPERTIES COMPILE_OPTIONS "-O2;-U_FORTIFY_SOURCE")
+# Every access and barrier of a kernel passes through these. A fortified longjmp refuses to change stacks.
+set_source_files_properties(block.cpp launch.cpp ptx_copy.cpp ptx_load.cpp ptx_multiply.cpp
+  PROPERTIES COMPILE_OPTIONS "-O2;-U_FORTIFY_SOURCE")
 target_link_libraries(mdh_cuda_emulator PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(mdh_cuda_emulator PRIVATE LINKER:-z,nodelete,-soname,libcuda.so.1)
 set_target_properties(mdh_cuda_emulator PROPERTIES
@@ -46,7 +48,7 @@ foreach(target mdh_cuda_emulator mdh-cuda-emulator)
 endforeach()
 
 if(MDH_TESTS)
-  add_executable(emulator-tests driver_test.cpp kernels_test.cpp)
+  add_executable(emulator-tests driver_test.cpp kernels_test.cpp ptx_test.cpp)
   target_include_directories(emulator-tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(emulator-tests PRIVATE mdh_cuda_emulator GTest::gtest_main)
   add_test(NAME emulator.checks COMMAND emulator-tests)

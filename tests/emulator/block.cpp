@@ -7,6 +7,7 @@
 
 #include <array>
 #include <csetjmp>
+#include <cstring>
 
 namespace mdh::emulator {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 /// CUDA allows a thread 512 KiB.
 constexpr std::size_t stackBytes = 1 << 20, guardBytes = 1 << 16;
 
-enum class State : std::uint8_t { Finished, AtShuffle, AtBarrier };
+enum class State : std::uint8_t { Finished, AtShuffle, AtInstruction, AtBarrier };
 
 struct Fiber {
   std::jmp_buf place;
@@ -24,8 +25,13 @@ struct Fiber {
   int line;            ///< Where it waits.
   unsigned sourceLane; ///< Of a shuffle.
   unsigned long sent, received;
+  const char* opcode; ///< Of an instruction.
+  void (*perform)(int line, const char* opcode);
 
-  bool waitsWith(const Fiber& other) const { return state == other.state && line == other.line; }
+  bool waitsWith(const Fiber& other) const {
+    return state == other.state && line == other.line &&
+           (state != State::AtInstruction || opcode == other.opcode || std::strcmp(opcode, other.opcode) == 0);
+  }
 };
 
 /// Fibers last as long as the process, and each runs one thread after another.
@@ -96,8 +102,9 @@ std::string text(Dim3 position) {
 std::string whereIs(const Fiber& fiber) {
   if (fiber.state == State::Finished)
     return concat("thread ", text(fiber.position), " has returned");
+  const char* place = fiber.state == State::AtBarrier ? "barrier" : "shuffle";
   return concat("thread ", text(fiber.position), " waits at the ",
-                fiber.state == State::AtBarrier ? "barrier" : "shuffle", " in line ", fiber.line);
+                fiber.state == State::AtInstruction ? fiber.opcode : place, " in line ", fiber.line);
 }
 
 void requireTogether(std::span<const Fiber> group) {
@@ -111,12 +118,18 @@ void runWarp(std::span<Fiber> warp, Order order) {
     for (std::size_t turn = 0; turn < warp.size(); ++turn)
       resume(warp[order == Order::Ascending ? turn : warp.size() - 1 - turn]);
     requireTogether(warp);
-    if (warp.front().state != State::AtShuffle)
+    Fiber& first = warp.front();
+    if (first.state != State::AtShuffle && first.state != State::AtInstruction)
       return;
     if (warp.size() < warpSize)
-      dieInBlock(concat(whereIs(warp.front()), ", in a partial warp of ", warp.size(), " threads"));
-    for (Fiber& fiber : warp)
-      fiber.received = warp[fiber.sourceLane].sent;
+      dieInBlock(concat(whereIs(first), ", in a partial warp of ", warp.size(), " threads"));
+    if (first.state == State::AtInstruction) {
+      running.fiber = &first;
+      first.perform(first.line, first.opcode);
+    } else {
+      for (Fiber& fiber : warp)
+        fiber.received = warp[fiber.sourceLane].sent;
+    }
   }
 }
 
@@ -160,10 +173,20 @@ void runBlock(const Kernel& kernel, void** parameters, Order order) {
 
 bool isInsideKernel() { return running.fiber != nullptr; }
 
+unsigned threadNumber() { return running.fiber - fibers.data(); }
+
+void meetWarp(int line, const char* opcode, void (*perform)(int line, const char* opcode)) {
+  running.fiber->opcode = opcode;
+  running.fiber->perform = perform;
+  wait(State::AtInstruction, line);
+}
+
 bool isPrivate(std::uintptr_t address, std::size_t bytes) {
   return bytes <= stackBytes && address - running.fiber->stack <= stackBytes - bytes;
 }
 
 void dieInThread(const std::string& deed) { dieInBlock(concat("thread ", text(running.fiber->position), " ", deed)); }
+
+void dieInLine(int line, const std::string& deed) { dieInThread(concat("in line ", line, " ", deed)); }
 
 } // namespace mdh::emulator

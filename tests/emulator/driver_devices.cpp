@@ -65,6 +65,7 @@ std::optional<std::uint64_t> deviceAttribute(int attribute) {
       {39, 2048},                       // MAX_THREADS_PER_MULTIPROCESSOR
       {75, settings().capability / 10}, // COMPUTE_CAPABILITY_MAJOR
       {76, settings().capability % 10}, // COMPUTE_CAPABILITY_MINOR
+      {97, mostSharedBytesOnRequest()}, // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
   };
   for (const auto& [number, value] : values)
     if (number == attribute)

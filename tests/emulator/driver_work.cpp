@@ -11,6 +11,8 @@ using namespace mdh::emulator;
 namespace {
 
 constexpr int onHost = 1, onDevice = 2; ///< Values of `CUmemorytype`.
+constexpr int maxThreadsPerBlock = 0, sharedSizeBytes = 1,
+              maxDynamicSharedSizeBytes = 8; ///< Of `CUfunction_attribute`.
 
 /// One half of a `CUDA_MEMCPY2D`.
 struct Side {
@@ -186,8 +188,9 @@ std::string faultOfLaunch(const Kernel& kernel, Dim3 grid, Dim3 block, unsigned 
     return concat("a block of ", block.x, " x ", block.y, " x ", block.z, " threads is outside the limits");
   if (volumeOf(block) > kernel.maxThreads)
     return concat(volumeOf(block), " threads exceed its launch bounds of ", kernel.maxThreads);
-  if (kernel.sharedBytes() + dynamicSharedBytes > mostSharedBytes)
-    return concat(kernel.sharedBytes() + dynamicSharedBytes, " bytes of shared memory exceed ", mostSharedBytes);
+  if (dynamicSharedBytes > kernel.mostDynamicSharedBytes)
+    return concat(kernel.sharedBytes() + dynamicSharedBytes, " bytes of shared memory exceed ",
+                  kernel.sharedBytes() + kernel.mostDynamicSharedBytes);
   return "";
 }
 
@@ -278,7 +281,7 @@ MDH_ENTRY_POINT Status cuModuleLoadData(Module** module, const void* bytes) {
       return refuse(Status::InvalidImage, "cuModuleLoadData: the image is damaged, or not from this emulator");
     if (!runsHere(*image))
       return refuse(Status::NoBinaryForGpu, concat("cuModuleLoadData: the image is for sm_", image->architecture));
-    *module = &context.modules.emplace_back(image->library);
+    *module = &context.modules.emplace_back(image->library, image->architecture);
     return Status::Success;
   });
 }
@@ -303,13 +306,31 @@ MDH_ENTRY_POINT Status cuModuleGetFunction(const Kernel** handle, Module* module
   });
 }
 MDH_ENTRY_POINT Status cuFuncGetAttribute(int* value, int attribute, const Kernel* kernel) {
-  constexpr int maxThreadsPerBlock = 0, sharedSizeBytes = 1;
   return contextCall(__func__, nullptr, "", [&](Context& context) {
     if (!isLoaded(kernel, context))
       return refuse(Status::InvalidHandle, "cuFuncGetAttribute: the kernel is not of the current context");
-    if (attribute != maxThreadsPerBlock && attribute != sharedSizeBytes)
+    if (attribute == maxThreadsPerBlock)
+      *value = static_cast<int>(kernel->maxThreads);
+    else if (attribute == sharedSizeBytes)
+      *value = static_cast<int>(kernel->sharedBytes());
+    else if (attribute == maxDynamicSharedSizeBytes)
+      *value = static_cast<int>(kernel->mostDynamicSharedBytes);
+    else
       return refuse(Status::InvalidValue, concat("function attribute ", attribute, " is not emulated"));
-    *value = static_cast<int>(attribute == maxThreadsPerBlock ? kernel->maxThreads : kernel->sharedBytes());
+    return Status::Success;
+  });
+}
+MDH_ENTRY_POINT Status cuFuncSetAttribute(Kernel* kernel, int attribute, int value) {
+  return contextCall(__func__, nullptr, concat(attribute, " ", value), [&](Context& context) {
+    if (!isLoaded(kernel, context))
+      return refuse(Status::InvalidHandle, "cuFuncSetAttribute: the kernel is not of the current context");
+    if (attribute != maxDynamicSharedSizeBytes)
+      return refuse(Status::InvalidValue, concat("setting function attribute ", attribute, " is not emulated"));
+    if (value < 0 || kernel->sharedBytes() + value > mostSharedBytesOnRequest())
+      return refuse(Status::InvalidValue,
+                    concat("kernel ", kernel->name, ": ", kernel->sharedBytes(), " static and ", value,
+                           " dynamic bytes of shared memory do not fit into ", mostSharedBytesOnRequest()));
+    kernel->mostDynamicSharedBytes = value;
     return Status::Success;
   });
 }
@@ -330,7 +351,7 @@ MDH_ENTRY_POINT Status cuLaunchKernel(const Kernel* kernel, unsigned gridX, unsi
       pointers.reserve(values.size());
       for (auto& value : values)
         pointers.push_back(value.data());
-      launch(*kernel, grid, block, pointers.data(), context.memory);
+      launch(*kernel, grid, block, dynamicSharedBytes, pointers.data(), context.memory);
     });
     return Status::Success;
   });

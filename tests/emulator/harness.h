@@ -13,6 +13,7 @@ extern "C" {
 int cuInit(unsigned);
 int cuDeviceGetCount(int*);
 int cuDeviceGetName(char*, int, int);
+int cuDeviceGetAttribute(int*, int, int);
 int cuDevicePrimaryCtxRetain(void**, int);
 int cuCtxPushCurrent_v2(void*);
 int cuCtxPopCurrent_v2(void**);
@@ -32,6 +33,7 @@ int cuMemcpyDtoH_v2(void*, DevicePointer, std::size_t);
 int cuMemcpy2D_v2(const void*);
 int cuModuleLoadData(void**, const void*);
 int cuModuleGetFunction(void**, void*, const char*);
+int cuFuncSetAttribute(void*, int, int);
 int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, void**);
 int nvrtcCreateProgram(void**, const char*, const char*, int, const char* const*, const char* const*);
 int nvrtcCompileProgram(void*, int, const char* const*);
@@ -47,6 +49,14 @@ int nvrtcGetPTX(void*, char*);
 namespace mdh::emulator {
 
 constexpr int invalidValue = 1;
+
+/// A child that is started afresh can initialise the driver, and a forked one cannot.
+class Faults : public testing::Test {
+protected:
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
+
+#define EXPECT_FAULT(statement, message) EXPECT_EXIT(statement, testing::ExitedWithCode(70), message)
 
 inline void enterContext(int device = 0) {
   void* context = nullptr;
@@ -89,7 +99,7 @@ inline void* load(const std::string& image) {
 }
 
 /// Launches on 64 numbers that count up from zero, and returns what became of them.
-inline std::vector<int> launch(void* kernel, unsigned blocks, unsigned threads) {
+inline std::vector<int> launch(void* kernel, unsigned blocks, unsigned threads, unsigned sharedBytes = 0) {
   std::vector<int> numbers;
   while (numbers.size() < 64)
     numbers.push_back(static_cast<int>(numbers.size()));
@@ -98,17 +108,18 @@ inline std::vector<int> launch(void* kernel, unsigned blocks, unsigned threads) 
   void* parameters[] = {&x};
   EXPECT_EQ(cuMemAlloc_v2(&x, bytes), 0);
   EXPECT_EQ(cuMemcpyHtoD_v2(x, numbers.data(), bytes), 0);
-  EXPECT_EQ(cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, nullptr, parameters, nullptr), 0);
+  EXPECT_EQ(cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, sharedBytes, nullptr, parameters, nullptr), 0);
   EXPECT_EQ(cuMemcpyDtoH_v2(numbers.data(), x, bytes), 0);
   EXPECT_EQ(cuMemFree_v2(x), 0);
   return numbers;
 }
 
-inline std::vector<int> run(const std::string& body, unsigned blocks = 1, unsigned threads = 64) {
+inline std::vector<int> run(const std::string& body, unsigned blocks = 1, unsigned threads = 64,
+                            unsigned sharedBytes = 0) {
   enterContext();
   const Built built = build(probe(body));
   EXPECT_EQ(built.status, 0) << built.log;
-  return launch(load(built.cubin), blocks, threads);
+  return launch(load(built.cubin), blocks, threads, sharedBytes);
 }
 
 } // namespace mdh::emulator

@@ -7,14 +7,6 @@
 namespace mdh::emulator {
 namespace {
 
-/// A child that is started afresh can initialise the driver, and a forked one cannot.
-class Faults : public testing::Test {
-protected:
-  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
-};
-
-#define EXPECT_FAULT(statement, message) EXPECT_EXIT(statement, testing::ExitedWithCode(70), message)
-
 TEST(Kernels, BarrierOrdersSharedMemory) {
   const auto x = run("__shared__ int s[64]; s[t] = x[t]; __syncthreads(); x[t] = s[63 - t];");
   for (int t = 0; t < 64; ++t)

@@ -1,6 +1,7 @@
 #include "tests/emulator/launch.h"
 
 #include "tests/emulator/block.h"
+#include "tests/emulator/ptx.h"
 #include "tests/emulator/support.h"
 
 #include <algorithm>
@@ -60,8 +61,14 @@ private:
 
 class Launch {
 public:
-  Launch(const Kernel& kernel, void** parameters, const Memory& memory)
-      : kernel_(kernel), parameters_(parameters), memory_(memory) {}
+  Launch(const Kernel& kernel, std::span<unsigned char> dynamicShared, void** parameters, const Memory& memory)
+      : kernel_(kernel), parameters_(parameters), memory_(memory), shared_(kernel.shared) {
+    if (!dynamicShared.empty())
+      shared_.push_back(dynamicShared);
+  }
+
+  unsigned architecture() const { return kernel_.architecture; }
+  unsigned char poison() const { return poison_; }
 
   void runInBothOrders() {
     run(Order::Ascending, 0xff); // NaN, or -1.
@@ -74,10 +81,16 @@ public:
                    " depends on the order of the threads or blocks, or on shared memory that was not written"));
   }
 
-  void check(Address address, std::size_t bytes, bool writes) {
-    for (const auto& array : kernel_.shared)
+  bool isShared(Address address, std::size_t bytes) const {
+    for (const auto& array : shared_)
       if (bytes <= array.size() && address - reinterpret_cast<Address>(array.data()) <= array.size() - bytes)
-        return;
+        return true;
+    return false;
+  }
+
+  void check(Address address, std::size_t bytes, bool writes) {
+    if (isShared(address, bytes))
+      return;
     Journal*& journal = recent_[address / (1 << 16) % recent_.size()];
     if (journal == nullptr || !journal->allocation().holds(address, bytes)) {
       if (isPrivate(address, bytes))
@@ -88,14 +101,24 @@ public:
       journal->beforeWrite(address, bytes);
   }
 
+  std::string describe(Address address) const {
+    for (const auto& array : shared_)
+      if (const auto offset = static_cast<std::intptr_t>(address - reinterpret_cast<Address>(array.data()));
+          offset > -std::ssize(array) && offset < 2 * std::ssize(array))
+        return concat("offset ", offset, " of a shared array of ", array.size(), " bytes");
+    return memory_.describe(address);
+  }
+
 private:
   void run(Order order, unsigned char poison) {
+    poison_ = poison;
     const std::uint64_t blocks = volumeOf(kernel_.link->gridSize);
     for (std::uint64_t turn = 0; turn < blocks; ++turn) {
       kernel_.link->block = positionIn(kernel_.link->gridSize, order == Order::Ascending ? turn : blocks - 1 - turn);
-      for (const auto& array : kernel_.shared)
+      for (const auto& array : shared_)
         std::fill(array.begin(), array.end(), poison); // NOLINT(modernize-use-ranges): this one becomes memset.
       runBlock(kernel_, parameters_, order);
+      dropCopies();
     }
   }
 
@@ -109,45 +132,81 @@ private:
     return journals_.emplace_back(*allocation);
   }
 
-  std::string describe(Address address) const {
-    for (const auto& array : kernel_.shared)
-      if (const auto offset = static_cast<std::intptr_t>(address - reinterpret_cast<Address>(array.data()));
-          offset > -std::ssize(array) && offset < 2 * std::ssize(array))
-        return concat("offset ", offset, " of a shared array of ", array.size(), " bytes");
-    return memory_.describe(address);
-  }
-
   const Kernel& kernel_;
   void** parameters_;
   const Memory& memory_;
+  std::vector<std::span<unsigned char>> shared_;
+  unsigned char poison_ = 0;
   std::list<Journal> journals_;
   std::array<Journal*, 251> recent_{};
 };
 
 Launch* current = nullptr;
 
-void access(const void* address, unsigned long bytes, bool writes) {
-  current->check(reinterpret_cast<Address>(address), bytes, writes);
+void fault(int line, const char* what, long number) { dieInLine(line, concat(what, " ", number)); }
+
+/// It is aligned to 128 bytes and no more.
+std::span<unsigned char> dynamicSharedMemory(std::size_t bytes) {
+  constexpr std::size_t alignment = 128;
+  alignas(2 * alignment) static unsigned char space[alignment + mostSharedBytesOfAnyDevice];
+  return {space + alignment, bytes};
 }
 
-void fault(int line, const char* what, long number) { dieInThread(concat("in line ", line, " ", what, " ", number)); }
+void connect(Link& link) {
+  link.access = checkAccess;
+  link.fault = fault;
+  link.multiply = multiply;
+  link.convert = convert;
+  link.loadMatrices = loadMatrices;
+  link.startCopy = startCopy;
+  link.commitCopies = commitCopies;
+  link.awaitCopies = awaitCopies;
+}
 
 } // namespace
 
-void launch(const Kernel& kernel, Dim3 grid, Dim3 block, void** parameters, const Memory& memory) {
+void launch(const Kernel& kernel, Dim3 grid, Dim3 block, std::size_t dynamicSharedBytes, void** parameters,
+            const Memory& memory) {
+  const std::span<unsigned char> dynamicShared = dynamicSharedMemory(dynamicSharedBytes);
   kernel.link->gridSize = grid;
   kernel.link->blockSize = block;
-  kernel.link->access = access;
-  kernel.link->fault = fault;
+  kernel.link->dynamicShared = dynamicShared.data();
+  connect(*kernel.link);
   // A device knows nothing of the host's rounding mode, traps and flags.
   std::fenv_t environment;
   std::fegetenv(&environment);
   std::fesetenv(FE_DFL_ENV);
-  Launch launch(kernel, parameters, memory);
+  Launch launch(kernel, dynamicShared, parameters, memory);
   current = &launch;
   launch.runInBothOrders();
   current = nullptr;
   std::fesetenv(&environment);
 }
+
+void checkAccess(const void* address, unsigned long bytes, bool writes) {
+  current->check(reinterpret_cast<Address>(address), bytes, writes);
+}
+
+bool isShared(const void* address, std::size_t bytes) {
+  return current->isShared(reinterpret_cast<Address>(address), bytes);
+}
+
+void requireShared(int line, const char* opcode, const void* address, std::size_t bytes) {
+  const auto number = reinterpret_cast<Address>(address);
+  if (!isShared(address, bytes))
+    dieInLine(line,
+              concat("gives ", opcode, " ", bytes, " bytes outside shared memory, at ", current->describe(number)));
+  if (number % bytes != 0)
+    dieInLine(line, concat("gives ", opcode, " a misaligned address; modulo ", bytes, " it is ", number % bytes));
+}
+
+void requireInstruction(int line, const char* opcode, bool isKnown, unsigned architecture) {
+  if (!isKnown)
+    dieInLine(line, concat("uses ", opcode, ", which is not emulated with these operands"));
+  if (current->architecture() < architecture)
+    dieInLine(line, concat("uses ", opcode, ", which needs sm_", architecture, ", not sm_", current->architecture()));
+}
+
+unsigned char sharedPoison() { return current->poison(); }
 
 } // namespace mdh::emulator

@@ -14,7 +14,7 @@ std::size_t Kernel::sharedBytes() const {
   return bytes;
 }
 
-Module::Module(std::string_view library) {
+Module::Module(std::string_view library, unsigned architecture) {
   // The loader would take a name that it has seen before for the same library.
   static unsigned loads = 0;
   const Scratch scratch;
@@ -33,10 +33,12 @@ Module::Module(std::string_view library) {
                   entry->parameterSizes,
                   static_cast<unsigned>(std::min<std::uint64_t>(bound, mostThreads)),
                   {},
-                  link};
+                  link,
+                  architecture};
     for (const SharedArray& array : arrays)
       if (array.kernel == kernel.name)
         kernel.shared.emplace_back(static_cast<unsigned char*>(place.dli_fbase) + array.offset, array.bytes);
+    kernel.mostDynamicSharedBytes = mostSharedBytes - kernel.sharedBytes();
     kernels_.push_back(std::move(kernel));
   }
 }

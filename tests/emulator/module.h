@@ -16,13 +16,15 @@ struct Kernel {
   unsigned maxThreads;
   std::vector<std::span<unsigned char>> shared;
   Link* link;
+  unsigned architecture;
+  std::size_t mostDynamicSharedBytes = 0;
 
   std::size_t sharedBytes() const;
 };
 
 class Module {
 public:
-  explicit Module(std::string_view library);
+  Module(std::string_view library, unsigned architecture);
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   ~Module();

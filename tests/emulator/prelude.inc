@@ -128,11 +128,20 @@ __attribute__((always_inline)) inline void* memcpy(void* to, const void* from, u
 template <class T> T __ldg(const T* from) { return *from; }
 inline float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
 inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
+inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 // The kernels' prelude spells these two in PTX.
 inline float mdh_half_value(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
 inline unsigned short mdh_half_bits(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
+__attribute__((noinline, const)) inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  const unsigned long bytes = (unsigned long)high << 32 | low;
+  unsigned result = 0;
+  for (int at = 0; at < 4; ++at)
+    result |= (bytes >> (selector >> 4 * at & 7) * 8 & 255) << 8 * at;
+  return result;
+}
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }

@@ -32,6 +32,17 @@ const Settings& settings() {
   return *read;
 }
 
+std::size_t mostSharedBytesOnRequest() {
+  const std::uint64_t capability = settings().capability;
+  if (capability < 70)
+    return mostSharedBytes;
+  if (capability < 80)
+    return capability == 75 ? 64 << 10 : 96 << 10;
+  if (capability == 80 || capability == 87)
+    return 163 << 10;
+  return capability >= 90 && capability < 120 ? mostSharedBytesOfAnyDevice : 99 << 10;
+}
+
 Status refuse(Status status, const std::string& reason) {
   print(reason);
   return status;

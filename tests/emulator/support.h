@@ -32,7 +32,8 @@ enum class Status : int { // NOLINT(performance-enum-size): it is returned to C.
 };
 
 constexpr int faultStatus = 70;
-constexpr std::size_t mostSharedBytes = 48 << 10;
+constexpr std::size_t mostSharedBytes = 48 << 10; ///< For a kernel that has not asked for more.
+constexpr std::size_t mostSharedBytesOfAnyDevice = 227 << 10;
 constexpr unsigned mostThreads = 1024, warpSize = 32;
 
 template <class... Parts> std::string concat(const Parts&... parts) {
@@ -48,6 +49,8 @@ template <class... Parts> std::string concat(const Parts&... parts) {
 }
 
 const Settings& settings();
+/// How much shared memory a kernel may ask this device for.
+std::size_t mostSharedBytesOnRequest();
 
 /// For a call that the real driver would refuse too. It prints the reason, which the driver would not.
 Status refuse(Status status, const std::string& reason);
