@@ -82,10 +82,9 @@ public:
   }
 
   bool isShared(Address address, std::size_t bytes) const {
-    for (const auto& array : shared_)
-      if (bytes <= array.size() && address - reinterpret_cast<Address>(array.data()) <= array.size() - bytes)
-        return true;
-    return false;
+    return std::ranges::any_of(shared_, [&](const auto& array) {
+      return bytes <= array.size() && address - reinterpret_cast<Address>(array.data()) <= array.size() - bytes;
+    });
   }
 
   void check(Address address, std::size_t bytes, bool writes) {
