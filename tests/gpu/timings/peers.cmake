@@ -11,19 +11,20 @@ if(NOT EMULATE)
   foreach(header cuda_runtime_api cublas_v2 cudnn)
     find_path(${header}_FOLDER ${header}.h HINTS ${roots} PATHS ${packages} PATH_SUFFIXES include)
   endforeach()
-  foreach(name cudart cublas cudnn)
+  foreach(name cudart cublas cublasLt cudnn)
     find_library(${name}_LIBRARY NAMES ${name} lib${name}.so.13 lib${name}.so.12 lib${name}.so.9 NAMES_PER_DIR
                  HINTS ${roots} PATHS ${packages} PATH_SUFFIXES lib64 lib)
   endforeach()
 endif()
 
-if(EMULATE OR NOT (cuda_runtime_api_FOLDER AND cublas_v2_FOLDER AND cudart_LIBRARY AND cublas_LIBRARY))
+if(EMULATE OR NOT (cuda_runtime_api_FOLDER AND cublas_v2_FOLDER AND cudart_LIBRARY AND cublas_LIBRARY
+                   AND cublasLt_LIBRARY))
   target_sources(timings PRIVATE ${CMAKE_CURRENT_LIST_DIR}/no_peers.cpp)
   return()
 endif()
 target_sources(timings PRIVATE ${CMAKE_CURRENT_LIST_DIR}/peers.cpp)
 target_include_directories(timings SYSTEM PRIVATE ${cuda_runtime_api_FOLDER} ${cublas_v2_FOLDER})
-target_link_libraries(timings PRIVATE ${cublas_LIBRARY} ${cudart_LIBRARY})
+target_link_libraries(timings PRIVATE ${cublas_LIBRARY} ${cublasLt_LIBRARY} ${cudart_LIBRARY})
 # cuDNN loads its parts by name, and only the older kind of run path reaches those.
 target_link_options(timings PRIVATE LINKER:--disable-new-dtags)
 if(cudnn_FOLDER AND cudnn_LIBRARY)

@@ -1,6 +1,8 @@
 // The rows of the table, and the libraries that they are compared with.
 #pragma once
 
+#include "tests/gpu/timings/array.h"
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -14,19 +16,24 @@ namespace mdh::timings {
 /// C[l] += A[l] B[l]. With one column it is a GEMV, with one row a transposed GEMV, and with both a dot product.
 struct Product {
   int batch = 1, m = 1, n = 1, k = 1;
+  bool transposesB = false;
+  bool hasBiasAndRelu = false; ///< C = max(A B + bias, 0) instead, with a bias for each column.
 };
-/// NHWC without padding. The output starts as zero.
+/// Without padding. The output starts as zero.
 struct Convolution {
   int batch = 1, side = 1, channels = 1, filters = 1, window = 1, stride = 1;
   bool isDepthwise = false;
+  bool hasChannelsFirst = false; ///< NCHW instead of NHWC.
 
   int outputSide() const { return ((side - window) / stride) + 1; }
 };
-struct Stencil {}; ///< No library has it.
-using Shape = std::variant<Product, Convolution, Stencil>;
+// No library here has these two.
+struct Stencil {};
+struct Scan {};
+using Shape = std::variant<Product, Convolution, Stencil, Scan>;
 
 struct Arrays {
-  std::vector<float> first, second, output;
+  Array first, second, output, bias;
 };
 
 /// A result in double precision, and the sum of its terms' magnitudes, which bounds the rounding error.
@@ -34,14 +41,24 @@ struct Exact {
   double value = 0, magnitude = 0;
 };
 
+/// The least ratio to the library; for a memory-bound row, the least share of the copy bandwidth.
+struct Goal {
+  double least;
+  std::string condition = {};
+};
+
 struct Row {
   std::string name;
   Shape shape;
-  std::array<std::size_t, 3> elements; ///< Of the arrays.
+  std::array<std::size_t, 4> elements; ///< Of the arrays.
   double operations;
   bool isMemoryBound;
   std::function<void(Arrays&)> run;
   std::function<Exact(const Arrays&, std::size_t)> exact; ///< Of one output element, from the arrays before the call.
+  std::vector<Goal> goals = {};
+  Element input = Element::Float, output = Element::Float; ///< The bias has the output's type.
+
+  bool needsTensorCores() const { return input != Element::Float; }
 };
 
 std::vector<Row> allRows(bool small);
@@ -57,7 +74,7 @@ inline double median(std::vector<double> values) {
 
 struct PeerRun {
   std::string library;
-  std::vector<float> output;
+  Array output;
   Times times;
 };
 
