@@ -4,6 +4,7 @@
 #include "codegen/print/host_region.h"
 #include "codegen/print/schedules.h"
 #include "codegen/schedule/defaults.h"
+#include "codegen/schedule/matrix_schedules.h"
 #include "codegen/tuning/tunable.h"
 
 #include <algorithm>
@@ -141,18 +142,32 @@ std::string emit(Output output, std::span<const ir::Nest> nests, const Options& 
   return output == Output::Schedule ? schedules : file.text();
 }
 
+void permitTensorCores(ir::Nest& nest, bool byDefault, bool allowsTf32) {
+  nest.usesTensorCores = byDefault;
+  nest.allowsTf32 = allowsTf32;
+  nest.allowsTf32 = allowsTf32 && std::ranges::any_of(formsOf(nest), [](const Form& form) {
+                      const Result<MatrixProduct> product = matrixProductOf(form);
+                      return product && product->factors[0].type == MatrixType::Tf32;
+                    });
+}
+
 std::string summarizeSchedules(const ir::Nest& nest, std::span<const Tuning> tunings) {
   std::vector<std::string> tuned;
   for (const Tuning* tuning : tuningsFor(nest, tunings))
     if (tuning->configuration)
       tuned.push_back(std::string(nameOf(tuning->device.api)) + " near " + textOf(tuning->sizes));
-  std::vector<std::string> onCpu, onGpu;
+  std::vector<std::string> onCpu, onGpu, onTensorCores;
   for (const Form& form : formsOf(nest)) {
     onCpu.push_back(variantNames(cpuSchedules(form, Role::Main)));
     onGpu.push_back(variantNames(gpuSchedules(form, gpuMachine, Role::Main)));
+    const Result<MatrixProduct> product = matrixProductOf(form);
+    const std::string names = product ? variantNames(matrixSchedules(form, *product)) : "";
+    onTensorCores.push_back(!names.empty() ? names
+                                           : "none, as " + (product ? "it is too small" : product.error().message));
   }
   return (tuned.empty() ? "" : "tuned for " + join(tuned) + "; otherwise ") + join(onCpu, ", then ") + " on a CPU; " +
-         join(onGpu, ", then ") + " on a GPU";
+         join(onGpu, ", then ") + " on a GPU" +
+         (nest.usesTensorCores ? "; on tensor cores " + join(onTensorCores, ", then ") : "");
 }
 
 } // namespace mdh::codegen

@@ -68,6 +68,8 @@ enum class Primitive : std::uint8_t {
   IsAligned,   ///< (element as a `Load`, elements): whether its address is a multiple of that many elements.
   LaneNumbers, ///< (): 0, 1, 2 and so on.
   Permute,     ///< (low, high, first, step, repeats): see codegen/lower/lane_operations.h.
+  PickBytes,   ///< (low, high, selector), of `U32`: each hexadecimal digit names one of the eight bytes.
+  Tf32Bits,    ///< (`F32`): the bits of the nearest TF32 number.
 };
 
 struct Constant {

@@ -162,6 +162,8 @@ struct Nest {
   /// data and give footprints that are too large, and so fail guards that hold. The homs then compute the same bits,
   /// and touch no more than otherwise.
   Var allowsRoughness = {};
+  bool usesTensorCores = false; ///< The default schedules do, where they can. Tunings need no such leave.
+  bool allowsTf32 = false;      ///< Tensor cores may round the factors of a `float` product to 11 bits.
 };
 
 } // namespace mdh::ir

@@ -73,6 +73,8 @@ public:
       lexer_.expect("if");
       result.allowsRoughness = parts_.use<Var>("a parameter");
     }
+    result.usesTensorCores = lexer_.accept("tensor_cores");
+    result.allowsTf32 = lexer_.accept("allow_tf32");
     while (lexer_.accept("rows"))
       result.rowBuffers.push_back(rowBuffer());
     if (lexer_.accept("survey"))

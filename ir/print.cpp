@@ -36,6 +36,10 @@ public:
     section("setup", nest.setup);
     if (nest.allowsRoughness)
       line() << "rough if " << names_.of(nest.allowsRoughness) << '\n';
+    if (nest.usesTensorCores)
+      line() << "tensor_cores\n";
+    if (nest.allowsTf32)
+      line() << "allow_tf32\n";
     for (const RowBuffer& rows : nest.rowBuffers)
       line() << "rows " << names_.of(rows.buffer) << " pitch " << names_.of(rows.pitch) << " by " << rows.unit << '\n';
     const std::size_t scope = names_.enterScope();
@@ -244,9 +248,9 @@ private:
   }
 
   void write(const Effect& effect) {
-    static constexpr std::array<const char*, 9> effects{"barrier",      "set_lane",     "vector_store",
-                                                        "stream_store", "stream_fence", "copy_run",
-                                                        "prefetch",     "atomic",       "touch"};
+    static constexpr std::array effects{
+        "barrier", "set_lane", "vector_store", "stream_store",  "stream_fence", "copy_run",      "prefetch",
+        "atomic",  "touch",    "copy_async",   "commit_copies", "await_copies", "load_matrices", "multiply_matrices"};
     out_ << effects.at(static_cast<std::size_t>(effect.kind)) << '(' << spell(effect.operands) << ')';
   }
 

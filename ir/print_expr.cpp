@@ -138,9 +138,9 @@ private:
   }
 
   std::string spellNode(const Expr& expr) {
-    static constexpr std::array<const char*, 10> primitives{"splat",        "lane",        "vector_load", "any_lane",
-                                                            "all_lanes",    "shuffle_xor", "opaque",      "is_aligned",
-                                                            "lane_numbers", "permute"};
+    static constexpr std::array primitives{"splat",        "lane",        "vector_load", "any_lane",
+                                           "all_lanes",    "shuffle_xor", "opaque",      "is_aligned",
+                                           "lane_numbers", "permute",     "pick_bytes",  "tf32_bits"};
     if (!expr)
       return "<none>";
     return std::visit(

@@ -90,6 +90,14 @@ struct Effect {
     Prefetch,    ///< (element as a `Load`): the address may lie outside the buffer.
     Atomic,      ///< (element as a `Load`, term, `Combine` as an index): an update of a 32-bit integer.
     Touch,       ///< (first element as a `Load`, elements, `Footprint::Use`): only in `Nest::survey`.
+    /// (local destination as a `Load`, source as a `Load`, bytes, truth value): unless that holds, it reads nothing and
+    /// writes zeros. The bytes arrive with the `AwaitCopies` that covers their batch.
+    CopyAsync,
+    CommitCopies, ///< Ends a batch of this item's copies.
+    AwaitCopies,  ///< (batches that may stay under way)
+    LoadMatrices, ///< (first of four registers, this item's row in local memory, whether to transpose)
+    /// (four sums, first register of the left and of the right fragment, the two `codegen::MatrixType`s as indices)
+    MultiplyMatrices,
   };
   Kind kind;
   std::vector<Expr> operands = {};

@@ -9,8 +9,8 @@
 namespace mdh::runtime {
 
 KernelText::KernelText(const Call& call, unsigned kernel, const char* nestSource)
-    : nest(&call.state()), index(kernel), needs(call.nest().needs), name(call.kernels()[kernel].name),
-      source(nestSource) {
+    : nest(&call.state()), index(kernel), needs(call.nest().needs), takesLocal(call.kernels()[kernel].takes_local != 0),
+      name(call.kernels()[kernel].name), source(nestSource) {
   if (const char* own = call.kernels()[kernel].options)
     options = own;
 }
@@ -137,7 +137,8 @@ bool chooseAndBuild(Call& call, const mdh_device_facts& device, const std::funct
     for (const mdh_launch& launch : call.launches()) {
       const KernelLimits kernel = build(launch.kernel);
       const long long mostItems = std::min<long long>(kernel.mostItems, device.group_items);
-      const long long excess = kernel.ownLocalBytes + launch.local_bytes - device.local_bytes;
+      const long long room = std::max(device.local_bytes, launch.local_bytes > 0 ? device.matrix_local_bytes : 0);
+      const long long excess = kernel.ownLocalBytes + launch.local_bytes - room;
       if (launch.items > mostItems)
         facts.group_items = std::min(facts.group_items, mostItems);
       if (excess > 0)

@@ -17,6 +17,7 @@ struct KernelText {
   const NestState* nest;
   unsigned index;
   unsigned needs;
+  bool takesLocal;
   std::string name, options, source;
 };
 

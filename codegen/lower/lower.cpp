@@ -2,6 +2,7 @@
 // in each, and places the copies, the accumulators and their delivery between them.
 #include "codegen/lower/dead_code.h"
 #include "codegen/lower/loop_lanes.h"
+#include "codegen/lower/matrix_loop.h"
 #include "codegen/lower/prefetches.h"
 #include "codegen/lower/recombine.h"
 #include "codegen/lower/row_folds.h"
@@ -173,7 +174,8 @@ private:
            scans ? startScans(tiling_, ranges, accumulators_, progress_) : resetAccumulators(tiling_, accumulators_));
     if (schedule_.prefetches)
       append(block, prefetches(depth, ranges));
-    append(block, loop(depth, ranges));
+    append(block,
+           schedule_.multipliesMatrices() ? multiplyMatrices(tiling_, ranges, accumulators_) : loop(depth, ranges));
     return block;
   }
 

@@ -35,6 +35,9 @@ constexpr std::string_view openClText =
 constexpr std::string_view cudaText =
 #include "embedded/cuda.inc"
     ;
+constexpr std::string_view matrixText =
+#include "embedded/matrices.inc"
+    ;
 
 } // namespace
 
@@ -67,6 +70,7 @@ const Dialect& cudaCpp() {
 }
 
 std::string_view commonPrelude() { return commonText; }
+std::string_view matrixPrelude() { return matrixText; }
 std::string_view hostPrelude() { return hostText; }
 std::string_view tuningPrelude() { return tuningText; }
 std::string_view abiHeader() { return abiText; }

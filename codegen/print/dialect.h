@@ -28,6 +28,8 @@ const Dialect& cudaCpp();
 
 /// Types and scalar helpers, the same in all languages. It follows a dialect's prelude.
 std::string_view commonPrelude();
+/// What CUDA kernels on tensor cores need besides.
+std::string_view matrixPrelude();
 /// What host code needs in place of a prelude.
 std::string_view hostPrelude();
 /// What `choose` needs besides to select a tuning.

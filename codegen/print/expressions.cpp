@@ -191,6 +191,10 @@ ExpressionPrinter::Spelling ExpressionPrinter::primitive(const Expr& expr) {
     if (expr.type().isVector)
       return {call("mdh_swap_lanes", {}, expr.operands())};
     return {call("mdh_shuffle_xor", {typeName(scalar)}, expr.operands())};
+  case Primitive::PickBytes:
+    return {call("mdh_pick_bytes", {}, expr.operands())};
+  case Primitive::Tf32Bits:
+    return {call("mdh_tf32_bits", {}, expr.operands())};
   case Primitive::IsAligned:
     return {call("mdh_is_aligned", {}, expr.operands())};
   }

@@ -22,6 +22,7 @@ public:
     const DeviceFacts& facts = deviceFacts();
     for (const Var& fact : {facts.vectorBytes, facts.workers, facts.cacheBytes, facts.localBytes, facts.groupItems})
       function_.names.bind(fact.get(), "device->" + fact->name);
+    function_.names.bind(facts.matrixLocalBytes.get(), "MDH_MATRIX_LOCAL_BYTES(device)");
     for (const Form& form : program.forms)
       function_.names.bind(form.parts.get(), function_.slotOf(form.parts));
   }
@@ -177,7 +178,8 @@ private:
     Expr fits = both(lessEqual(schedule.itemsPerGroup(), facts.groupItems),
                      lessEqual(schedule.groupCount(), number(std::numeric_limits<std::int32_t>::max())));
     for (const Variant* each : joined(totals, {&variant}))
-      fits = both(fits, lessEqual(localBytesOf(each->kernel), facts.localBytes));
+      fits = both(fits, lessEqual(localBytesOf(each->kernel),
+                                  schedule.multipliesMatrices() ? facts.matrixLocalBytes : facts.localBytes));
     out_.open("if (" + function_.print(fits) + ')');
     Expr onlyTotals = boolConstant(false);
     if (whole) {

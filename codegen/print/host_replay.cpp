@@ -3,6 +3,7 @@
 #include "codegen/print/host_replay.h"
 
 #include "codegen/schedule/domain.h"
+#include "codegen/schedule/matrix_product.h"
 #include "ir/arithmetic.h"
 #include "ir/half.h"
 #include "ir/support.h"
@@ -322,10 +323,21 @@ private:
     return *std::ranges::find(hom_->results, update.result, &Accumulator::var);
   }
 
+  /// None unless some kernel of the hom runs on tensor cores.
+  std::optional<MatrixType> matrixType() const {
+    const Stage& stage = std::ranges::find(program_.cuda.homs, hom_, &HomPlan::hom)->main;
+    if (std::ranges::none_of(stage.variants, &Schedule::multipliesMatrices, &Variant::schedule))
+      return std::nullopt;
+    return matrixProductOf(stage.form)->factors[0].type;
+  }
+
   void compile(const Update& update) {
     const Accumulator& result = resultOf(update);
     const Var term = makeVar("term", result.var->type);
     compile(Let{term, update.term});
+    if (const std::optional<MatrixType> type = matrixType(); type && term->type.scalar == Scalar::F32)
+      emit({"MOVE", Scalar::F32, leaf(term), leaf(term), zero,
+            type == MatrixType::Tf32 ? "MDH_TF32_TERM" : "MDH_MATRIX_TERM"});
     if (update.bin) {
       compile(Let{result.bins->index, update.bin});
       compile(loadTargets(result));

@@ -83,7 +83,10 @@ private:
   }
 
   void declareLocals() {
-    const bool isFixed = !dialect_.localArray.empty() && schedule_.isFixedAtCompileTime(localBytesOf(kernel_));
+    if (schedule_.multipliesMatrices()) // Arrays of a fixed size may take only 48 KiB.
+      body_.line("MDH_DYNAMIC_SHARED(local_memory);");
+    const bool isFixed = !dialect_.localArray.empty() && !schedule_.multipliesMatrices() &&
+                         schedule_.isFixedAtCompileTime(localBytesOf(kernel_));
     signature_.takesLocal = !isFixed && !kernel_.locals.empty();
     Expr offset = number(0);
     for (const Buffer& local : kernel_.locals) {
@@ -113,6 +116,9 @@ private:
     std::string text = "Launch " + expressions_.print(schedule_.groupCount()) + " groups";
     if (!isCpu())
       text += " of " + expressions_.print(schedule_.itemsPerGroup()) + " items";
+    if (schedule_.multipliesMatrices())
+      text +=
+          ", with " + expressions_.print(localBytesOf(kernel_)) + " bytes of dynamic shared memory, on sm_80 or later";
     out.comment(text + '.');
     if (!form.scatters.empty()) {
       if (schedule_.binning.home == Binning::Home::Scratch)
@@ -185,7 +191,7 @@ private:
                                              "_bytes");
     for (const Var& variable : signature_.values)
       parameters.push_back(expressions_.typeName(passedType(variable)) + ' ' + passedName(variable));
-    if (signature_.takesLocal)
+    if (signature_.takesLocal && isOpenCl())
       parameters.emplace_back("__local ulong8* local_memory"); // The type sets its alignment.
     return "MDH_KERNEL(" + signature_.name + ", " + expressions_.print(schedule_.itemsPerGroup()) + ")(" +
            join(parameters) + ')';
@@ -252,6 +258,8 @@ std::vector<Signature> KernelFile::add(const Program& program, const Plan& plan)
         const TunedDevice* device = dialect_.language == Language::GnuC ? variant.device : nullptr;
         if (device && device->api != Api::Cpu)
           continue;
+        if (variant.schedule.multipliesMatrices() && !std::exchange(hasMatrixPrelude_, true))
+          out_.verbatim(matrixPrelude());
         math_.defineFor(variant.kernel.body, out_);
         if (device)
           out_.line("#if MDH_VECTOR_BYTES == " + std::to_string(device->vectorBytes));

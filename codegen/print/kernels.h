@@ -27,7 +27,7 @@ public:
 
 private:
   const Dialect& dialect_;
-  bool printsAtfDirectives_;
+  bool printsAtfDirectives_, hasMatrixPrelude_ = false;
   Text out_;
   MathDefinitions math_;
   int kernels_ = 0;

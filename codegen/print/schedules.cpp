@@ -1,6 +1,7 @@
 #include "codegen/print/schedules.h"
 
 #include "codegen/print/text.h"
+#include "codegen/schedule/matrix_product.h"
 #include "ir/views.h"
 
 #include <array>
@@ -37,6 +38,8 @@ public:
       if (loop.isSequential())
         describeCopies(++depth);
     }
+    if (schedule_.multipliesMatrices())
+      describeFactors();
     if (schedule_.loopLanes)
       out_.line("lanes along the function's loops x " + textOf(schedule_.loopLanes));
     if (schedule_.foldsRows)
@@ -50,6 +53,17 @@ public:
   }
 
 private:
+  void describeFactors() {
+    const MatrixProduct product = *matrixProductOf(form_);
+    for (std::size_t side = 0; side < 2; ++side) {
+      const Factor& factor = product.factors[side];
+      const Axis& fastest = schedule_.axes[schedule_.axes.size() - (factor.liesAlongTerms ? 1 : 3 - side)];
+      out_.line("stage " + textOf(factor.element) + " as " +
+                std::string(matrixTypeNames.at(static_cast<std::size_t>(factor.type))) + " in " +
+                textOf(schedule_.stages) + " swizzled tiles, " + fastest.name + " fastest");
+    }
+  }
+
   void describeBins() {
     constexpr std::array homes{"the target", "scratch memory", "local memory"};
     constexpr std::array methods{"directly", "in batches", "from a list", "by atomics"};
@@ -73,6 +87,8 @@ private:
       return ", combined by a second kernel";
     if (loop.layer == Layer::Tiles && combinesInMemory(schedule_, loop.axis))
       return form_.foldsInPlace ? ", combined in the output" : ", combined in scratch memory";
+    if (loop.layer == Layer::Matrix)
+      return ", combined by one instruction";
     if (loop.layer == Layer::Items && schedule_.shuffles)
       return ", combined by shuffles";
     return loop.layer == Layer::Warps || loop.layer == Layer::Items ? ", combined in local memory"
@@ -80,7 +96,7 @@ private:
   }
 
   void describe(const ScheduledLoop& loop) {
-    constexpr std::array layers{"groups", "tiles", "steps", "warps", "items", "registers", "lanes"};
+    constexpr std::array layers{"groups", "tiles", "steps", "warps", "items", "registers", "lanes", "matrix"};
     std::string text = std::string(layers[static_cast<std::size_t>(loop.layer)]) + ' ' + schedule_.axes[loop.axis].name;
     if (loop.layer == Layer::Tiles)
       text += " of " + textOf(loop.size) + " steps";

@@ -1,6 +1,7 @@
 #include "codegen/print/statements.h"
 
 #include "codegen/lower/shrinking.h"
+#include "codegen/schedule/matrix_product.h"
 #include "ir/nest.h"
 #include "ir/support.h"
 #include "ir/typing.h"
@@ -173,6 +174,29 @@ void StatementPrinter::effect(const Effect& stmt) {
   case Effect::Kind::CopyRun:
     call("mdh_copy_run", {expressions_.typeName(operands[0].type())});
     break;
+  case Effect::Kind::CopyAsync:
+    call("mdh_copy_async", {});
+    break;
+  case Effect::Kind::CommitCopies:
+    call("mdh_commit_copies", {});
+    break;
+  case Effect::Kind::AwaitCopies:
+    call("mdh_await_copies", {});
+    break;
+  case Effect::Kind::LoadMatrices:
+    call("mdh_load_matrices", {});
+    break;
+  case Effect::Kind::MultiplyMatrices: {
+    std::string name = "mdh_multiply";
+    std::vector<std::string> registers;
+    for (const Expr& operand : operands)
+      if (const std::optional<std::int64_t> type = asInteger(operand))
+        name.append("_").append(matrixTypeNames.at(*type));
+      else
+        registers.push_back(expressions_.print(operand));
+    out_.line(name + '(' + join(registers) + ");");
+    break;
+  }
   case Effect::Kind::Prefetch:
     call("mdh_prefetch", {});
     break;

@@ -5,6 +5,7 @@
 #include "codegen/schedule/advisor.h"
 #include "codegen/schedule/builder.h"
 #include "codegen/schedule/defaults.h"
+#include "codegen/schedule/matrix_schedules.h"
 #include "codegen/schedule/scatters.h"
 
 #include <algorithm>
@@ -430,6 +431,9 @@ private:
 
 Schedule configuredSchedule(const Form& form, const Machine& machine, const Situation& situation, std::string name,
                             const Chooser& choose) {
+  if (machine.hasMatrices)
+    if (std::optional<Schedule> schedule = configuredMatrixSchedule(form, situation, name, Questions(choose)))
+      return std::move(*schedule);
   return Configurator(form, machine, situation, std::move(name), choose).run();
 }
 

@@ -14,6 +14,7 @@ struct Situation {
   std::vector<std::int64_t> extents; ///< Of the form's dimensions; all positive.
   std::int64_t bins = 0;             ///< Of all scatters.
   std::int64_t vectorBytes = 16, workers = 1, localBytes = 0, groupItems = 1;
+  std::int64_t matrixLocalBytes = 0; ///< Zero without tensor cores.
 };
 
 /// With the usual values throughout, it is one thread that takes one point after the other.

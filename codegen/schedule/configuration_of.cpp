@@ -1,7 +1,7 @@
 // The way back from a schedule to its parameters, by which a search starts from the default ones.
 #include "codegen/print/text.h"
 #include "codegen/schedule/builder.h"
-#include "codegen/schedule/configurable.h"
+#include "codegen/schedule/matrix_schedules.h"
 
 #include <algorithm>
 
@@ -40,6 +40,7 @@ public:
     result_["BIN_METHOD"] = std::string(Vocabulary::binMethods.at(static_cast<std::size_t>(binning.method)));
     for (const auto& [name, value] : {std::pair{"RANGES", binning.ranges},
                                       {"QUEUE", binning.capacity},
+                                      {"STAGES", schedule_.stages},
                                       {"AHEAD", schedule_.readAhead},
                                       {"LANES_AHEAD", schedule_.lanesAhead},
                                       {"CHAIN", number(schedule_.chainsProducts)},
@@ -75,6 +76,10 @@ private:
   }
 
   void translate(const ScheduledLoop& loop) {
+    if (loop.layer == Layer::Matrix) {
+      result_[matrixParameter] = 1;
+      return;
+    }
     constexpr std::array prefixes{"GROUPS", "TILE", "UNROLL", "WARPS", "ITEMS", "REG", "LANES"};
     const std::string& word = wordOf(loop.axis);
     set(prefixes.at(static_cast<std::size_t>(loop.layer)), loop.layer == Layer::Lanes ? "" : word, loop.size);

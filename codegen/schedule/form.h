@@ -20,6 +20,7 @@ struct Form {
   /// `finish` only combines each result into memory, so it may as well run once for each part of the terms.
   bool foldsInPlace = false;
   bool bodyStores = false;
+  bool usesTensorCores = false, allowsTf32 = false; ///< As in the nest, where the form comes from `formsOf`.
   std::vector<Expr> outputs;             ///< The elements of the affine output views that use no reduced dimension.
   std::vector<std::size_t> partialOrder; ///< The concatenated dimensions as they subscript `partials`.
   /// How many parts the schedule cuts the reduced dimensions into; for scatters, how many copies of the bins it keeps.

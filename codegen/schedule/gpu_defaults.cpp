@@ -1,7 +1,7 @@
 // Default schedules for GPUs. Neighbouring items always lie along the dimension in which memory is contiguous.
 #include "codegen/schedule/builder.h"
 #include "codegen/schedule/defaults.h"
-#include "codegen/schedule/profile.h"
+#include "codegen/schedule/matrix_schedules.h"
 
 #include <algorithm>
 
@@ -32,6 +32,9 @@ public:
 
   std::vector<Schedule> variants() const {
     std::vector<Schedule> all;
+    if (machine_.hasMatrices && form_.usesTensorCores && role_ == Role::Main)
+      if (const Result<MatrixProduct> product = matrixProductOf(form_))
+        all = matrixSchedules(form_, *product);
     if (profile_.outerProduct)
       addProducts(*profile_.outerProduct, all);
     else if (profile_.reduced.empty())

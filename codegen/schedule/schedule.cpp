@@ -21,7 +21,7 @@ Expr Schedule::sizeOf(std::size_t axis, Layer layer) const {
 
 Expr Schedule::stepOf(std::size_t axis) const {
   return sizeOf(axis, Layer::Warps) * sizeOf(axis, Layer::Items) * sizeOf(axis, Layer::Registers) *
-         sizeOf(axis, Layer::Lanes);
+         sizeOf(axis, Layer::Lanes) * sizeOf(axis, Layer::Matrix);
 }
 
 Expr Schedule::tileOf(std::size_t axis) const { return sizeOf(axis, Layer::Tiles) * stepOf(axis); }
@@ -50,6 +50,10 @@ std::vector<ScheduledLoop> Schedule::sequentialLoops() const {
 std::optional<std::size_t> Schedule::laneAxis() const {
   auto found = std::ranges::find(loops, Layer::Lanes, &ScheduledLoop::layer);
   return found == loops.end() ? std::nullopt : std::optional(found->axis);
+}
+
+bool Schedule::multipliesMatrices() const {
+  return std::ranges::count(loops, Layer::Matrix, &ScheduledLoop::layer) > 0;
 }
 
 bool Schedule::isFixedAtCompileTime(const Expr& expr) const {

@@ -20,8 +20,9 @@ struct Axis {
 };
 
 /// The layers, outermost first. An axis is dealt out to groups; a group walks its share in local tiles, and a tile in
-/// steps; one step covers warps x items x registers x lanes positions.
-enum class Layer : std::uint8_t { Groups, Tiles, Steps, Warps, Items, Registers, Lanes };
+/// steps; one step covers warps x items x registers x lanes positions. `Matrix` has the terms that one
+/// instruction of the tensor cores adds up; see matrix_schedules.h.
+enum class Layer : std::uint8_t { Groups, Tiles, Steps, Warps, Items, Registers, Lanes, Matrix };
 
 inline constexpr std::int64_t mostShrinkingRegisters = 16; ///< As in the prelude.
 
@@ -147,6 +148,7 @@ struct Schedule {
   /// The only registers lie on a concatenated axis of at least as many positions, and are as many as the lanes of a
   /// reduced one. They combine their lanes together. Needs `canFoldRows`, and reduced axes without groups or tiles.
   bool foldsRows = false;
+  Expr stages = {};  ///< With a `Matrix` loop: the tiles of each factor that lie in local memory, or are on their way.
   int laneBytes = 4; ///< The element size for which the lanes fill a vector.
 
   const ScheduledLoop* find(std::size_t axis, Layer layer) const;
@@ -160,6 +162,7 @@ struct Schedule {
   Expr itemsPerGroup() const { return totalOf(Layer::Warps) * totalOf(Layer::Items); }
   std::vector<ScheduledLoop> sequentialLoops() const;
   std::optional<std::size_t> laneAxis() const;
+  bool multipliesMatrices() const;
   bool isFixedAtCompileTime(const Expr& expr) const;
 };
 

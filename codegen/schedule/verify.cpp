@@ -1,4 +1,5 @@
 // The rules that a schedule must obey: on its structure, and on the values of its macros.
+#include "codegen/schedule/matrix_product.h"
 #include "codegen/schedule/scatters.h"
 #include "codegen/schedule/schedule.h"
 #include "ir/support.h"
@@ -102,6 +103,20 @@ void verifyRowWalk(const Schedule& schedule, const Form& form) {
   MDH_CHECK(last && last == schedule.laneAxis(), "the lanes do not lie along the rows");
 }
 
+void verifyMatrices(const Schedule& schedule, const Form& form, const Machine& machine) {
+  const Result<MatrixProduct> product = matrixProductOf(form);
+  MDH_CHECK(machine.hasMatrices && product && schedule.stages && schedule.stagings.empty(), "no matrices here");
+  const std::size_t terms = schedule.axes.size() - 1;
+  MDH_CHECK(schedule.axes[terms].dimensions == product->terms && schedule.find(terms, Layer::Tiles) &&
+                isNumber(schedule.stepOf(terms), product->stepTerms()),
+            "the terms are not those of the instructions");
+  for (std::size_t side = 0; side < 2; ++side)
+    MDH_CHECK(
+        schedule.axes[terms - 2 + side].dimensions == product->factors[side].own &&
+            isNumber(schedule.sizeOf(terms - 2 + side, Layer::Items), side == 0 ? matrixRowItems : matrixColumnItems),
+        "the items do not lie as in the instructions");
+}
+
 } // namespace
 
 void verify(const Schedule& schedule, const Form& form, const Machine& machine) {
@@ -112,6 +127,8 @@ void verify(const Schedule& schedule, const Form& form, const Machine& machine) 
   if (!form.scatters.empty())
     verifyBinning(schedule, form, machine);
   MDH_CHECK(!schedule.foldsRows || (canFoldRows(form) && schedule.stagings.empty()), "these rows cannot be folded");
+  if (schedule.multipliesMatrices())
+    verifyMatrices(schedule, form, machine);
   if (schedule.walksRows)
     verifyRowWalk(schedule, form);
   MDH_CHECK(!schedule.loopLanes || (machine.hasLanes && !schedule.laneAxis()), "too many lanes");
@@ -146,6 +163,16 @@ std::vector<Constraint> constraintsOf(const Schedule& schedule, const Form& form
   if (const Expr lanes = schedule.laneAxis() ? schedule.totalOf(Layer::Lanes) : schedule.loopLanes)
     require(both(isPowerOfTwo(lanes), both(less(number(1), lanes), lessEqual(lanes, number(mostLanes)))),
             "there must be 2, 4, 8 or 16 lanes");
+  if (schedule.multipliesMatrices()) {
+    const std::size_t terms = schedule.axes.size() - 1;
+    require(lessEqual(number(2), schedule.stages), "there must be at least two stages");
+    require(isPowerOfTwo(schedule.tileOf(terms - 2) * schedule.tileOf(terms - 1) * schedule.tileOf(terms)),
+            "the sides of a swizzled tile must be powers of two");
+    require(
+        both(isMultiple(schedule.sizeOf(terms - 2, Layer::Registers), number(fragmentPositions / matrixRowItems)),
+             isMultiple(schedule.sizeOf(terms - 1, Layer::Registers), number(fragmentPositions / matrixColumnItems))),
+        "an item needs at least 2 registers along the rows, and 4 along the columns");
+  }
   if (schedule.shuffles)
     require(equal(schedule.totalOf(Layer::Items), number(warpSize)), "the items must make one warp of 32");
   for (const Staging& staging : schedule.stagings) {

@@ -1,5 +1,6 @@
 #include "codegen/tuning/scheduling.h"
 
+#include "codegen/schedule/matrix_schedules.h"
 #include "codegen/schedule/scatters.h"
 #include "codegen/tuning/tunable.h"
 
@@ -13,8 +14,11 @@ Schedule drawnConfiguration(const Form& form, const Machine& machine, std::mt199
   Situation situation{{}, form.scatters.empty() ? 0 : asInteger(binCountOf(form)).value_or(manyBins), 32, 2, 16 << 10,
                       64};
   for (std::size_t at = 0; at < form.dimensions.size(); ++at)
-    situation.extents.push_back(static_cast<std::int64_t>(2 + random() % 40));
+    situation.extents.push_back(static_cast<std::int64_t>(2 + random() % (form.usesTensorCores ? 200 : 40)));
+  situation.matrixLocalBytes = form.usesTensorCores ? 64 << 10 : 0;
   return configuredSchedule(form, machine, situation, "drawn", [&](const Choice& choice) {
+    if (choice.name == matrixParameter)
+      return Value(1);
     return random() % 2 == 0 ? valueFrom({}, choice) : drawValue(choice, random);
   });
 }
@@ -23,9 +27,12 @@ Plan drawnPlan(const ir::Nest& nest, const std::vector<Form>& forms, const Machi
                const Scheduling& scheduling) {
   std::mt19937_64 random(scheduling.seed);
   return planFor(nest, forms, machine, [&](std::size_t, const Form& form, Role role) {
-    return std::vector<PlannedSchedule>{{scheduling.drawsConfigurations && role == Role::Main
-                                             ? drawnConfiguration(form, machine, random)
-                                             : randomSchedule(form, machine, role, random)}};
+    std::vector<PlannedSchedule> variants;
+    if (scheduling.drawsConfigurations && role == Role::Main)
+      variants.push_back({drawnConfiguration(form, machine, random)});
+    if (variants.empty() || variants.front().schedule.multipliesMatrices()) // That may not apply to a call.
+      variants.push_back({randomSchedule(form, machine, role, random)});
+    return variants;
   });
 }
 

@@ -19,6 +19,8 @@ std::vector<Form> formsOf(const ir::Nest& nest) {
   for (const ir::Hom& hom : nest.homs) {
     Form& form = forms.emplace_back(formOf(hom));
     form.aliases = Aliases(nest);
+    form.usesTensorCores = nest.usesTensorCores;
+    form.allowsTf32 = nest.allowsTf32;
     form.body.block = promoteElements(form.body.block, form.aliases);
   }
   return forms;
@@ -60,7 +62,8 @@ std::optional<Schedule> Tunable::schedule(std::size_t hom, const TunedDevice& de
                       device.vectorBytes,
                       device.workers,
                       device.localBytes,
-                      device.groupItems};
+                      device.groupItems,
+                      device.matrixLocalBytes};
   for (std::size_t at = 0; at < form.dimensions.size(); ++at)
     situation.extents.push_back(sizes.at(prefix + words.dimension(at)));
   return configuredSchedule(form, machineOf(device), situation, name, [&](Choice choice) {

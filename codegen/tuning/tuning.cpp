@@ -57,6 +57,7 @@ std::string hashOfText(std::string_view text) {
 std::string hashOf(const ir::Nest& nest) {
   ir::Nest anonymous = nest;
   anonymous.name = anonymous.location = "";
+  anonymous.usesTensorCores = false;
   return hashOfText(ir::print(anonymous));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/schedule/choices.h"
+#include "codegen/schedule/machine.h"
 #include "ir/nest.h"
 
 #include <array>
@@ -21,6 +22,7 @@ struct TunedDevice {
   std::string model = {}; ///< Empty for any.
   /// These do not decide where a tuning applies: on `cpu`, results may not depend on the number of threads.
   std::int64_t workers = 1, localBytes = 0, groupItems = 1;
+  std::int64_t matrixLocalBytes = mostMatrixLocalBytes; ///< Only narrows a search, and is not stored.
 
   bool isLike(const TunedDevice& other) const {
     return api == other.api && isGpu == other.isGpu && vectorBytes == other.vectorBytes && model == other.model;
@@ -46,7 +48,7 @@ struct Tuning {
 
 /// Sixteen hexadecimal digits.
 std::string hashOfText(std::string_view text);
-/// Of its IR without its name and location, so a nest may move.
+/// Of its IR without its name, its location and its wish for tensor cores, so a nest may move.
 std::string hashOf(const ir::Nest& nest);
 
 struct TuningFault {

@@ -141,9 +141,9 @@ private:
     } else if (word == "--tuning" || word.starts_with("--tuning=")) {
       request_.tuningFile = word == "--tuning" ? "" : word.substr(word.find('=') + 1);
       request_.forPlugin.push_back("tuning=" + request_.tuningFile);
-    } else if (word == "--atf-directives" || word.starts_with("--bundle-runtime=") ||
-               word.starts_with("--mlir-form=") || word.starts_with("--kernel-opt=") ||
-               word.starts_with("--analysis-seconds=")) {
+    } else if (word == "--atf-directives" || word == "--tensor-cores" || word == "--allow-tf32" ||
+               word.starts_with("--bundle-runtime=") || word.starts_with("--mlir-form=") ||
+               word.starts_with("--kernel-opt=") || word.starts_with("--analysis-seconds=")) {
       request_.forPlugin.push_back(word.substr(2));
     } else {
       return false;

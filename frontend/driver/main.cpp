@@ -27,6 +27,8 @@ It takes every option of Clang (see --help-hidden), and these:
   --emit=bundle -o DIR   Write the file, its kernels and the runtime as a CMake project that needs no LLVM
   --bundle-runtime=PATH  Leave the runtime out of the bundle, and use the one at PATH, seen from DIR
   --kernel-opt=N         Compile the CPU kernels at -ON, not -O2; 0 builds several times faster
+  --tensor-cores         Run products of _Float16, __bf16, int8 and double on the tensor cores of NVIDIA GPUs
+  --allow-tf32           Let tensor cores run products of float too, with their factors rounded to 11 bits
   -Rmdh                  Give each nest's form, category, guards and schedule in a remark
   --analysis-seconds=N   Refuse a nest whose analysis takes more processor time than this (default 10)
   --in-place-of CC       As the first option: compile as a launcher in front of another compiler

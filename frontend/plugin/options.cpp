@@ -98,12 +98,16 @@ std::optional<Error> readOption(const std::string& argument, PluginOptions& opti
     if (value.empty())
       return Error{"'--tuning=' names no file; give the one that mdh-tune wrote"};
     options.tuningFile = value;
+  } else if (argument == "tensor-cores") {
+    options.usesTensorCores = true;
+  } else if (argument == "allow-tf32") {
+    options.allowsTf32 = true;
   } else if (argument == "atf-directives") {
     options.emitsAtfDirectives = true;
   } else {
     return Error{"unknown option '-fplugin-arg-mdh-" + argument +
                  "'; the plugin takes remarks, tuning=FILE, emit=KIND, atf-directives, output=FILE, "
-                 "mlir-form=FORM, bundle-runtime=DIR, kernel-opt=N and analysis-seconds=N"};
+                 "mlir-form=FORM, bundle-runtime=DIR, kernel-opt=N, tensor-cores, allow-tf32 and analysis-seconds=N"};
   }
   return std::nullopt;
 }

@@ -15,7 +15,7 @@ namespace mdh::frontend {
 using Emitter = std::string (*)(std::span<const ir::Nest> nests, const codegen::Options& options);
 
 struct PluginOptions {
-  bool remarks = false;
+  bool remarks = false, usesTensorCores = false, allowsTf32 = false;
   int analysisSeconds = 10; ///< Of processor time, for each nest.
   Emitter emit = nullptr;
   bool emitsBundle = false, emitsMlir = false, emitsAtfDirectives = false;

@@ -47,7 +47,8 @@ CpuDevice::CpuDevice(const Settings& settings)
              .cache_bytes = detectCacheBytes(),
              .local_bytes = mostLocalBytes,
              .group_items = 1,
-             .model = {}} {
+             .model = {},
+             .matrix_local_bytes = 0} {
   setModel(facts_, detectModel());
 }
 

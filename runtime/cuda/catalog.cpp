@@ -10,6 +10,7 @@ namespace mdh::runtime {
 namespace {
 
 constexpr const char* querying = "query the CUDA driver";
+constexpr int firstWithMatrices = 80; ///< Earlier tensor cores lack cp.async, and most types.
 
 /// The single-precision units of one multiprocessor.
 double lanesOf(int architecture) { return architecture == 60 || (architecture >= 70 && architecture <= 80) ? 64 : 128; }
@@ -43,7 +44,9 @@ CudaDescription describe(const cu::Driver& driver, int ordinal, const Settings& 
                   .cache_bytes = 0,
                   .local_bytes = attribute(cu::maxSharedMemoryPerBlock),
                   .group_items = attribute(cu::maxThreadsPerBlock),
-                  .model = {}};
+                  .model = {},
+                  .matrix_local_bytes =
+                      device.architecture >= firstWithMatrices ? attribute(cu::maxSharedMemoryPerBlockOptin) : 0};
   setModel(device.facts, device.name);
   return device;
 }

@@ -17,7 +17,7 @@ std::string optionsFor(const KernelText& kernel) {
 
 CudaModules::CudaModules(const cu::Driver& driver, const CudaDescription& device, const CudaCompiler& compiler,
                          KernelCache cache)
-    : driver_(driver), compiler_(compiler),
+    : driver_(driver), compiler_(compiler), mostSharedBytes_(device.facts.matrix_local_bytes),
       identity_("CUDA " + std::to_string(device.driverVersion) + "\n" + device.name + "\n" + compiler.identity()),
       cache_(std::move(cache)) {}
 
@@ -47,6 +47,10 @@ const CudaKernel& CudaModules::build(const KernelText& text) {
   };
   const KernelLimits limits{.mostItems = attribute(cu::functionMaxThreadsPerBlock),
                             .ownLocalBytes = attribute(cu::functionSharedSizeBytes)};
+  if (text.takesLocal)
+    driver_.check(driver_.funcSetAttribute(function, cu::functionMaxDynamicSharedSizeBytes,
+                                           static_cast<int>(mostSharedBytes_ - limits.ownLocalBytes)),
+                  action);
   return kernels_[{text.nest, text.index}] = {.function = function, .limits = limits};
 }
 

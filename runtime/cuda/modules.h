@@ -28,6 +28,7 @@ private:
 
   const cu::Driver& driver_;
   const CudaCompiler& compiler_;
+  int64_t mostSharedBytes_;
   std::string identity_; ///< Changes whenever a built module may no longer fit.
   KernelCache cache_;
   std::map<std::pair<const NestState*, std::string>, cu::Module> modules_;

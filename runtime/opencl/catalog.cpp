@@ -5,9 +5,9 @@
 #include "runtime/support.h"
 
 #include <algorithm>
-#include <mutex>
 #include <bit>
 #include <cstring>
+#include <mutex>
 
 namespace mdh::runtime {
 namespace {
@@ -81,7 +81,8 @@ mdh_device_facts factsOf(const Queries& device, bool isCpu, const Settings& sett
                          .cache_bytes = 0,
                          .local_bytes = static_cast<int64_t>(device.value<uint64_t>(cl::localMemSize)),
                          .group_items = groupItemsOf(device),
-                         .model = {}};
+                         .model = {},
+                         .matrix_local_bytes = 0};
   if (facts.is_gpu == 0) {
     const unsigned native = std::bit_floor(std::clamp(device.value<uint32_t>(cl::nativeVectorWidthFloat), 4U, 16U));
     facts.vector_bytes = settings.vectorBytes != 0 ? settings.vectorBytes : static_cast<int>(native * sizeof(float));

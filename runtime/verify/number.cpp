@@ -240,6 +240,16 @@ Number settled(unsigned type, const Number& number) {
   return rounded(type, number.real, magnitude + spread < scalarTypes[type].largest ? spread : unbounded);
 }
 
+// Tensor cores truncate where they add, which errs as much as two roundings (Fasi, Higham, Mikaitis and Pranesh 2021).
+Number asMatrixTerm(unsigned kind, const Number& product) {
+  constexpr double tf32Error = 0x1p-10 + 0x1p-22; // Of two factors with 11 bits.
+  if (isSurelyNan(product))
+    return product;
+  const double size = std::abs(product.real);
+  const double radius = product.slack.radius + (kind == MDH_TF32_TERM ? tf32Error * (size + product.slack.radius) : 0);
+  return {.real = product.real, .slack = {.radius = radius, .magnitude = size, .terms = 2}};
+}
+
 Number rounded(unsigned type, double value, double spread) {
   const ScalarType& facts = scalarTypes[type];
   const double radius = spread + (facts.epsilon * (std::abs(value) + spread)) + facts.tiniest;

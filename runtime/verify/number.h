@@ -71,6 +71,9 @@ Number settled(unsigned type, const Number& number);
 /// A result that is rounded once, from operands whose slack moves it by up to `spread`.
 Number rounded(unsigned type, double value, double spread);
 
+/// `kind` is MDH_MATRIX_TERM or MDH_TF32_TERM.
+Number asMatrixTerm(unsigned kind, const Number& product);
+
 /// The operations from MDH_OP_ADD to MDH_OP_CTZ.
 Number operate(unsigned op, unsigned type, const Number& first, const Number& second);
 Number convert(unsigned from, unsigned to, const Number& number);

@@ -26,7 +26,7 @@ private:
     Number* const at = registers_.data();
     // clang-format off
     switch (op) {
-    case MDH_OP_MOVE: at[result] = at[first]; break;
+    case MDH_OP_MOVE: at[result] = detail == 0 ? at[first] : asMatrixTerm(detail, at[first]); break;
     case MDH_OP_CAST: at[result] = convert(type, detail, at[first]); break;
     case MDH_OP_BITCAST: at[result] = reinterpret(type, detail, at[first]); break;
     case MDH_OP_CALL: at[result] = call(*functions_[detail], type, at[first], at[second]); break;

@@ -1,5 +1,5 @@
 add_library(mdh_drawn_nests STATIC accesses.cpp call.cpp control_flow.cpp hom_drawer.cpp lanes.cpp nest_builder.cpp
-  operators.cpp ordered_results.cpp problem.cpp rows.cpp scatters.cpp values.cpp)
+  operators.cpp ordered_results.cpp problem.cpp products.cpp rows.cpp scatters.cpp values.cpp)
 target_link_libraries(mdh_drawn_nests PUBLIC mdh_ir)
 
 add_executable(property-tests compile.cpp main.cpp process.cpp settings.cpp slices.cpp)

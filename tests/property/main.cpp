@@ -102,15 +102,26 @@ public:
     return failures;
   }
 
-  /// A run on several devices, or on a tight one, proves nothing unless some call was cut.
-  bool hasCutCalls() const {
-    std::ifstream traces(scratch_ / "traces");
-    int calls = 0, cut = 0;
-    for (std::string line; std::getline(traces, line); ++calls)
-      cut += settings_.isTight ? line.find("streamed_pieces") != std::string::npos
-                               : line.find("unsplit") == std::string::npos && line.find("seq") == std::string::npos;
-    std::cout << cut << " of " << calls << " calls ran in pieces.\n";
-    return cut > 0;
+  /// A run on several devices, or on a tight one, proves nothing unless some call was cut. Likewise for tensor cores.
+  bool provesItsPoint() const {
+    const std::string device = variable("MDH_DEVICE");
+    bool proves = true;
+    const auto expect = [&](const char* claim, const std::function<bool(const std::string&)>& test) {
+      std::ifstream traces(scratch_ / "traces");
+      int calls = 0, found = 0;
+      for (std::string line; std::getline(traces, line); ++calls)
+        found += test(line) ? 1 : 0;
+      std::cout << found << " of " << calls << " calls " << claim << ".\n";
+      proves = proves && found > 0;
+    };
+    const auto has = [](const std::string& line, const char* word) { return line.find(word) != std::string::npos; };
+    if (settings_.isTight || isList(device))
+      expect("ran in pieces", [&](const std::string& line) {
+        return settings_.isTight ? has(line, "streamed_pieces") : !has(line, "unsplit") && !has(line, "seq");
+      });
+    if (settings_.hasProducts && device.starts_with("cuda"))
+      expect("ran on tensor cores", [&](const std::string& line) { return has(line, "matrix"); });
+    return proves;
   }
 
 private:
@@ -191,7 +202,7 @@ private:
               << (settings_.hasWideIndex ? " --wide-index" : "") << (settings_.hasOperators ? " --operators" : "")
               << (settings_.hasRows ? " --rows" : "") << (settings_.triesLanes ? " --lanes" : "")
               << (settings_.drawsConfigurations ? " --configurations" : "") << (settings_.runsSlices ? " --slices" : "")
-              << (settings_.isTight ? " --tight" : "") << "\n\n";
+              << (settings_.isTight ? " --tight" : "") << (settings_.hasProducts ? " --products" : "") << "\n\n";
   }
 
   Settings settings_;
@@ -234,7 +245,7 @@ int runAll(const Settings& settings, const char* program) {
   int failures = 0;
   for (std::uint64_t done = 0; done < settings.count; done += nestsPerUnit)
     failures += session.check(settings.seed + done, std::min(nestsPerUnit, settings.count - done));
-  const bool provesNothing = (settings.isTight || isList(variable("MDH_DEVICE"))) && !session.hasCutCalls();
+  const bool provesNothing = !session.provesItsPoint();
   if (settings.keep.empty())
     fs::remove_all(scratch);
   std::cout << failures << " of " << settings.count << " nests failed.\n";

@@ -2,6 +2,7 @@
 
 #include "ir/views.h"
 #include "tests/property/hom_drawer.h"
+#include "tests/property/products.h"
 #include "tests/property/rows.h"
 
 namespace mdh::property {
@@ -33,6 +34,10 @@ Problem drawProblem(std::uint64_t seed, Family family) {
   NestBuilder builder(seed);
   if (family == Family::Rows) {
     drawRowHom(builder);
+    return builder.take();
+  }
+  if (family == Family::Products) {
+    drawProductHom(builder);
     return builder.take();
   }
   if (family == Family::Lanes) {

@@ -9,10 +9,13 @@
 
 namespace mdh::property {
 
+enum class Encoding : std::uint8_t { Plain, Half }; ///< Of a number in a `U16`.
+
 /// The whole numbers that a buffer or parameter holds at the start.
 struct Data {
   int low = -3, high = 3;
   bool hasNaNs = false;
+  Encoding encoding = Encoding::Plain;
 };
 
 struct Parameter {
@@ -37,6 +40,7 @@ enum class Family : std::uint8_t {
   Operators, ///< Users' operators, scans and scatters.
   Rows,      ///< Stencils with borders, and loops along a row within the scalar function.
   Lanes,     ///< Control flow, gathers and arrays of structs.
+  Products,  ///< Contractions and convolutions for tensor cores.
 };
 
 Problem drawProblem(std::uint64_t seed, Family family = Family::Basic);

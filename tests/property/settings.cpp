@@ -14,14 +14,27 @@ std::optional<Settings> parseSettings(int count, char** words) {
   const std::array texts{&settings.compiler, &settings.oclgrind, &settings.keep};
   const std::array flags{&settings.printsNests,  &settings.printsCuda,          &settings.hasWideIndex,
                          &settings.hasOperators, &settings.drawsConfigurations, &settings.hasRows,
-                         &settings.triesLanes,   &settings.runsSlices,          &settings.isTight};
-  const option options[] = {
-      {"seed", 1, nullptr, 0},           {"count", 1, nullptr, 0},      {"schedules", 1, nullptr, 0},
-      {"calls", 1, nullptr, 0},          {"points", 1, nullptr, 0},     {"cc", 1, nullptr, 0},
-      {"oclgrind", 1, nullptr, 0},       {"keep", 1, nullptr, 0},       {"print", 0, nullptr, 0},
-      {"print-cuda", 0, nullptr, 0},     {"wide-index", 0, nullptr, 0}, {"operators", 0, nullptr, 0},
-      {"configurations", 0, nullptr, 0}, {"rows", 0, nullptr, 0},       {"lanes", 0, nullptr, 0},
-      {"slices", 0, nullptr, 0},         {"tight", 0, nullptr, 0},      {}};
+                         &settings.triesLanes,   &settings.runsSlices,          &settings.isTight,
+                         &settings.hasProducts};
+  const option options[] = {{"seed", 1, nullptr, 0},
+                            {"count", 1, nullptr, 0},
+                            {"schedules", 1, nullptr, 0},
+                            {"calls", 1, nullptr, 0},
+                            {"points", 1, nullptr, 0},
+                            {"cc", 1, nullptr, 0},
+                            {"oclgrind", 1, nullptr, 0},
+                            {"keep", 1, nullptr, 0},
+                            {"print", 0, nullptr, 0},
+                            {"print-cuda", 0, nullptr, 0},
+                            {"wide-index", 0, nullptr, 0},
+                            {"operators", 0, nullptr, 0},
+                            {"configurations", 0, nullptr, 0},
+                            {"rows", 0, nullptr, 0},
+                            {"lanes", 0, nullptr, 0},
+                            {"slices", 0, nullptr, 0},
+                            {"tight", 0, nullptr, 0},
+                            {"products", 0, nullptr, 0},
+                            {}};
   for (int found = 0, code = 0; (code = getopt_long(count, words, "", options, &found)) != -1;) {
     const auto which = static_cast<std::size_t>(found);
     if (code != 0)

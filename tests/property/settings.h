@@ -16,6 +16,7 @@ inline constexpr const char* usage = R"(usage: [MDH_DEVICE=... MDH_ISA=...] prop
   --operators       draw users' operators, scans and scatters
   --rows            draw stencils with borders, and loops along rows
   --lanes           draw control flow, gathers and arrays of structs
+  --products        draw products for tensor cores, and on CUDA fail unless some run there
   --slices          run in slices, with the baseline kernels, and check their envelopes
   --tight           cap the device's memory at a third of each call's arrays, unless no pieces fit that
   --calls N         calls of each nest, each with its own sizes (6)
@@ -34,8 +35,11 @@ struct Settings {
   std::string compiler = "cc", oclgrind, keep;
   bool printsNests = false, printsCuda = false, hasWideIndex = false, hasOperators = false;
   bool drawsConfigurations = false, hasRows = false, triesLanes = false, runsSlices = false, isTight = false;
+  bool hasProducts = false;
 
   Family family() const {
+    if (hasProducts)
+      return Family::Products;
     return hasOperators ? Family::Operators : hasRows ? Family::Rows : triesLanes ? Family::Lanes : Family::Basic;
   }
   codegen::Options options() const {

@@ -67,7 +67,7 @@ bool runWatched(const Call& call, std::span<const mdh_envelope> envelopes, std::
 
 Failure runInSlices(const mdh_region_nest& descriptor, const Call& call, std::int64_t grains) {
   const mdh_nest& nest = *descriptor.nest;
-  const mdh_device_facts facts{sizeof facts, MDH_API_CPU, 0, 16, 1, 1 << 19, 1 << 26, 1, {}};
+  const mdh_device_facts facts{sizeof facts, MDH_API_CPU, 0, 16, 1, 1 << 19, 1 << 26, 1, {}, 0};
   std::vector<mdh_value> values(nest.value_count);
   std::memcpy(values.data(), call.arguments().data(), call.arguments().size_bytes());
   std::vector<mdh_footprint> footprints(nest.access_count);

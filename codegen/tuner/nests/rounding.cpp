@@ -15,6 +15,7 @@ using runtime::hostPointer;
 /// In units of the last place: for any result, and for each square root of its terms.
 constexpr double fixedErrors = 32, growingErrors = 4;
 constexpr double halfErrors = 2;
+constexpr double tf32Share = 16 * 0x1p-11; ///< The errors of its factors grow with the terms only as the sum does.
 constexpr std::size_t mostSamples = 2048;
 
 template <class Bits> double numberAt(std::int64_t address) {
@@ -74,7 +75,7 @@ Rounding::Rounding(const Workload& workload) : workload_(workload) {
         epsilon = std::numeric_limits<float>::epsilon();
     });
   }
-  share_ = errors * epsilon;
+  share_ = (errors * epsilon) + (workload.nest.allowsTf32 ? tf32Share : 0);
 }
 
 std::optional<std::string> Rounding::reconcile(const runtime::Call& call, unsigned access,

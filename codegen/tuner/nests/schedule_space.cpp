@@ -1,6 +1,7 @@
 #include "codegen/tuner/nests/schedule_space.h"
 
 #include "codegen/schedule/defaults.h"
+#include "codegen/schedule/matrix_schedules.h"
 #include "codegen/tuning/tunable.h"
 
 namespace mdh::tuner {
@@ -13,10 +14,15 @@ static_assert(static_cast<int>(Api::Cpu) == MDH_API_CPU && static_cast<int>(Api:
 
 /// The one that applies comes first.
 std::vector<Configuration> variantsOf(const Form& form, const Machine& machine, const std::string& prefix,
-                                      ir::Evaluator& evaluator) {
+                                      bool hasTensorCores, ir::Evaluator& evaluator) {
   std::vector<Configuration> variants;
+  std::vector<Schedule> schedules = defaultSchedules(form, machine, Role::Main);
+  if (const Result<MatrixProduct> product = matrixProductOf(form); product && !form.usesTensorCores)
+    schedules = joined(schedules, matrixSchedules(form, *product));
   bool hasChosen = false;
-  for (const Schedule& schedule : defaultSchedules(form, machine, Role::Main)) {
+  for (const Schedule& schedule : schedules) {
+    if (schedule.multipliesMatrices() && !hasTensorCores)
+      continue;
     const bool applies = evaluator.holds(schedule.when);
     for (const Parameter& parameter : schedule.parameters)
       evaluator[parameter.var] = evaluator.evaluate(parameter.value);
@@ -32,8 +38,8 @@ std::vector<Configuration> variantsOf(const Form& form, const Machine& machine, 
 } // namespace
 
 TunedDevice tunedDeviceOf(const mdh_device_facts& facts) {
-  return {static_cast<Api>(facts.api), facts.is_gpu != 0, facts.vector_bytes, facts.model, facts.workers,
-          facts.local_bytes,           facts.group_items};
+  return {static_cast<Api>(facts.api), facts.is_gpu != 0, facts.vector_bytes,      facts.model, facts.workers,
+          facts.local_bytes,           facts.group_items, facts.matrix_local_bytes};
 }
 
 Space scheduleSpaceOf(const Workload& workload, const TunedDevice& device) {
@@ -59,8 +65,8 @@ std::vector<Configuration> defaultConfigurationsOf(const Workload& workload, con
   std::vector<std::vector<Configuration>> homs;
   for (std::size_t hom = 0; hom < workload.forms.size(); ++hom)
     if (tunable.hasWork(hom, workload.sizes))
-      homs.push_back(
-          variantsOf(workload.forms[hom], machineOf(tunedDeviceOf(facts)), tunable.prefixOf(hom), evaluator));
+      homs.push_back(variantsOf(workload.forms[hom], machineOf(tunedDeviceOf(facts)), tunable.prefixOf(hom),
+                                facts.matrix_local_bytes > 0, evaluator));
   const auto withVariant = [&](std::size_t changed, std::size_t variant) {
     Configuration all;
     for (std::size_t hom = 0; hom < homs.size(); ++hom)

@@ -92,7 +92,11 @@ typedef struct mdh_device_facts {
   long long group_items; /* The most items that a group may have. */
   /* The first runtimes' facts ended here. */
   char model[96]; /* The product's name, by which a tuning knows its device. It ends with a zero. */
+  /* And later ones here. Zero, unless the device has the tensor cores of sm_80: then its most dynamic shared memory. */
+  long long matrix_local_bytes;
 } mdh_device_facts;
+#define MDH_MATRIX_LOCAL_BYTES(facts)                                                                                  \
+  ((facts)->size > __builtin_offsetof(mdh_device_facts, matrix_local_bytes) ? (facts)->matrix_local_bytes : 0)
 
 /* Runs one group. `buffers` holds the address of every buffer of the nest, in the descriptor's order; `local` is the
  * calling thread's own memory, aligned to 64 bytes. */
@@ -105,7 +109,8 @@ typedef struct mdh_kernel_value {
 
 /* An OpenCL kernel takes, for each of `buffers`, a __global pointer and a long: the distance in bytes from that
  * pointer to the buffer's address, which may lie outside the allocation. Then it takes `values`, and last a __local
- * pointer if `takes_local`. A CUDA kernel takes one pointer for each of `buffers`, then `values`.
+ * pointer if `takes_local`. A CUDA kernel takes one pointer for each of `buffers`, then `values`; with
+ * `takes_local` it has dynamic shared memory.
  * The program is built from the nest's source for the API, with `options` and -DMDH_VECTOR_BYTES=<vector_bytes>.
  * Kernels with equal options share a program. */
 typedef struct mdh_kernel {
@@ -164,6 +169,8 @@ enum {
 
 /* The `detail` of a load or store whose element the terms of one point may share. */
 enum { MDH_ACCESS_TO_BIN = 1 };
+/* The `detail` of a move whose value is a product that tensor cores may add up, from exact or from rounded factors. */
+enum { MDH_MATRIX_TERM = 1, MDH_TF32_TERM = 2 };
 
 typedef struct mdh_instruction {
   unsigned char op, type;
