@@ -81,10 +81,10 @@ Constant Evaluator::call(const Node& node) {
     const Constant value = valueOf(*node.operands[position]);
     values[position] = isFloat(node.operands[position]->scalar) ? value.real : static_cast<double>(value.integer);
   }
-  if (isHalfValue(node.expr))
-    return {.real = valueOfHalf(static_cast<std::uint16_t>(values[0]))};
-  if (isHalfBits(node.expr))
-    return {.integer = bitsOfHalf(values[0])};
+  if (const std::optional<HalfFormat> format = formatReadBy(node.expr))
+    return {.real = valueOfHalf(static_cast<std::uint16_t>(values[0]), *format)};
+  if (const std::optional<HalfFormat> format = formatMadeBy(node.expr))
+    return {.integer = bitsOfHalf(values[0], *format)};
   const MathFunction& function = *node.expr.as<Call>()->function;
   if (node.scalar == Scalar::F64)
     return {.real = function.onDoubles(values[0], values[1], values[2])};

@@ -73,9 +73,11 @@ constexpr std::array functions{
     binaryFunction<nextafterf, nextafter>("nextafter"),
     MathFunction{"ldexp", 2, scaleByPowerOfTwo<float>, scaleByPowerOfTwo<double>},
     MathFunction{"fma", 3, fmaf, fma},
-    // These two change the type, so they have no versions of this form.
+    // These change the type, so they have no versions of this form.
     MathFunction{halfValueName},
     MathFunction{halfBitsName},
+    MathFunction{bfloatValueName},
+    MathFunction{bfloatBitsName},
 };
 
 } // namespace

@@ -75,13 +75,13 @@ Result<Type> typeOf(const MathFunction& function, std::span<const Expr> operands
   if (!arePresent(operands, function.arity))
     return mismatch(function.name, operands);
   const Type type = operands[0].type();
-  if (function.name == halfValueName)
+  if (function.name == halfValueName || function.name == bfloatValueName)
     return type.scalar == Scalar::U16 ? Result<Type>(Type(Scalar::F32, type.isVector))
                                       : mismatch(function.name, operands);
   const Type others = function.name == "ldexp" ? Type(Scalar::I32, type.isVector) : type;
   if (!isFloat(type.scalar) || !allHave(operands.subspan(1), others))
     return mismatch(function.name, operands);
-  return function.name == halfBitsName ? Type(Scalar::U16, type.isVector) : type;
+  return function.name == halfBitsName || function.name == bfloatBitsName ? Type(Scalar::U16, type.isVector) : type;
 }
 
 Result<Type> typeOf(const Buffer& buffer, std::span<const Expr> subscripts) {

@@ -89,7 +89,7 @@ target_include_directories(mdhrt_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/.. incl
 target_compile_options(mdhrt_core PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(mdhrt_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(mdhrt SHARED entry.cpp)
+add_library(mdhrt SHARED bfloat_rounding.cpp entry.cpp)
 target_include_directories(mdhrt PUBLIC include)
 target_link_libraries(mdhrt PRIVATE mdhrt_core)
 # A C program should not pay for loading libstdc++. nodelete: the workers and the drivers' threads outlive a dlclose.

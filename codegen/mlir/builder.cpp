@@ -66,17 +66,22 @@ std::string Builder::receive(const Buffer& buffer) {
 
 Var Builder::variableFor(const Buffer& buffer) {
   Var variable = makeVar(buffer->name + "_value", buffer->element);
-  if (holdsHalves(buffer))
-    halfVariables_.insert(variable);
+  if (const std::optional<HalfFormat> format = formatOf(buffer))
+    halfVariables_.emplace(variable, *format);
   return variable;
 }
 
 std::string Builder::typeOf(const Var& variable) const {
-  return halfVariables_.contains(variable) ? "f16" : typeName(variable->type);
+  return halfVariables_.contains(variable) ? nameOf(halfVariables_.at(variable)) : typeName(variable->type);
 }
 
 std::string Builder::elementTypeOf(const Buffer& buffer) const {
-  return holdsHalves(buffer) ? "f16" : typeName(buffer->element);
+  const std::optional<HalfFormat> format = formatOf(buffer);
+  return format ? nameOf(*format) : typeName(buffer->element);
+}
+
+std::optional<HalfFormat> Builder::formatOf(const Buffer& buffer) const {
+  return holdsHalves(buffer) ? halves_.at(buffer) : std::nullopt;
 }
 
 std::string Builder::typeOf(const Buffer& buffer) const {
@@ -130,7 +135,7 @@ void Builder::run(const Stmt& stmt) {
           [&](const Assign& change) { assign(change.var, change.value); },
           [&](const Allocate& array) { allocate(array.buffer); }, // On the stack, it would pile up in loops.
           [&](const Store& store) {
-            const std::string stored = holdsHalves(store.buffer) ? asHalf(store.value).name : value(store.value);
+            const std::string stored = valueAs(store.value, formatOf(store.buffer));
             line("memref.store " + stored + ", " + element(store.buffer, store.subscripts));
             forgetPassing();
           },
@@ -145,7 +150,7 @@ void Builder::run(const Stmt& stmt) {
 }
 
 void Builder::assign(const Var& variable, const Expr& value) {
-  const std::string name = halfVariables_.contains(variable) ? asHalf(value).name : this->value(value);
+  const std::string name = valueAs(value, formatOfBits(variable));
   values_[variable] = name;
   forgetPassing();
 }

@@ -3,16 +3,20 @@
 
 #include "codegen/mlir/spelling.h"
 #include "codegen/schedule/arithmetic.h"
+#include "ir/half.h"
 #include "ir/walk.h"
 
 #include <map>
 
 namespace mdh::codegen::mlir {
 
+/// The buffers that hold halves. One that holds both formats has neither, and stays a buffer of integers.
+using Halves = std::unordered_map<Buffer, std::optional<ir::HalfFormat>>;
+
 class Builder {
 public:
-  /// `halves` hold `_Float16`. `declarations` gains the functions of the C library that are called.
-  Builder(std::unordered_set<Buffer> halves, std::set<std::string>& declarations)
+  /// `declarations` gains the functions of the C library that are called.
+  Builder(Halves halves, std::set<std::string>& declarations)
       : halves_(std::move(halves)), declarations_(declarations) {}
 
   void line(const std::string& text) { body_.append(2 * depth_, ' ').append(text) += '\n'; }
@@ -44,6 +48,7 @@ public:
   [[nodiscard]] std::string typeOf(const Buffer& buffer) const;
   [[nodiscard]] std::string elementTypeOf(const Buffer& buffer) const;
   [[nodiscard]] bool holdsHalves(const Buffer& buffer) const { return halves_.contains(buffer); }
+  [[nodiscard]] std::optional<ir::HalfFormat> formatOf(const Buffer& buffer) const;
 
 private:
   struct Value {
@@ -60,7 +65,11 @@ private:
   Value choose(const Expr& expr, std::string_view wish);
   Value call(const Expr& expr, std::string_view wish);
   Value apply(const std::string& op, const std::vector<Expr>& operands, const std::string& type, std::string_view wish);
-  Value asHalf(const Expr& bits);
+  Value asHalf(const Expr& bits, ir::HalfFormat format);
+  /// Of a variable, a load or a rounding that is a half in MLIR.
+  [[nodiscard]] std::optional<ir::HalfFormat> formatOfBits(const Expr& bits) const;
+  static std::string nameOf(ir::HalfFormat format) { return format == ir::HalfFormat::Ieee ? "f16" : "bf16"; }
+  std::string valueAs(const Expr& expr, std::optional<ir::HalfFormat> format);
   std::string constant(const Expr& expr);
   std::string element(const Buffer& buffer, const std::vector<Expr>& subscripts);
   [[nodiscard]] std::string typeOf(const Var& variable) const;
@@ -79,7 +88,7 @@ private:
   std::pair<std::vector<std::string>, std::string> resultsFor(const std::vector<Var>& variables);
   void rebind(const std::vector<Var>& variables, const std::vector<std::string>& names);
 
-  std::unordered_set<Buffer> halves_;
+  Halves halves_;
   std::set<std::string>& declarations_;
   std::string constants_, body_;
   std::size_t depth_ = 1, numbers_ = 0;
@@ -87,7 +96,8 @@ private:
   std::map<std::string, std::string> constantNames_;
   std::unordered_map<Var, std::string> values_;
   std::unordered_map<Buffer, std::string> buffers_;
-  ir::VarSet changing_, halfVariables_;
+  ir::VarSet changing_;
+  std::unordered_map<Var, ir::HalfFormat> halfVariables_;
   std::unordered_set<const void*> used_;
   std::vector<Known> known_{1}; ///< For each open region.
 };

@@ -53,12 +53,11 @@ Builder::Value Builder::apply(const std::string& op, const std::vector<Expr>& op
 }
 
 Builder::Value Builder::compute(const Expr& expr, std::string_view wish) {
-  const auto* access = expr.as<Load>();
-  if (expr.as<Var>() != nullptr || isHalfBits(expr) || (access != nullptr && holdsHalves(access->buffer))) {
-    const Value half = asHalf(expr);
-    return {define("arith.bitcast " + half.name + " : f16 to i16", wish), half.isLasting};
+  if (const std::optional<HalfFormat> format = formatOfBits(expr)) {
+    const Value half = asHalf(expr, *format);
+    return {define("arith.bitcast " + half.name + " : " + nameOf(*format) + " to i16", wish), half.isLasting};
   }
-  if (access != nullptr)
+  if (const auto* access = expr.as<Load>())
     return {define("memref.load " + element(access->buffer, expr.operands()), wish), false};
   if (expr.as<Call>() != nullptr)
     return call(expr, wish);
@@ -122,9 +121,9 @@ Builder::Value Builder::choose(const Expr& expr, std::string_view wish) {
 }
 
 Builder::Value Builder::call(const Expr& expr, std::string_view wish) {
-  if (isHalfValue(expr)) {
-    const Value half = asHalf(expr.operand(0));
-    return {define("arith.extf " + half.name + " : f16 to f32", wish), half.isLasting};
+  if (const std::optional<HalfFormat> format = formatReadBy(expr)) {
+    const Value half = asHalf(expr.operand(0), *format);
+    return {define("arith.extf " + half.name + " : " + nameOf(*format) + " to f32", wish), half.isLasting};
   }
   const MathFunction& function = *expr.as<Call>()->function;
   const std::string type = typeName(expr.type());
@@ -139,15 +138,26 @@ Builder::Value Builder::call(const Expr& expr, std::string_view wish) {
   return apply("func.call " + symbol, expr.operands(), signature, wish);
 }
 
-/// The `f16` with these bits.
-Builder::Value Builder::asHalf(const Expr& bits) {
+std::optional<HalfFormat> Builder::formatOfBits(const Expr& bits) const {
   if (const Var* variable = bits.as<Var>(); variable != nullptr && halfVariables_.contains(*variable))
+    return halfVariables_.at(*variable);
+  const auto* access = bits.as<Load>();
+  return access != nullptr ? formatOf(access->buffer) : formatMadeBy(bits);
+}
+
+/// The `f16` or `bf16` with these bits.
+Builder::Value Builder::asHalf(const Expr& bits, HalfFormat format) {
+  if (formatOfBits(bits) != format)
+    return apply("arith.bitcast", {bits}, "i16 to " + nameOf(format), {});
+  if (const Var* variable = bits.as<Var>())
     return {values_.at(*variable), !changing_.contains(*variable)};
-  if (const auto* access = bits.as<Load>(); access != nullptr && holdsHalves(access->buffer))
+  if (const auto* access = bits.as<Load>())
     return {define("memref.load " + element(access->buffer, bits.operands())), false};
-  if (isHalfBits(bits))
-    return apply("arith.truncf", bits.operands(), typeName(bits.operand(0).type()) + " to f16", {});
-  return apply("arith.bitcast", {bits}, "i16 to f16", {});
+  return apply("arith.truncf", bits.operands(), typeName(bits.operand(0).type()) + " to " + nameOf(format), {});
+}
+
+std::string Builder::valueAs(const Expr& expr, std::optional<HalfFormat> format) {
+  return format ? asHalf(expr, *format).name : value(expr);
 }
 
 } // namespace mdh::codegen::mlir

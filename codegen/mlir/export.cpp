@@ -13,15 +13,19 @@ namespace {
 
 using namespace ir;
 
-std::unordered_set<Buffer> halvesIn(const Block& code) {
-  std::unordered_set<Buffer> halves;
+Halves halvesIn(const Block& code) {
+  Halves halves;
+  const auto add = [&](const Buffer& buffer, std::optional<HalfFormat> format) {
+    if (std::optional<HalfFormat>& known = halves.try_emplace(buffer, format).first->second; known != format)
+      known.reset();
+  };
   forEachNode(code, [&](const Expr& node) {
-    if (isHalfValue(node) && node.operand(0).as<Load>() != nullptr)
-      halves.insert(node.operand(0).as<Load>()->buffer);
+    if (formatReadBy(node) && node.operand(0).as<Load>() != nullptr)
+      add(node.operand(0).as<Load>()->buffer, formatReadBy(node));
   });
   forEachStmt(code, [&](const Stmt& stmt) {
-    if (const auto* store = stmt.as<Store>(); store != nullptr && isHalfBits(store->value))
-      halves.insert(store->buffer);
+    if (const auto* store = stmt.as<Store>(); store != nullptr && formatMadeBy(store->value))
+      add(store->buffer, formatMadeBy(store->value));
   });
   return halves;
 }

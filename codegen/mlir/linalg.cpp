@@ -85,6 +85,9 @@ private:
   /// A half is a `U16` to the matcher, and a number to Linalg.
   bool convertsBits(const StageOperands& operands) const {
     const auto isHalf = [&](const Operand& operand) { return out_.holdsHalves(operand.buffer()); };
+    const auto isMixed = [&](const Operand& operand) { return isHalf(operand) && !out_.formatOf(operand.buffer()); };
+    if (std::ranges::any_of(operands.inputs, isMixed))
+      return true;
     return std::ranges::any_of(operands.outputs, [&](const Operand& output) {
       return output.buffer()->element == Scalar::U16 &&
              (isHalf(output) || std::ranges::any_of(operands.inputs, isHalf));

@@ -208,7 +208,7 @@ private:
 
   /// A named operation converts its inputs to the output's type, and takes integers as signed.
   const Operand* convertedInput(const Expr& value) const {
-    if (isHalfValue(value))
+    if (formatReadBy(value))
       return inputFor(value.operand(0));
     if (!value.is(Op::Cast))
       return inputFor(value);

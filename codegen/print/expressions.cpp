@@ -131,8 +131,9 @@ ExpressionPrinter::Spelling ExpressionPrinter::halfConversion(const Expr& expr) 
   std::string operand = print(expr.operand(0));
   if (from.scalar == Scalar::F64)
     operand = applied("mdh_round_to_odd", {Scalar::F64, Scalar::U64}, operand);
-  return {applied(isHalfValue(expr) ? "mdh_half_value" : "mdh_half_bits", {Scalar::U16, Scalar::I32, Scalar::F32},
-                  operand)};
+  const bool isBfloat = isBfloatValue(expr) || formatMadeBy(expr) == HalfFormat::Bfloat;
+  return {applied(std::string(isBfloat ? "mdh_bfloat" : "mdh_half") + (formatReadBy(expr) ? "_value" : "_bits"),
+                  {Scalar::U16, isBfloat ? Scalar::U32 : Scalar::I32, Scalar::F32}, operand)};
 }
 
 ExpressionPrinter::Spelling ExpressionPrinter::ownMathCall(const Expr& expr) {
@@ -146,7 +147,7 @@ ExpressionPrinter::Spelling ExpressionPrinter::ownMathCall(const Expr& expr) {
 }
 
 ExpressionPrinter::Spelling ExpressionPrinter::mathCall(const Expr& expr) {
-  if (isHalfValue(expr) || isHalfBits(expr))
+  if (formatReadBy(expr) || formatMadeBy(expr))
     return halfConversion(expr);
   if (math_.serves(expr))
     return ownMathCall(expr);

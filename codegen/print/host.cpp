@@ -195,8 +195,8 @@ private:
     const std::string code = program_.symbol + "_instructions";
     out_.comment("The nest once more, for MDH_VERIFY.");
     out_.open("static const mdh_instruction " + code + "[] =");
-    for (const auto& [op, type, result, first, second, detail, isOnHalves] : replay.instructions)
-      out_.line(braced({"MDH_OP_" + std::string(op), isOnHalves ? "MDH_F16" : abiNameOf(type), detail,
+    for (const auto& [op, type, result, first, second, detail, halfType] : replay.instructions)
+      out_.line(braced({"MDH_OP_" + std::string(op), halfType.empty() ? abiNameOf(type) : halfType, detail,
                         std::to_string(result), std::to_string(first), std::to_string(second)}) +
                 ',');
     out_.close("};");

@@ -136,10 +136,10 @@ private:
       emit({"MOVE", type, result, leaf(expr)});
     } else if (expr.is(Op::Select)) {
       choose(expr, result);
-    } else if (isHalfValue(expr)) {
-      emit({"BITCAST", Scalar::U16, result, valueOf(operands[0]), zero, "MDH_F16"});
-    } else if (isHalfBits(expr)) {
-      computeHalf(operands[0], result);
+    } else if (const std::optional<HalfFormat> read = formatReadBy(expr)) {
+      emit({"BITCAST", Scalar::U16, result, valueOf(operands[0]), zero, halfTypeOf(*read)});
+    } else if (const std::optional<HalfFormat> made = formatMadeBy(expr)) {
+      computeHalf(operands[0], *made, result);
     } else if (const auto* called = expr.as<Call>()) {
       computeCall(called->function->name, type, operands, result);
     } else {
@@ -149,22 +149,25 @@ private:
     }
   }
 
+  static std::string halfTypeOf(HalfFormat format) { return format == HalfFormat::Ieee ? "MDH_F16" : "MDH_BF16"; }
+
   /// Whether this joins the sum or product of a half's updates to that half. The original loop rounds at each step.
   static bool joinsHalf(const Expr& real, const Accumulator& result) {
-    return real.is(result.op == Combine::Mul ? Op::Mul : Op::Add) && isHalfValue(real.operand(0)) &&
+    return real.is(result.op == Combine::Mul ? Op::Mul : Op::Add) && formatReadBy(real.operand(0)) &&
            real.operand(1) == Expr(result.var);
   }
 
-  void computeHalf(const Expr& real, Register result) {
+  void computeHalf(const Expr& real, HalfFormat format, Register result) {
     bool roundsEachStep = false;
     for (const Accumulator& each : hom_ != nullptr ? std::span(hom_->results) : std::span<const Accumulator>())
       if (joinsHalf(real, each)) {
         roundsEachStep = true;
         compile(addFactor(each, real.operand(0)));
-        doubtIfOutOfRange(each, 0x1p-13);
+        doubtIfOutOfRange(each, 2 * leastNormalOf(format));
       }
-    emit({"CAST", real.type().scalar, result, valueOf(real), zero, "MDH_F16", roundsEachStep});
-    emit({"BITCAST", Scalar::F32, result, result, zero, "MDH_U16", true});
+    emit({"CAST", real.type().scalar, result, valueOf(real), zero, halfTypeOf(format),
+          roundsEachStep ? halfTypeOf(format) : ""});
+    emit({"BITCAST", Scalar::F32, result, result, zero, "MDH_U16", halfTypeOf(format)});
   }
 
   void computeCall(std::string_view name, Scalar type, const std::vector<Expr>& operands, Register result) {
@@ -372,11 +375,13 @@ private:
     }
     compile(addFactor(result, term));
     compile(Assign{result.var, combineAsWritten(result.op, result.var, term)});
-    bool isHalf = false;
-    forEachNode(hom_->finish,
-                [&](const Expr& node) { isHalf = isHalf || (isHalfBits(node) && joinsHalf(node.operand(0), result)); });
-    if (isHalf && result.op == Combine::Mul)
-      emit({"CAST", Scalar::F32, leaf(result.var), leaf(result.var), zero, "MDH_F16"});
+    std::optional<HalfFormat> half;
+    forEachNode(hom_->finish, [&](const Expr& node) {
+      if (formatMadeBy(node) && joinsHalf(node.operand(0), result))
+        half = formatMadeBy(node);
+    });
+    if (half && result.op == Combine::Mul)
+      emit({"CAST", Scalar::F32, leaf(result.var), leaf(result.var), zero, halfTypeOf(*half)});
   }
 
   /// The extremes that a product of floats could pass through in another order.

@@ -15,7 +15,7 @@ struct Replay {
     ir::Scalar type = ir::Scalar::Bool;
     std::size_t result = 0, first = 0, second = 0;
     std::string detail = "0";
-    bool isOnHalves = false; ///< `MDH_F16`, which the IR lacks, replaces `type`.
+    std::string halfType = {}; ///< `MDH_F16` or `MDH_BF16`, which the IR lacks, replaces `type`.
   };
   std::vector<Instruction> instructions;
   std::vector<std::string_view> functions;

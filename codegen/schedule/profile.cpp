@@ -15,7 +15,7 @@ constexpr std::int64_t unknownTrips = 64, callOperations = 16, mostOperations = 
 std::int64_t operationsIn(const Expr& expr) {
   std::int64_t count = 0;
   forEachNode(expr, [&](const Expr& node) {
-    const bool convertsHalf = isHalfValue(node) || isHalfBits(node);
+    const bool convertsHalf = formatReadBy(node) || formatMadeBy(node);
     if (convertsHalf || (node.as<Op>() && node.type().scalar != Scalar::Index && !node.is(Op::Cast)))
       ++count;
     else if (node.as<Call>())

@@ -233,7 +233,7 @@ private:
 
   bool fuseStart(Accumulator& result, Hom& hom) const {
     const Carried& carried = results_.at(result.var);
-    const bool joinsInFinish = (!result.followers.empty() && !result.user) || carried.isHalf;
+    const bool joinsInFinish = (!result.followers.empty() && !result.user) || carried.half;
     for (const Var& component : componentsOf(result.var, results_)) {
       const Var* variable = results_.at(component).target.as<Var>();
       if (variable != nullptr && !declaredIn(hom.init).contains(*variable))

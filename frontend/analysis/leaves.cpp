@@ -40,7 +40,7 @@ void addLastValue(Hom& hom, const Var& variable, const Carried& result) {
 }
 
 /// The target joins last, and only if some update has left a trace.
-void addHalf(Hom& hom, const Var& variable, const Carried& result) {
+void addHalf(Hom& hom, const Var& variable, const Carried& result, ir::HalfFormat format) {
   const Expr none = replacesNan(result.op) ? realConstant(Scalar::F32, std::numeric_limits<double>::quiet_NaN())
                                            : identityOf(result.op, Scalar::F32);
   hom.results.push_back({variable, result.op});
@@ -48,7 +48,7 @@ void addHalf(Hom& hom, const Var& variable, const Carried& result) {
   const Expr total = ir::combineAsWritten(result.op, result.start(), variable);
   Stmt finish = result.setTo(total);
   if (result.writesOnlyChanges)
-    finish = If{notEqual(halfBits(total), result.target), {finish}};
+    finish = If{notEqual(halfBits(total, format), result.target), {finish}};
   hom.finish.emplace_back(If{replacesNan(result.op) ? equal(variable, variable) : notEqual(variable, none), {finish}});
 }
 
@@ -86,8 +86,8 @@ Hom homFor(const Block& block, const Domain& domain, const std::vector<bool>& re
       addLastValue(hom, variable, results.at(variable));
     else if (!results.at(variable).wins.empty())
       addFollowed(hom, variable, results, domain.loops);
-    else if (results.at(variable).isHalf)
-      addHalf(hom, variable, results.at(variable));
+    else if (const std::optional<ir::HalfFormat> format = results.at(variable).half)
+      addHalf(hom, variable, results.at(variable), *format);
     else
       addAccumulator(hom, variable, results);
   }
@@ -170,10 +170,10 @@ Operator renewed(const Operator& user) {
 
 } // namespace
 
-Expr Carried::start() const { return isHalf ? halfValue(target) : target; }
+Expr Carried::start() const { return half ? halfValue(target, *half) : target; }
 
 Stmt Carried::setTo(const Expr& value) const {
-  const Expr stored = isHalf ? halfBits(value) : value;
+  const Expr stored = half ? halfBits(value, *half) : value;
   if (const auto* element = target.as<Load>())
     return Store{element->buffer, target.operands(), stored};
   return Assign{*target.as<Var>(), stored};

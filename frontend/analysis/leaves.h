@@ -3,6 +3,7 @@
 
 #include "frontend/analysis/domains.h"
 #include "frontend/analysis/memory.h"
+#include "ir/half.h"
 
 namespace mdh::analysis {
 
@@ -26,7 +27,7 @@ struct Carried {
       {};              ///< The further ones of a user's operator. Each has an entry of its own, for its target.
   bool isScan = false; ///< The variable stands for the running value, unless there are bins.
   std::optional<Dimension> bins = {};
-  bool isHalf = false; ///< The target holds the bits of a half, and the accumulator is a float.
+  std::optional<ir::HalfFormat> half = {}; ///< The target holds the bits of one, and the accumulator is a float.
 
   Expr start() const; ///< The target's value, in the accumulator's type.
   Stmt setTo(const Expr& value) const;

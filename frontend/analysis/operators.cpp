@@ -206,12 +206,13 @@ std::optional<UpdateForm> withFollowersAsMembers(const Program& program, const U
   return tuple;
 }
 
-UpdateForm onBitsOfHalves(const UpdateForm& update) {
+UpdateForm onBitsOfHalves(const UpdateForm& update, ir::HalfFormat format) {
   const Var left = makeVar("sofar", Scalar::U16), right = makeVar("term", Scalar::U16);
-  const Expr value = ir::combineAsWritten(update.op, halfValue(left), halfValue(right));
+  const Expr value = ir::combineAsWritten(update.op, halfValue(left, format), halfValue(right, format));
   UpdateForm onBits = update;
-  onBits.user = {std::string(update.spelling()), {left}, {right}, {}, {halfBits(value)}};
-  setMembers(onBits, {update.target}, {halfBits(update.term)});
+  onBits.half.reset();
+  onBits.user = {std::string(update.spelling()), {left}, {right}, {}, {halfBits(value, format)}};
+  setMembers(onBits, {update.target}, {halfBits(update.term, format)});
   if (update.op == Combine::Min || update.op == Combine::Max)
     onBits.guard = guardAgainstNan(update);
   return onBits;

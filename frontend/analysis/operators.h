@@ -17,6 +17,6 @@ std::optional<UpdateForm> withFollowersAsMembers(const Program& program, const U
                                                  const IndexForms& forms);
 
 /// The update of a half's bits by a float, as an operator on bits, which rounds at each step as the program does.
-UpdateForm onBitsOfHalves(const UpdateForm& update);
+UpdateForm onBitsOfHalves(const UpdateForm& update, ir::HalfFormat format);
 
 } // namespace mdh::analysis

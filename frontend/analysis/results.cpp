@@ -36,8 +36,7 @@ public:
 private:
   UpdateForm formOf(const Stmt* stmt, const Reduction& reduction) const {
     const UpdateForm& update = updates_.at(stmt);
-    const bool isHalf = update.term.type() != update.target.type();
-    return isHalf && (reduction.isScan() || reduction.isScatter) ? onBitsOfHalves(update) : update;
+    return update.half && (reduction.isScan() || reduction.isScatter) ? onBitsOfHalves(update, *update.half) : update;
   }
 
   Operator withViews(Operator user) const {
@@ -64,7 +63,7 @@ private:
       Carried result{bins != nullptr ? bins->targets[components.size()] : buffers_.withViews(target), model.op,
                      factsOf(program_, target)};
       result.level = *reduction.levels.begin();
-      result.isHalf = model.term.type() != model.target.type();
+      result.half = model.half;
       const auto* element = result.target.as<Load>();
       components.push_back(
           makeVar(element != nullptr ? element->buffer->name + "_acc" : result.facts.text, result.start().type()));

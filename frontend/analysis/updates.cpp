@@ -10,6 +10,7 @@ namespace mdh::analysis {
 namespace {
 
 using Conversion = UpdateForm::Conversion;
+using ir::HalfFormat;
 
 /// `lhs ⊛ rhs`, or `lhs - rhs`.
 struct Operation {
@@ -90,10 +91,10 @@ bool holdsOnTie(const Expr& comparison) {
 }
 
 /// The number that these bits stand for, with the conversions as far inside as they go.
-Expr halfIn(const Expr& bits) {
+Expr halfIn(const Expr& bits, HalfFormat format) {
   if (bits.is(Op::Select))
-    return select(bits.operand(0), halfIn(bits.operand(1)), halfIn(bits.operand(2)));
-  return isHalfBits(bits) ? roundedToHalf(bits.operand(0)) : halfValue(bits);
+    return select(bits.operand(0), halfIn(bits.operand(1), format), halfIn(bits.operand(2), format));
+  return formatMadeBy(bits) == format ? roundedToHalf(bits.operand(0), format) : halfValue(bits, format);
 }
 
 class Matcher {
@@ -103,8 +104,8 @@ public:
   std::optional<UpdateForm> matchValue(Expr value) const {
     if (!isMentionedIn(value))
       return std::nullopt;
-    if (isReadAsHalfIn(value))
-      return matchHalf({}, value);
+    if (const std::optional<HalfFormat> format = formatOfTargetIn(value))
+      return matchHalf({}, value, *format);
     const Scalar type = target_.type().scalar;
     if (value.is(Op::Cast))
       value = Expr(value.operand(0));
@@ -125,8 +126,8 @@ public:
 
   /// `if (e < x) x = e`.
   std::optional<UpdateForm> matchBranch(const Expr& condition, const Expr& value) const {
-    if (isReadAsHalfIn(condition))
-      return matchHalf(condition, value);
+    if (const std::optional<HalfFormat> format = formatOfTargetIn(condition))
+      return matchHalf(condition, value, *format);
     const auto sides = logicalOperands(condition, Op::And);
     const Expr& comparison = sides ? sides->second : condition;
     const std::optional<Operation> operation =
@@ -147,12 +148,15 @@ private:
     return anyNode(expr, [&](const Expr& node) { return isSameTarget(program_, node, target_); });
   }
 
-  bool isTargetAsHalf(const Expr& node) const {
-    return isHalfValue(node) && isSameTarget(program_, node.operand(0), target_);
+  bool isTargetAs(const Expr& node, HalfFormat format) const {
+    return formatReadBy(node) == format && isSameTarget(program_, node.operand(0), target_);
   }
 
-  bool isReadAsHalfIn(const Expr& expr) const {
-    return anyNode(expr, [&](const Expr& node) { return isTargetAsHalf(node); });
+  std::optional<HalfFormat> formatOfTargetIn(const Expr& expr) const {
+    for (const HalfFormat format : {HalfFormat::Ieee, HalfFormat::Bfloat})
+      if (anyNode(expr, [&](const Expr& node) { return isTargetAs(node, format); }))
+        return format;
+    return std::nullopt;
   }
 
   /// `x = c ? x + a : x - b`, or with `x` itself on one side.
@@ -178,10 +182,10 @@ private:
   }
 
   /// A float stands in for the half. Leaving out the roundings of a sum or product errs less than re-associating it.
-  std::optional<UpdateForm> matchHalf(const Expr& condition, const Expr& bits) const {
+  std::optional<UpdateForm> matchHalf(const Expr& condition, const Expr& bits, HalfFormat format) const {
     const Expr real = makeVar("half", Scalar::F32);
     const auto onReal = [&](const Expr& expr) {
-      return rewrite(expr, [&](const Expr& node) { return isTargetAsHalf(node) ? real : Expr(); });
+      return rewrite(expr, [&](const Expr& node) { return isTargetAs(node, format) ? real : Expr(); });
     };
     const Matcher matcher(program_, real);
     const auto matchAs = [&](const Expr& value) -> std::optional<UpdateForm> {
@@ -189,13 +193,14 @@ private:
         return std::nullopt;
       return condition ? matcher.matchBranch(onReal(condition), value) : matcher.matchValue(value);
     };
-    std::optional<UpdateForm> form = matchAs(onReal(halfIn(bits)));
-    if (!form && isHalfBits(bits))
+    std::optional<UpdateForm> form = matchAs(onReal(halfIn(bits, format)));
+    if (!form && formatMadeBy(bits) == format)
       form = matchAs(onReal(cast(Scalar::F32, bits.operand(0))));
     if (!form || isLogical(form->op))
       return std::nullopt;
     form->target = target_;
-    if (isExtreme(form->op) && !fitsHalf(form->term))
+    form->half = format;
+    if (isExtreme(form->op) && !fitsHalf(form->term, format))
       form->conversion = Conversion::Rounds;
     return form;
   }
@@ -418,7 +423,7 @@ bool areCompatible(const Program& program, const UpdateForm& one, const UpdateFo
            mayAlias(program.siteOf(lhs.as<Load>()->buffer), program.siteOf(rhs.as<Load>()->buffer));
   };
   return one.spelling() == other.spelling() && one.user.has_value() == other.user.has_value() &&
-         one.isFlipped == other.isFlipped && std::ranges::equal(first, second, lieAlike);
+         one.isFlipped == other.isFlipped && one.half == other.half && std::ranges::equal(first, second, lieAlike);
 }
 
 bool isScanTarget(const Program& program, const Expr& target) {

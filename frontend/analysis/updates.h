@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/analysis/index_forms.h"
+#include "ir/half.h"
 
 namespace mdh::analysis {
 
@@ -23,6 +24,7 @@ struct UpdateForm {
   /// its extent does not depend on which of them win.
   std::unordered_set<Buffer> besides = {};
   bool lastTieWins = false;
+  std::optional<ir::HalfFormat> half = {}; ///< If the target holds the bits of one, and the term is a float.
 
   /// With `Combine::User`. `target` and `term` are then the first members, and these the others.
   std::optional<Operator> user = {};

@@ -39,6 +39,11 @@ ir::Expr isNonNull(const Place& pointer) {
 
 bool isComplex(const clang::Expr* expr) { return expr->getType()->isAnyComplexType(); }
 
+/// Clang 19 treats either format as the wider one, and emits an invalid conversion.
+bool areMixedHalves(clang::QualType one, clang::QualType other) {
+  return halfFormatOf(one) && halfFormatOf(other) && halfFormatOf(one) != halfFormatOf(other);
+}
+
 } // namespace
 
 ir::Expr isNonZero(const Value& number) {
@@ -65,8 +70,8 @@ ir::Expr Translator::constant(const clang::Expr* expr) const {
 }
 
 ir::Expr Translator::convert(const ir::Expr& value, clang::QualType type, clang::SourceLocation location) const {
-  if (type->isFloat16Type())
-    return ir::roundedToHalf(value);
+  if (const std::optional<ir::HalfFormat> format = halfFormatOf(type))
+    return ir::roundedToHalf(value, *format);
   return ir::cast(scalarOf(partTypeOf(type), location), type->isBooleanType() ? ir::cast(Scalar::Bool, value) : value);
 }
 
@@ -151,7 +156,11 @@ Value Translator::conversion(const clang::CastExpr& expr) {
       unsupported(expr);
     if (isComplex(&expr) || isComplex(operand))
       return complexConversion(expr);
-    if (operand->getType()->isSpecificBuiltinType(clang::BuiltinType::LongDouble))
+    if (areMixedHalves(expr.getType(), operand->getType()))
+      refuse(Message::MixedHalves, operand->getExprLoc(), {textOf(operand)});
+    // Clang rounds a constant integer to a bfloat once, and any other by way of a float.
+    if (operand->getType()->isSpecificBuiltinType(clang::BuiltinType::LongDouble) ||
+        (operand->getType()->isIntegerType() && expr.getType()->isBFloat16Type()))
       if (const ir::Expr value = constant(&expr))
         return {value};
     return {convert(number(operand), expr.getType(), expr.getExprLoc())};
@@ -219,10 +228,12 @@ Value Translator::compoundResult(const clang::CompoundAssignOperator& expr, cons
   clang::QualType common = expr.getComputationLHSType();
   if (common->isAnyComplexType())
     return converted(complexOperation(kind, before, operand, common, location), type, location);
+  if (areMixedHalves(type, common))
+    refuse(Message::MixedHalves, expr.getRHS()->getExprLoc(), {textOf(expr.getRHS())});
   if (common.UseExcessPrecision(context_))
     common = context_.FloatTy;
   const ir::Expr result = apply(kind, convert(before.scalar, common, location), operand.scalar);
-  return {convert(common->isFloat16Type() ? ir::roundedToHalf(result) : result, type, location)};
+  return {convert(halfFormatOf(common) ? convert(result, common, location) : result, type, location)};
 }
 
 Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed) {
@@ -230,7 +241,7 @@ Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed) {
     return isUsed ? snapshot(*updated, "updated") : *updated;
   const clang::QualType type = expr.getLHS()->getType();
   const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr);
-  const bool keepsExcess = compound != nullptr && expr.getRHS()->getType()->isFloat16Type();
+  const bool keepsExcess = compound != nullptr && halfFormatOf(expr.getRHS()->getType());
   Value value = keepsExcess ? Value{unrounded(expr.getRHS())} : evaluate(expr.getRHS());
   const Place place = isUsed ? frozen(lvalue(expr.getLHS())) : lvalue(expr.getLHS());
   if (compound != nullptr)
@@ -318,7 +329,7 @@ Value Translator::binary(const clang::BinaryOperator& expr, bool isUsed) {
     return converted(complexOperation(expr.getOpcode(), lhs, evaluate(expr.getRHS()), common, expr.getExprLoc()),
                      expr.getType(), expr.getExprLoc());
   }
-  const auto operand = expr.getType()->isFloat16Type() ? &Translator::unrounded : &Translator::number;
+  const auto operand = halfFormatOf(expr.getType()) ? &Translator::unrounded : &Translator::number;
   const ir::Expr lhs = (this->*operand)(expr.getLHS());
   return {convert(apply(expr.getOpcode(), lhs, (this->*operand)(expr.getRHS())), expr.getType(), expr.getExprLoc())};
 }

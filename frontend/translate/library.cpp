@@ -31,8 +31,8 @@ ir::Expr isFinite(const ir::Expr& x) { return ir::less(callMath("fabs", {x}), in
 
 ir::Expr isNormal(const ir::Expr& x, clang::QualType type) {
   double least = x.type() == Scalar::F32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-  if (type->isFloat16Type())
-    least = 0x1p-14;
+  if (const std::optional<ir::HalfFormat> format = halfFormatOf(type))
+    least = ir::leastNormalOf(*format);
   return ir::both(ir::lessEqual(likeIn(x, least), callMath("fabs", {x})), isFinite(x));
 }
 
@@ -70,7 +70,7 @@ ir::Expr withBytesReversed(const ir::Expr& x) {
 /// The name of the `double` version. Empty unless the first argument has the type that the name implies.
 std::string_view stemOf(const clang::CallExpr& expr, std::string_view name) {
   const clang::QualType type = expr.getNumArgs() > 0 ? expr.getArg(0)->getType() : clang::QualType();
-  if (type.isNull() || !type->isRealFloatingType() || type->isFloat16Type())
+  if (type.isNull() || !type->isRealFloatingType() || halfFormatOf(type))
     return {};
   if (!type->isSpecificBuiltinType(clang::BuiltinType::Float))
     return name;

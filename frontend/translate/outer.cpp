@@ -24,7 +24,7 @@ bool holdsOnlyNumbers(const clang::ASTContext& context, clang::QualType type) {
   if (record == nullptr)
     return (type->isIntegerType() || type->isRealFloatingType()) && !type->isBitIntType() &&
            !type.isVolatileQualified() && context.getTypeSize(type) <= 64 &&
-           (type->isIntegerType() || type->isFloat16Type() || context.getTypeSize(type) >= 32);
+           (type->isIntegerType() || halfFormatOf(type) || context.getTypeSize(type) >= 32);
   return !record->isUnion() && llvm::all_of(record->fields(), [&](const clang::FieldDecl* field) {
     return !field->isBitField() && holdsOnlyNumbers(context, field->getType()) &&
            context.getFieldOffset(field) % context.getTypeAlign(field->getType()) == 0;
@@ -44,8 +44,8 @@ void Translator::findAssignedVariables() {
 ir::Var Translator::addOuterVariable(const clang::VarDecl& variable, const Root& root, clang::QualType type,
                                      std::string value) {
   const Scalar scalar = scalarOf(storedAs(type), variable.getLocation());
-  if (type->isFloat16Type())
-    value = "__extension__ (union { _Float16 __half; unsigned short __bits; }){" + value + "}.__bits";
+  if (const std::optional<ir::HalfFormat> format = halfFormatOf(type))
+    value = "__extension__ (union { " + keywordOf(*format) + " __half; unsigned short __bits; }){" + value + "}.__bits";
   ir::Var result = ir::makeVar(root.name, scalar);
   program_.outerVariables.push_back(
       {result, addParameter(root.name, scalar, std::move(value)), &root, ir::makeBuffer({root.name, scalar})});

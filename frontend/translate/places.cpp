@@ -270,8 +270,8 @@ Value Translator::read(const Place& place, clang::QualType type) {
     return {.place = readPointer(place, type)};
   if (type->isAnyComplexType())
     return readComplex(place, type);
-  if (type->isFloat16Type())
-    return {ir::halfValue(read(place, storedAs(type)).scalar)};
+  if (const std::optional<ir::HalfFormat> format = halfFormatOf(type))
+    return {ir::halfValue(read(place, storedAs(type)).scalar, *format)};
   if (isBitField(place))
     return {readBitField(place, type)};
   if (place.object->root == nullptr) {
@@ -287,8 +287,8 @@ Value Translator::read(const Place& place, clang::QualType type) {
 }
 
 void Translator::writeScalar(const Place& place, clang::QualType type, const ir::Expr& value) {
-  if (type->isFloat16Type()) {
-    writeScalar(place, storedAs(type), ir::halfBits(value));
+  if (const std::optional<ir::HalfFormat> format = halfFormatOf(type)) {
+    writeScalar(place, storedAs(type), ir::halfBits(value, *format));
     return;
   }
   if (isBitField(place)) {

@@ -1,5 +1,7 @@
 #include "frontend/translate/shapes.h"
 
+#include "frontend/translate/translator.h"
+
 #include <clang/AST/ASTContext.h>
 
 namespace mdh::frontend {
@@ -31,8 +33,8 @@ public:
       addElements(array->getElementType(), rowSizes.subspan(rowSizes.empty() ? 0 : 1), depth);
       return;
     }
-    if (type->isFloat16Type())
-      parts_.push_back({.member = "_Float16", .size = bytesOf(type), .depth = depth});
+    if (const std::optional<ir::HalfFormat> format = halfFormatOf(type))
+      parts_.push_back({.member = keywordOf(*format), .size = bytesOf(type), .depth = depth});
     if (type->isAnyComplexType()) {
       const std::int64_t size = bytesOf(type) / 2;
       parts_.push_back({.member = "__real__", .size = size, .depth = depth});

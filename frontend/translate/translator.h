@@ -5,6 +5,7 @@
 #include "frontend/analysis/program.h"
 #include "frontend/translate/ast_walk.h"
 #include "frontend/translate/function_facts.h"
+#include "ir/half.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
@@ -66,8 +67,8 @@ struct Object {
   const clang::VarDecl* variable = nullptr; ///< For a pointer from outside that the nest assigns.
 };
 
-/// A number, or else the place of a struct or of what a pointer points at. A `_Float16` is a float here, and its bits
-/// in storage.
+/// A number, or else the place of a struct or of what a pointer points at. A half is a float here, and its bits in
+/// storage.
 struct Value {
   ir::Expr scalar = {};
   Place place = {};
@@ -76,6 +77,8 @@ struct Value {
 
 ir::Expr isNonZero(const Value& number);
 clang::QualType partTypeOf(clang::QualType type); ///< Of a complex type; any other is its own.
+std::optional<ir::HalfFormat> halfFormatOf(clang::QualType type);
+std::string keywordOf(ir::HalfFormat format);
 
 /// `offset / unit` if the form of the offset shows that nothing remains.
 ir::Expr inUnits(const ir::Expr& offset, std::int64_t unit);

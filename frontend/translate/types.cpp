@@ -20,8 +20,16 @@ clang::QualType numberInUnion(const clang::ASTContext& context, clang::QualType 
 
 } // namespace
 
+std::optional<ir::HalfFormat> halfFormatOf(clang::QualType type) {
+  if (type->isBFloat16Type())
+    return ir::HalfFormat::Bfloat;
+  return type->isFloat16Type() ? std::optional(ir::HalfFormat::Ieee) : std::nullopt;
+}
+
+std::string keywordOf(ir::HalfFormat format) { return format == ir::HalfFormat::Ieee ? "_Float16" : "__bf16"; }
+
 Scalar Translator::scalarOf(clang::QualType type, clang::SourceLocation location) const {
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Float) || type->isFloat16Type())
+  if (type->isSpecificBuiltinType(clang::BuiltinType::Float) || halfFormatOf(type))
     return Scalar::F32;
   if (type->isSpecificBuiltinType(clang::BuiltinType::Double))
     return Scalar::F64;
@@ -31,7 +39,7 @@ Scalar Translator::scalarOf(clang::QualType type, clang::SourceLocation location
 }
 
 clang::QualType Translator::storedAs(clang::QualType type) const {
-  return type->isFloat16Type() ? context_.getQualifiedType(context_.UnsignedShortTy, type.getQualifiers()) : type;
+  return halfFormatOf(type) ? context_.getQualifiedType(context_.UnsignedShortTy, type.getQualifiers()) : type;
 }
 
 ir::Expr Translator::bytesOf(clang::QualType type, clang::SourceLocation location) const {

@@ -40,10 +40,14 @@ std::string headOf(Snapshot& snapshot) {
   return head;
 }
 
-bool holdsHalves(const Call& call, unsigned access) {
+Snapshot::Halves halvesAt(const Call& call, unsigned access) {
   const unsigned buffer = call.accesses()[access].buffer;
-  return Verification::isPossible(call.nest()) && call.nest().replay->shapes[buffer].type == MDH_U16 &&
-         spellElement(call, buffer, call.footprints()[access].first, 0).isHalf;
+  if (!Verification::isPossible(call.nest()) || call.nest().replay->shapes[buffer].type != MDH_U16)
+    return Snapshot::Halves::None;
+  const std::optional<unsigned> type = spellElement(call, buffer, call.footprints()[access].first, 0).halfType;
+  if (!type)
+    return Snapshot::Halves::None;
+  return *type == MDH_F16 ? Snapshot::Halves::Ieee : Snapshot::Halves::Bfloat;
 }
 
 Snapshot describe(const Call& call) {
@@ -60,10 +64,11 @@ Snapshot describe(const Call& call) {
   for (const mdh_overlap_check& check : call.overlapChecks())
     snapshot.waivers.push_back(call.isWaived(check) ? 1 : 0);
   for (const std::optional<size_t>& area : layout->allocationOf)
-    snapshot.buffers.push_back({.area = area ? static_cast<int32_t>(*area) : -1, .isHalf = 0});
+    snapshot.buffers.push_back({.area = area ? static_cast<int32_t>(*area) : -1, .halves = Snapshot::Halves::None});
   for (unsigned access = 0; access < call.accesses().size(); ++access)
-    if (snapshot.footprints.emplace_back(call.footprints()[access]).active != 0 && holdsHalves(call, access))
-      snapshot.buffers[call.accesses()[access].buffer].isHalf = 1;
+    if (snapshot.footprints.emplace_back(call.footprints()[access]).active != 0)
+      if (const Snapshot::Halves halves = halvesAt(call, access); halves != Snapshot::Halves::None)
+        snapshot.buffers[call.accesses()[access].buffer].halves = halves;
   for (const Allocation& allocation : layout->allocations)
     snapshot.areas.push_back({.span = allocation.span, .isWritten = allocation.written ? 1 : 0, .position = 0});
   return snapshot;

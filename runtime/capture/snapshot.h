@@ -18,9 +18,10 @@ struct Snapshot {
     int64_t isWritten;
     int64_t position; ///< Of its first byte in the file.
   };
+  enum class Halves : int32_t { None, Ieee, Bfloat }; // NOLINT(performance-enum-size): its size in the file.
   struct Buffer {
     int32_t area; ///< Negative if the call does not touch it.
-    int32_t isHalf;
+    Halves halves;
   };
 
   std::string ir, compiler;

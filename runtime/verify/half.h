@@ -6,11 +6,13 @@
 
 namespace mdh::runtime {
 
-double valueOfHalf(uint16_t bits);
-uint16_t bitsOfHalf(double value);
+constexpr bool isHalf(unsigned type) { return type == MDH_F16 || type == MDH_BF16; }
+
+double valueOfHalf(unsigned type, uint16_t bits);
+uint16_t bitsOfHalf(unsigned type, double value);
 
 /// The same with their slack, which must be no open sum.
-Number halfOfBits(const Number& bits);
-Number bitsOfHalf(const Number& half);
+Number halfOfBits(unsigned type, const Number& bits);
+Number bitsOfHalf(unsigned type, const Number& half);
 
 } // namespace mdh::runtime

@@ -20,8 +20,8 @@ int64_t wrapped(unsigned type, uint64_t bits) {
 }
 
 double roundedTo(unsigned type, double value) {
-  if (type == MDH_F16)
-    return valueOfHalf(bitsOfHalf(value));
+  if (isHalf(type))
+    return valueOfHalf(type, bitsOfHalf(type, value));
   return type == MDH_F32 ? static_cast<float>(value) : value;
 }
 
@@ -186,8 +186,8 @@ template <class T> T read(const void* bytes) {
 } // namespace
 
 Number decode(unsigned type, const void* bytes) {
-  if (type == MDH_F16)
-    return {.real = valueOfHalf(read<uint16_t>(bytes))};
+  if (isHalf(type))
+    return {.real = valueOfHalf(type, read<uint16_t>(bytes))};
   if (scalarTypes[type].isFloat())
     return {.real = type == MDH_F32 ? read<float>(bytes) : read<double>(bytes)};
   uint64_t bits = 0;
@@ -235,7 +235,7 @@ Number settled(unsigned type, const Number& number) {
   // The device or the loop rounds each addition, and so did we, in double.
   const double roundoff = (scalarTypes[type].epsilon + scalarTypes[MDH_F64].epsilon) / 2;
   double spread = radius + ((terms - 1) * roundoff * (magnitude + radius));
-  if (type == MDH_F16) // Its terms are floats, so even a subnormal sum rounds.
+  if (isHalf(type)) // Its terms are floats, so even a subnormal sum rounds.
     spread += terms * scalarTypes[type].tiniest;
   return rounded(type, number.real, magnitude + spread < scalarTypes[type].largest ? spread : unbounded);
 }
@@ -280,8 +280,8 @@ Number convert(unsigned from, unsigned to, const Number& number) {
 }
 
 Number reinterpret(unsigned from, unsigned to, const Number& number) {
-  if (from == MDH_F16 || to == MDH_F16)
-    return to == MDH_F16 ? halfOfBits(number) : bitsOfHalf(number);
+  if (isHalf(from) || isHalf(to))
+    return isHalf(to) ? halfOfBits(to, number) : bitsOfHalf(from, number);
   uint64_t bits = 0;
   const bool isSure = encode(from, number, &bits).isExact() && !std::isnan(number.real);
   Number result = decode(to, &bits);

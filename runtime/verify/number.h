@@ -41,7 +41,8 @@ inline constexpr std::array scalarTypes{
     ScalarType::of<uint64_t>(),
     ScalarType::of<float>(),
     ScalarType::of<double>(),
-    ScalarType{.size = 2, .isSigned = true, .epsilon = 0x1p-10, .tiniest = 0x1p-24, .largest = 65504}};
+    ScalarType{.size = 2, .isSigned = true, .epsilon = 0x1p-10, .tiniest = 0x1p-24, .largest = 65504},
+    ScalarType{.size = 2, .isSigned = true, .epsilon = 0x1p-7, .tiniest = 0x1p-133, .largest = 0x1.fep127}};
 
 inline constexpr double unbounded = std::numeric_limits<double>::infinity();
 

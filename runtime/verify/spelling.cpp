@@ -41,7 +41,7 @@ Spelling spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t
     parts = parts.subspan(1);
   }
   unsigned depth = 0;
-  bool isHalf = false;
+  std::optional<unsigned> halfType;
   for (const mdh_part& part : parts) {
     if (part.depth < depth)
       break;
@@ -54,14 +54,16 @@ Spelling spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t
     }
     offset -= part.offset;
     const std::string_view member = part.member;
-    if (member == "_Float16")
-      isHalf = offset == 0;
-    else if (member == "__real__" || member == "__imag__")
+    if (member == "_Float16" || member == "__bf16") {
+      if (offset == 0)
+        halfType = member == "__bf16" ? MDH_BF16 : MDH_F16;
+    } else if (member == "__real__" || member == "__imag__") {
       text.insert(0, std::string(member) + ' ');
-    else if (!member.empty())
+    } else if (!member.empty()) {
       text.append(".").append(member);
+    }
   }
-  return {offset == 0 ? text : "byte " + std::to_string(offset) + " of " + text, isHalf};
+  return {offset == 0 ? text : "byte " + std::to_string(offset) + " of " + text, halfType};
 }
 
 } // namespace mdh::runtime

@@ -2,13 +2,14 @@
 
 #include "runtime/call.h"
 
+#include <optional>
 #include <string>
 
 namespace mdh::runtime {
 
 struct Spelling {
   std::string text;
-  bool isHalf = false;
+  std::optional<unsigned> halfType = {}; ///< `MDH_F16` or `MDH_BF16`, if the element is one.
 };
 
 /// The element at `offset` bytes from a buffer's address as C names it, such as `grid[3][4].mass`.

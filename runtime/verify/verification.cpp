@@ -129,8 +129,8 @@ Spelling Verification::spellingAt(unsigned buffer, int64_t address) const {
 std::string Verification::elementAt(unsigned buffer, int64_t address) const { return spellingAt(buffer, address).text; }
 
 unsigned Verification::typeAt(unsigned buffer, int64_t address) const {
-  const bool isHalf = shapeOf(buffer).type == MDH_U16 && spellingAt(buffer, address).isHalf;
-  return isHalf ? unsigned{MDH_F16} : shapeOf(buffer).type;
+  const unsigned type = shapeOf(buffer).type;
+  return type == MDH_U16 ? spellingAt(buffer, address).halfType.value_or(type) : type;
 }
 
 std::string Verification::valuesAt(unsigned buffer, int64_t address) const {

@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 
 namespace mdh::ir {
@@ -32,8 +33,30 @@ TEST(Folding, RoundsToTheNearestHalfAndTiesToEven) {
     ASSERT_EQ(bitsOfHalf(std::nextafter(tie, INFINITY)), bits + 1);
   }
   EXPECT_EQ(halfValue(intConstant(U16, 1)), realConstant(F32, 0x1p-24));
-  EXPECT_EQ(roundedToHalf(intConstant(I32, 2051)), realConstant(F32, 2052));
+  EXPECT_EQ(roundedToHalf(intConstant(I32, 2051), HalfFormat::Ieee), realConstant(F32, 2052));
   EXPECT_TRUE(std::isnan(valueOfHalf(bitsOfHalf(NAN))));
+}
+
+TEST(Folding, RoundsToTheNearestBfloatAndTiesToEven) {
+  constexpr HalfFormat bfloat = HalfFormat::Bfloat;
+  for (std::uint16_t bits = 0; bits < 0x7f80; ++bits) {
+    const double tie = std::bit_cast<float>((bits << 16) + 0x8000);
+    ASSERT_EQ(valueOfHalf(bits, bfloat), std::bit_cast<float>(bits << 16));
+    ASSERT_EQ(bitsOfHalf(-std::nextafter(tie, 0), bfloat), bits | 0x8000);
+    ASSERT_EQ(bitsOfHalf(tie, bfloat), bits + (bits % 2));
+    ASSERT_EQ(bitsOfHalf(std::nextafter(tie, INFINITY), bfloat), bits + 1);
+  }
+  EXPECT_EQ(bfloatValue(intConstant(U16, 1)), realConstant(F32, 0x1p-133));
+  EXPECT_TRUE(std::isnan(valueOfHalf(bitsOfHalf(NAN, bfloat), bfloat)));
+}
+
+TEST(Folding, KeepsTheFormatsOfHalvesApart) {
+  const Expr bits = variable("bits", U16), value = bfloatValue(bits);
+  EXPECT_TRUE(isBfloatValue(value));
+  EXPECT_FALSE(isHalfValue(value));
+  EXPECT_EQ(halfBits(value, HalfFormat::Bfloat), bits);
+  EXPECT_EQ(formatMadeBy(halfBits(value)), HalfFormat::Ieee);
+  EXPECT_FALSE(fitsHalf(halfValue(bits), HalfFormat::Bfloat));
 }
 
 TEST(Folding, LeavesWhatTrapsOrHasNoFixedValue) {

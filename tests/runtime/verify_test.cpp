@@ -45,6 +45,14 @@ TEST(Bounds, SurviveTheWayThroughTheBitsOfAHalf) {
   EXPECT_EQ(throughBits(real(65504, 20)).slack.radius, unbounded);
 }
 
+TEST(Bounds, SurviveTheWayThroughTheBitsOfABfloat) {
+  const Number bits = reinterpret(MDH_BF16, MDH_U16, real(-0x3p40, 0x1p36));
+  const Number near = reinterpret(MDH_U16, MDH_BF16, bits);
+  EXPECT_EQ(bits.integer, 0xd440);
+  EXPECT_EQ(near.real, -0x3p40);
+  EXPECT_EQ(near.slack.radius, 0x1p36);
+}
+
 TEST(Bounds, CoverALongSumThatTheLoopGetsWrong) {
   // In order, a float that counts 2^25 ones stops at 2^24.
   Number sum = real(1);

@@ -18,12 +18,18 @@ constexpr double halfErrors = 2;
 constexpr double tf32Share = 16 * 0x1p-11; ///< The errors of its factors grow with the terms only as the sum does.
 constexpr std::size_t mostSamples = 2048;
 
+template <unsigned abiType> struct Half {
+  static constexpr unsigned type = abiType;
+  std::uint16_t bits;
+};
+
 template <class Bits> double numberAt(std::int64_t address) {
   Bits bits{};
   std::memcpy(&bits, hostPointer(address), sizeof bits);
-  if constexpr (std::is_integral_v<Bits>)
-    return runtime::valueOfHalf(bits);
-  return bits;
+  if constexpr (std::is_class_v<Bits>)
+    return runtime::valueOfHalf(Bits::type, bits.bits);
+  else
+    return bits;
 }
 
 /// A sum that cancels is small, but its error is not. So the other results set a floor: their lower quartile, since
@@ -93,8 +99,12 @@ std::optional<std::string> Rounding::reconcile(const runtime::Call& call, unsign
            "' is " + formatNumber(numberAt<Bits>(*address), 9) + ", and the default gives " +
            formatNumber(numberAt<Bits>(*address + distance), 9);
   };
-  if (workload_.snapshot.buffers[position].isHalf != 0)
-    return reconcileWith(std::uint16_t(), share_ + halfErrors * runtime::scalarTypes[MDH_F16].epsilon);
+  const auto reconcileHalves = [&]<class Bits>(Bits half) {
+    return reconcileWith(half, share_ + halfErrors * runtime::scalarTypes[Bits::type].epsilon);
+  };
+  using Halves = runtime::Snapshot::Halves;
+  if (const Halves halves = workload_.snapshot.buffers[position].halves; halves != Halves::None)
+    return halves == Halves::Ieee ? reconcileHalves(Half<MDH_F16>()) : reconcileHalves(Half<MDH_BF16>());
   if (buffer->element.scalar == ir::Scalar::F32)
     return reconcileWith(float(), share_ + std::numeric_limits<float>::epsilon());
   return buffer->element.scalar == ir::Scalar::F64 ? reconcileWith(double(), share_) : std::nullopt;

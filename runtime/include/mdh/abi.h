@@ -143,8 +143,10 @@ enum {
 
 /* For MDH_VERIFY a nest also comes as sequential code for a register machine, the replay. The runtime runs it to learn
  * which elements the nest writes, and how far rounding may move each. Registers start as zero. */
-enum { MDH_BOOL, MDH_I8, MDH_U8, MDH_I16, MDH_U16, MDH_I32, MDH_U32, MDH_I64, MDH_U64, MDH_F32, MDH_F64, MDH_F16 };
 /* clang-format off */
+enum {
+  MDH_BOOL, MDH_I8, MDH_U8, MDH_I16, MDH_U16, MDH_I32, MDH_U32, MDH_I64, MDH_U64, MDH_F32, MDH_F64, MDH_F16, MDH_BF16
+};
 enum {
   /* result = first OP second, or OP first, on operands of `type`. Integers wrap. */
   MDH_OP_ADD, MDH_OP_SUB, MDH_OP_MUL, MDH_OP_DIV, MDH_OP_REM, MDH_OP_MIN, MDH_OP_MAX, MDH_OP_AND, MDH_OP_OR, MDH_OP_XOR,
@@ -181,7 +183,7 @@ typedef struct mdh_instruction {
 /* One step from a C object into a part of it. The parts of a part follow it, and have a greater depth. */
 typedef struct mdh_part {
   /* Null for the elements of an array; empty for a member without a name. "__real__" and "__imag__" are the parts of a
-   * complex number, and "_Float16" says that these bytes are one. */
+   * complex number, and "_Float16" or "__bf16" says that these bytes are one. */
   const char* member;
   long long offset; /* Of a member, in bytes. */
   long long size;   /* Of the member, or of one element. */
@@ -208,7 +210,7 @@ typedef struct mdh_replay {
   const char* const* functions; /* Of <math.h>, by their names for double. */
   const mdh_shape* shapes;      /* One for each buffer, up to the last argument buffer at least. */
 } mdh_replay;
-enum { MDH_REPLAY_VERSION = 2 }; /* Version 1 lacks MDH_F16 and the parts of numbers. */
+enum { MDH_REPLAY_VERSION = 3 }; /* Version 2 lacks MDH_BF16, and 1 also MDH_F16 and the parts of numbers. */
 
 /* Pieces. The runtime may cut a prepared call into pieces, for several devices or for a small one. A piece is a call
  * again, with other values and addresses: it runs one hom of the nest on a box. These three structs never grow. */

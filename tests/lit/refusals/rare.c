@@ -61,6 +61,19 @@ done:
     a[i] = 0;
 }
 
+void formats(int n, _Float16* h, __bf16* b) {
+#pragma mdh
+  for (int i = 0; i < n; ++i)
+    h[i] *= b[i]; // expected-error {{between _Float16 and __bf16; cast 'b[i]' to float first}}
+#pragma mdh
+  for (int i = 0; i < n; ++i)
+    b[i] += h[i]; // expected-error {{between _Float16 and __bf16; cast 'h[i]' to float first}}
+  __bf16 peak = 0;
+#pragma mdh(max : peak)
+  for (int i = 0; i < n; ++i)
+    peak = (float)h[i] > peak ? (float)h[i] : peak; // expected-error {{each update of 'peak' rounds a wider result}}
+}
+
 void numbers(int n, float* x, _Float16* h, float _Complex* z, int _Complex* lattice, long double _Complex* wide) {
   _Float16 peak = 0;
   int count = 0;

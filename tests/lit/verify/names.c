@@ -1,6 +1,6 @@
 // A message names the element as the program does.
 // RUN: mdhcc %s -o %t
-// RUN: for case in 0 1 2 3 4 5 6 7 8; do env MDH_VERIFY=1 not %t $case 2>&1; done | FileCheck %s
+// RUN: for case in 0 1 2 3 4 5 6 7 8 9; do env MDH_VERIFY=1 not %t $case 2>&1; done | FileCheck %s
 // RUN: rm -rf %t.bundle && mdhcc --emit=bundle %s -o %t.bundle && grep -q '"position"' %t.bundle/mdh/kernels/host.c
 #include <stdlib.h>
 
@@ -21,6 +21,7 @@ typedef struct {
 static const int twice[] = {2, 2};
 static long cube[3][4][5];
 static _Float16 halves[3];
+static __bf16 bfloats[3];
 static double _Complex waves[3];
 
 static void collide(int which, int n, short (*matrix)[n], Body* bodies, List* list, int** rows, List* lists, int* middle) {
@@ -51,6 +52,9 @@ static void collide(int which, int n, short (*matrix)[n], Body* bodies, List* li
   // CHECK: touch __imag__ waves[2], {{.*}} and 2 after
   if (which == 8)
     COLLIDE(__imag__ waves[twice[i]]);
+  // CHECK: touch bfloats[2], {{.*}} and 2 after
+  if (which == 9)
+    COLLIDE(bfloats[twice[i]]);
 }
 
 int main(int count, char** words) {

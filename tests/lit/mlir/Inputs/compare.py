@@ -40,8 +40,10 @@ def main() -> int:
         sys.exit("a nest was not replaced")
     Path(f"{stem}.c").write_text("\n".join(lines) + "\n")
     include = f"-I{Path(source).parent}"
-    subprocess.run([COMPILE, f"{stem}.mlir", f"{stem}.c", include, "-O2", "-o", f"{stem}.exported"], check=True)
-    subprocess.run(["gcc", source, "-o", f"{stem}.plain", "-lm"], check=True)
+    # gcc 12 lacks __bf16, and its library the functions that round to one.
+    compiler, *flags = ["clang", "--rtlib=compiler-rt"] if "bf16" in exported else ["gcc"]
+    subprocess.run([COMPILE, f"{stem}.mlir", f"{stem}.c", include, *flags, "-O2", "-o", f"{stem}.exported"], check=True)
+    subprocess.run([compiler, *flags, source, "-o", f"{stem}.plain", "-lm"], check=True)
     expected, actual = output_of(f"{stem}.plain"), output_of(f"{stem}.exported")
     for want, got in zip(expected, actual, strict=True):
         if want != got:
