@@ -88,8 +88,23 @@ private:
   using Action = Block (Delivery::*)(const Accumulators&, const Point&) const;
 
   Block each(const Ranges& ranges, const Accumulators& totals, Action action, bool unrolled) const {
+    if (tiling_.schedule.multipliesMatrices())
+      return eachInRows(ranges, totals, action);
     return tiling_.forEachPoint(
         axes_, ranges, [&](const Point& point) { return (this->*action)(totals, point); }, unrolled);
+  }
+
+  /// Taking a position apart needs divisions, which beside tensor cores would cost as much as the terms. So the axis
+  /// with fewer dimensions runs inside the other.
+  Block eachInRows(const Ranges& ranges, const Accumulators& totals, Action action) const {
+    const auto dimensionsOf = [&](std::size_t axis) { return tiling_.schedule.axes[axis].dimensions.size(); };
+    const std::size_t inner = axes_.back() - (dimensionsOf(axes_.back()) > dimensionsOf(axes_.back() - 1) ? 1 : 0);
+    return tiling_.forEachPoint(without(axes_, inner), ranges, [&](Point point) {
+      return tiling_.forEachPoint({inner}, ranges, [&](const Point& inRow) {
+        point.registers[inner] = inRow.registers[inner];
+        return (this->*action)(totals, point);
+      });
+    });
   }
 
   /// A gather and a scatter cost more than the little arithmetic between them saves.

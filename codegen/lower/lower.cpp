@@ -229,6 +229,8 @@ private:
     append(body, inside(depth + 1, ranges));
     // A compiler must see that there is one trip, or it keeps in registers all that it could hoist.
     const ScheduledLoop* groups = schedule_.find(axis, Layer::Groups);
+    if (groups && isNumber(groups->walks, 0) && tiling_.form.constraints.empty())
+      return joined(joined(block, {Let{first, range.begin}}), body);
     const Expr once = trips.end == range.end && trips.begin == range.begin ? range.begin + number(1)
                                                                            : minOf(range.begin + number(1), trips.end);
     const Expr length = range.end - range.begin;

@@ -1,5 +1,5 @@
-// A pipeline on two levels. While a warp multiplies the fragments of one step it loads those of the next, and the
-// copies of all later stages are under way. That takes one barrier for each tile.
+// While one tile is multiplied, the copies of the next ones are under way, which takes one barrier for each tile.
+// Beyond the last term the copies write zeros, so no loop needs a test or a remainder.
 #include "codegen/lower/matrix_loop.h"
 
 #include "codegen/lower/matrix_tiles.h"
@@ -18,16 +18,13 @@ public:
         tiles_{MatrixTiles(tiling, product_, 0, ranges), MatrixTiles(tiling, product_, 1, ranges)} {}
 
   Block build() {
-    Block block;
+    Block block{Declare{reading_, number(0)}, Declare{writing_, ahead_}};
     for (std::size_t side = 0; side < 2; ++side) {
       inChunks_[side] = named(block, "copies_chunks", tiles_[side].canCopyChunks());
       current_[side] = tiles_[side].allocateFragments("_fragments", block);
       next_[side] = tiles_[side].allocateFragments("_next", block);
     }
-    // The usual case has a loop of its own, in which no branch stands between the copies and the products.
-    Block usual = joined(tiles_[0].prepareChunks(), tiles_[1].prepareChunks());
-    append(usual, pipeline(true));
-    append(block, branch(both(inChunks_[0], inChunks_[1]), std::move(usual), pipeline(false)));
+    append(block, branch(both(inChunks_[0], inChunks_[1]), pipelineOfChunks(), pipelineOfAnyCopies()));
     block.emplace_back(Effect{Effect::Kind::AwaitCopies, {number(0)}});
     if (product_.isNegated)
       append(block, sums_.forEach(tiling_, [&](std::size_t, const Point& point) {
@@ -42,47 +39,49 @@ private:
   const Buffer& sumArray() const { return sums_.arrays.front().front(); }
   Expr sumAt(const Point& point) const { return sums_.at(tiling_, 0, point).front(); }
 
-  /// Beyond the last term these write zeros, so no loop needs a test or a remainder.
-  Block copies(bool isUsual, const Expr& first, const Expr& stage, const Expr& share, const Expr& shares) {
-    Block block;
-    for (std::size_t side = 0; side < 2; ++side) {
-      MatrixTiles& tiles = tiles_[side];
-      if (isUsual) {
-        append(block, tiles.copyChunks(first, stage, share, shares));
-        continue;
-      }
-      Block chunks = tiles.prepareChunks();
-      append(chunks, tiles.copyChunks(first, stage, number(0), number(1)));
-      append(block, branch(equal(share, number(0)),
-                           branch(inChunks_[side], std::move(chunks), tiles.copyElements(first, stage))));
-    }
-    return block;
+  Block copyChunks(const Expr& first, const Expr& stage, const Expr& share, const Expr& shares) const {
+    return joined(tiles_[0].copyChunks(first, stage, share, shares), tiles_[1].copyChunks(first, stage, share, shares));
   }
 
+  Block copyAnyhow(const Expr& first, const Expr& stage) {
+    Block block;
+    for (std::size_t side = 0; side < 2; ++side) {
+      Block chunks = tiles_[side].prepareChunks();
+      append(chunks, tiles_[side].copyChunks(first, stage, number(0), number(1)));
+      append(block, branch(inChunks_[side], std::move(chunks), tiles_[side].copyElements(first, stage)));
+    }
+    return joined(block, {commit()});
+  }
+
+  static Stmt commit() { return Effect{Effect::Kind::CommitCopies}; }
   Block awaitTile() const { return {Effect{Effect::Kind::AwaitCopies, {schedule_.stages - number(2)}}, barrier()}; }
 
-  Block loadNext(const Expr& stage, const Expr& step) const {
-    return joined(tiles_[0].loadFragments(next_[0], stage, step), tiles_[1].loadFragments(next_[1], stage, step));
+  Block loadNext(std::size_t side, const Expr& stage, const Expr& step) const {
+    const Var block = indexVar("block");
+    return {
+        countTo(block, next_[side]->shape.front(), tiles_[side].loadFragment(next_[side], block, stage, step), true)};
   }
 
   /// TF32 is rounded only here, so that nothing waits for a load that has just been issued.
-  Block takeNext() const {
-    Block block;
-    for (std::size_t side = 0; side < 2; ++side) {
-      const Var fragment = indexVar("block"), part = indexVar("part");
-      Expr value = load(next_[side], {fragment, part});
-      if (product_.factors[side].type == MatrixType::Tf32)
-        value = Expr(Primitive::Tf32Bits, Scalar::U32, {bitcast(Scalar::F32, value)});
-      const Stmt parts =
-          countTo(part, next_[side]->shape.back(), {Store{current_[side], {fragment, part}, value}}, true);
-      block.emplace_back(countTo(fragment, next_[side]->shape.front(), {parts}, true));
-    }
-    return block;
+  Stmt takeNext(std::size_t side, const Expr& block) const {
+    const Var part = indexVar("part");
+    Expr value = load(next_[side], {block, part});
+    if (product_.factors[side].type == MatrixType::Tf32)
+      value = Expr(Primitive::Tf32Bits, Scalar::U32, {bitcast(Scalar::F32, value)});
+    return countTo(part, next_[side]->shape.back(), {Store{current_[side], {block, part}, value}}, true);
   }
 
-  /// One instruction for each left fragment and each half of a right one.
-  Block products() const {
-    const Var left = indexVar("left"), right = indexVar("right"), half = indexVar("half");
+  /// `afterRights` runs once the right fragments have been taken, and `afterLeft` once a left one has been used.
+  Block multiply(const Block& afterRights, const std::function<Block(const Expr&)>& afterLeft) const {
+    const Var left = indexVar("left"), right = indexVar("right");
+    Block block = joined({countTo(right, next_[1]->shape.front(), {takeNext(1, right)}, true)}, afterRights);
+    const Block row = joined(joined({takeNext(0, left)}, products(left)), afterLeft(left));
+    return joined(block, {countTo(left, next_[0]->shape.front(), row, true)});
+  }
+
+  /// One instruction for each half of a right fragment.
+  Block products(const Expr& left) const {
+    const Var right = indexVar("right"), half = indexVar("half");
     Values operands;
     for (std::int64_t row = 0; row < 2; ++row)
       for (std::int64_t column = 0; column < 2; ++column) {
@@ -94,35 +93,50 @@ private:
     operands.push_back(load(current_[1], {right, half * (current_[1]->shape.back() / number(2))}));
     for (const Factor& factor : product_.factors)
       operands.push_back(number(static_cast<std::int64_t>(factor.type)));
-    return nested({countTo(left, current_[0]->shape.front(), {}, true),
-                   countTo(right, current_[1]->shape.front(), {}, true), countTo(half, number(2), {}, true)},
+    return nested({countTo(right, current_[1]->shape.front(), {}, true), countTo(half, number(2), {}, true)},
                   {Effect{Effect::Kind::MultiplyMatrices, std::move(operands)}});
   }
 
-  Block pipeline(bool isUsual) {
-    const Range& range = ranges_[terms_];
-    const Expr tile = schedule_.tileOf(terms_), ahead = schedule_.stages - number(1);
-    const Stmt commit = Effect{Effect::Kind::CommitCopies};
-    const Var early = indexVar("stage"), reading = indexVar("reading"), writing = indexVar("writing");
-    const Var first = indexVar(tiling_.nameOf(terms_) + "_tile"), step = indexVar("step");
-    Block block{countTo(early, ahead,
-                        joined(copies(isUsual, range.begin + (early * tile), early, number(0), number(1)), {commit}),
-                        isUsual),
-                Declare{reading, number(0)}, Declare{writing, ahead}};
-    append(block, joined(awaitTile(), loadNext(reading, number(0))));
+  Block advanceStages() const {
+    return {Assign{writing_, reading_},
+            Assign{reading_, select(less(reading_, ahead_), reading_ + number(1), number(0))}};
+  }
+  Expr tileAfter(const Expr& first, const Expr& tiles) const { return first + (tiles * schedule_.tileOf(terms_)); }
+  Stmt forEachTile(Block body) const {
+    return For{first_, ranges_[terms_].begin, ranges_[terms_].end, schedule_.tileOf(terms_), std::move(body)};
+  }
+
+  /// The usual case. While a warp multiplies the fragments of one step it loads those of the next. Each left fragment
+  /// is replaced as soon as it has been used, so only the right ones take their registers twice.
+  Block pipelineOfChunks() {
+    const Var early = indexVar("stage"), step = indexVar("step");
+    Block block = joined(tiles_[0].prepareChunks(), tiles_[1].prepareChunks());
+    const Block opening = copyChunks(tileAfter(ranges_[terms_].begin, early), early, number(0), number(1));
+    block.emplace_back(countTo(early, ahead_, joined(opening, {commit()}), true));
+    append(block, joined(awaitTile(), joined(loadNext(0, reading_, number(0)), loadNext(1, reading_, number(0)))));
 
     // All warps had loaded their last fragments of the stage that is overwritten before the last barrier. With two
     // stages its copies are awaited in this very trip, so they all start in its first step.
-    Block body = takeNext();
-    append(body,
-           copies(isUsual, first + (ahead * tile), writing, step, select(less(number(1), ahead), steps_, number(1))));
-    append(body, branch(equal(step, steps_ - number(1)),
-                        joined(joined({commit}, awaitTile()),
-                               {Assign{writing, reading},
-                                Assign{reading, select(less(reading, ahead), reading + number(1), number(0))}})));
-    append(body, joined(loadNext(reading, (step + number(1)) % steps_), products()));
-    block.emplace_back(For{first, range.begin, range.end, tile, {countTo(step, steps_, std::move(body), true)}});
-    return block;
+    Block body =
+        copyChunks(tileAfter(first_, ahead_), writing_, step, select(less(number(1), ahead_), steps_, number(1)));
+    append(body, branch(equal(step, steps_ - number(1)), joined(joined({commit()}, awaitTile()), advanceStages())));
+    const Expr nextStep = (step + number(1)) % steps_;
+    append(body, multiply(loadNext(1, reading_, nextStep), [&](const Expr& left) {
+             return tiles_[0].loadFragment(next_[0], left, reading_, nextStep);
+           }));
+    return joined(block, {forEachTile({countTo(step, steps_, std::move(body), true)})});
+  }
+
+  /// Copies of single elements need registers, so no fragments wait beside them.
+  Block pipelineOfAnyCopies() {
+    const Var early = indexVar("stage"), step = indexVar("step");
+    const Stmt opening =
+        countTo(early, opaque(ahead_), copyAnyhow(tileAfter(ranges_[terms_].begin, early), early), false);
+    Block body = joined(awaitTile(), copyAnyhow(tileAfter(first_, ahead_), writing_));
+    const Block loads = joined(loadNext(0, reading_, step), loadNext(1, reading_, step));
+    body.emplace_back(
+        countTo(step, opaque(steps_), joined(loads, multiply({}, [](const Expr&) { return Block(); })), false));
+    return {opening, forEachTile(joined(body, advanceStages()))};
   }
 
   /// An item with a NaN computes its sums again as the loop does: a skipped term may be the cause.
@@ -168,6 +182,9 @@ private:
   MatrixProduct product_;
   std::size_t terms_;
   Expr steps_;
+  Expr ahead_ = schedule_.stages - number(1); ///< From the tile that is multiplied to the one whose copies start.
+  Var first_ = indexVar(tiling_.nameOf(terms_) + "_tile");
+  Var reading_ = indexVar("reading"), writing_ = indexVar("writing"); ///< Their stages.
   std::array<MatrixTiles, 2> tiles_;
   std::array<Expr, 2> inChunks_;
   std::array<Buffer, 2> current_, next_;

@@ -7,7 +7,7 @@ namespace {
 using namespace ir;
 
 constexpr std::int64_t chunksInAllBanks = 8;
-constexpr std::int64_t loadsInFlight = 4; ///< Of an item that copies single elements.
+constexpr std::int64_t loadsInFlight = 8; ///< Of an item that copies single elements.
 constexpr std::int64_t evenBytes = 0x6420, oddBytes = 0x7531;
 
 bool isPlainLoad(const Expr& element) {
@@ -28,7 +28,7 @@ MatrixTiles::MatrixTiles(Tiling& tiling, const MatrixProduct& product, std::size
       buffer_(makeBuffer({.name = name_ + "_local",
                           .element = factor_.element.type(),
                           .memory = Memory::Local,
-                          .shape = {tiling.schedule.stages, rows_, columns_}})) {
+                          .shape = {tiling.schedule.stages * rows_ * columns_}})) {
   tiling.kernel.locals.push_back(buffer_);
 }
 
@@ -40,19 +40,16 @@ Expr MatrixTiles::slot(const Expr& stage, const Expr& row, const Expr& column, c
   const Expr unit = chunkElements() * number(hasMatrixLoads() ? 1 : 2);
   const Expr period = number(chunksInAllBanks / (hasMatrixLoads() ? 1 : 2));
   const Expr key = keyRow % period / divideUp(period, columns_ / unit);
-  return load(buffer_, {stage, row, binary(Op::Xor, column, key * unit)});
+  return load(buffer_, {(stage * (rows_ * columns_)) + ((row * columns_) + binary(Op::Xor, column, key * unit))});
 }
 
 /// Where positions come in pairs, terms 0, 1, 4, 5, 8, 9, 12 and 13 make one matrix, and so are neighbouring rows.
 Expr MatrixTiles::slotOf(const Expr& stage, const Place& place) const {
-  if (factor_.liesAlongTerms)
-    return slot(stage, place.own, place.term, place.own);
-  const Expr& term = place.term;
-  const Expr row = !factor_.comesInPairs()
-                       ? term
-                       : (term / number(16) * number(16)) + (term / number(2) % number(2) * number(8)) +
-                             (term / number(4) % number(4) * number(2)) + (term % number(2));
-  return slot(stage, row, place.own, row);
+  Expr row = place.row;
+  if (factor_.comesInPairs())
+    row = (row / number(16) * number(16)) + (row / number(2) % number(2) * number(8)) +
+          (row / number(4) % number(4) * number(2)) + (row % number(2));
+  return slot(stage, place.base + row, place.column, row);
 }
 
 Expr MatrixTiles::turnsFor(const Expr& unit) const {
@@ -60,27 +57,33 @@ Expr MatrixTiles::turnsFor(const Expr& unit) const {
 }
 
 /// Neighbouring items take neighbouring units. All counts are powers of two, so the turn's part stands by itself.
-MatrixTiles::Place MatrixTiles::placeOf(const Expr& turn, const Expr& unit, Expr& exists, Block& block) const {
+MatrixTiles::Place MatrixTiles::placeOf(const Expr& turn, const Expr& unit, Block& block) const {
   const Expr items = tiling_.schedule.itemsPerGroup(), units = columns_ / unit;
-  const Expr row = named(block, "row", (tiling_.kernel.item / units) + (turn * items / units));
-  const Expr column = named(block, "column", ((tiling_.kernel.item % units) + (turn * items % units)) * unit);
-  exists = either(lessEqual(items, rows_ * units), less(row, rows_));
-  return factor_.liesAlongTerms ? Place{row, column} : Place{column, row};
+  const Expr period = number(factor_.comesInPairs() ? 16 : chunksInAllBanks);
+  const Expr passed = named(block, "passed", turn * items / units),
+             base = named(block, "base", passed / period * period);
+  const Expr row = named(block, "row", (tiling_.kernel.item / units) + (passed % period));
+  return {base, row, named(block, "column", ((tiling_.kernel.item % units) + (turn * items % units)) * unit),
+          either(lessEqual(items, rows_ * units), less(row, rows_))};
 }
 
 /// Beyond the edge the last real unit stands in, and its results are dropped.
 Expr MatrixTiles::ownPosition(const Place& place, const Expr& unit) const {
   const Range& range = ranges_[ownAxis_];
-  return minOf(range.begin + place.own, range.end - (factor_.liesAlongTerms ? number(1) : unit));
+  return factor_.liesAlongTerms ? minOf(range.begin + place.base + place.row, range.end - number(1))
+                                : minOf(range.begin + place.column, range.end - unit);
 }
 
 /// Declares the dimensions of the terms and of the batch. Returns whether there is an element to read.
-Expr MatrixTiles::bindTerms(const Expr& term, Block& block) const {
+Expr MatrixTiles::bindTerms(const Expr& first, const Place& place, Block& block) const {
   if (ownAxis_ > side_)
     tiling_.bindDimensions(0, ranges_[0].begin, block);
-  const Expr position = named(block, "term", term);
-  tiling_.bindDimensions(termAxis_, position, block);
-  return named(block, "is_read", select(less(position, ranges_[termAxis_].end), factor_.guard, boolConstant(false)));
+  const Expr shared = named(block, "terms", factor_.liesAlongTerms ? first : first + place.base);
+  const Expr own = factor_.liesAlongTerms ? place.column : place.row;
+  tiling_.bindDimensions(termAxis_, shared + own, block);
+  const Expr isInside = less(own, ranges_[termAxis_].end - shared);
+  return named(block, "is_read",
+               isNumber(factor_.guard, 1) ? isInside : select(isInside, factor_.guard, boolConstant(false)));
 }
 
 Expr MatrixTiles::canCopyChunks() const {
@@ -111,8 +114,7 @@ Block MatrixTiles::prepareChunks() {
                         .shape = {turnsFor(chunkElements()), number(std::ssize(own))}});
   const Var turn = indexVar("turn");
   Block body;
-  Expr exists;
-  const Place place = placeOf(turn, chunkElements(), exists, body);
+  const Place place = placeOf(turn, chunkElements(), body);
   tiling_.bindDimensions(ownAxis_, ownPosition(place, chunkElements()), body);
   for (std::int64_t at = 0; at < std::ssize(own); ++at)
     body.emplace_back(Store{digits_, {turn, number(at)}, tiling_.form.dimensions[own[at]].index});
@@ -122,14 +124,14 @@ Block MatrixTiles::prepareChunks() {
 Block MatrixTiles::copyChunks(const Expr& first, const Expr& stage, const Expr& share, const Expr& shares) const {
   const Var turn = indexVar("turn");
   Block body, copy;
-  Expr exists;
-  const Place place = placeOf(turn, chunkElements(), exists, body);
+  const Place place = placeOf(turn, chunkElements(), body);
   for (std::int64_t at = 0; at < std::ssize(factor_.own); ++at)
     copy.emplace_back(Let{tiling_.form.dimensions[factor_.own[at]].index, load(digits_, {turn, number(at)})});
-  const Expr isRead = bindTerms(first + place.term, copy);
+  const Expr isRead = bindTerms(first, place, copy);
   copy.emplace_back(
       Effect{Effect::Kind::CopyAsync, {slotOf(stage, place), factor_.element, number(chunkBytes), isRead}});
-  append(body, branch(isNumber(shares, 1) ? exists : both(equal(turn % shares, share), exists), std::move(copy)));
+  append(body,
+         branch(isNumber(shares, 1) ? place.exists : both(equal(turn % shares, share), place.exists), std::move(copy)));
   return {countTo(turn, turnsFor(chunkElements()), std::move(body), true)};
 }
 
@@ -138,12 +140,11 @@ Block MatrixTiles::copyElements(const Expr& first, const Expr& stage) const {
   const Expr batchTurns = minOf(number(loadsInFlight), turnsFor(number(1)));
   const auto forEachTurn = [&](const std::function<Stmt(const Expr&, const Expr&)>& action) {
     Block body, inside;
-    Expr exists;
-    const Place place = placeOf(batch + turn, number(1), exists, body);
+    const Place place = placeOf(batch + turn, number(1), body);
     tiling_.bindDimensions(ownAxis_, ownPosition(place, number(1)), inside);
-    const Expr isRead = bindTerms(first + place.term, inside);
+    const Expr isRead = bindTerms(first, place, inside);
     inside.push_back(action(slotOf(stage, place), isRead));
-    return countTo(turn, batchTurns, joined(body, branch(exists, std::move(inside))), true);
+    return countTo(turn, batchTurns, joined(body, branch(place.exists, std::move(inside))), true);
   };
   Block body;
   if (factor_.bytes() >= 4 && isPlainLoad(factor_.element)) { // Smaller copies cannot run in the background.
@@ -174,16 +175,16 @@ Buffer MatrixTiles::allocateFragments(std::string_view suffix, Block& block) con
 }
 
 // An instruction takes all four parts of a left fragment, and two neighbouring ones of a right fragment.
-MatrixTiles::Place MatrixTiles::halvesOf(const Expr& part) const {
+MatrixTiles::Halves MatrixTiles::halvesOf(const Expr& part) const {
   if (factor_.type == MatrixType::F64)
     return {part, number(0)};
-  return side_ == 0 ? Place{part % number(2), part / number(2)} : Place{part / number(2), part % number(2)};
+  return side_ == 0 ? Halves{part % number(2), part / number(2)} : Halves{part / number(2), part % number(2)};
 }
 
 Block MatrixTiles::loadElements(const Buffer& into, const Expr& block, const Expr& first, const Expr& stage,
                                 const Expr& step) const {
   const Var part = indexVar("part");
-  const Place halves = halvesOf(part), inHalves{lane_ / number(4), lane_ % number(4)};
+  const Halves halves = halvesOf(part), inHalves{lane_ / number(4), lane_ % number(4)};
   const Expr own = first + (halves.own * number(8)) + inHalves.own;
   const Expr term = (step * number(matrixStepBytes / factor_.bytes())) + (halves.term * number(4)) + inHalves.term;
   const Expr element =
@@ -196,7 +197,7 @@ Block MatrixTiles::loadElements(const Buffer& into, const Expr& block, const Exp
 /// Each eight items name the rows of one part.
 Block MatrixTiles::loadMatrices(const Buffer& into, const Expr& block, const Expr& first, const Expr& stage,
                                 const Expr& step) const {
-  const Place halves = halvesOf(lane_ / number(8));
+  const Halves halves = halvesOf(lane_ / number(8));
   const Expr own = first + (halves.own * number(8)), term = ((step * number(2)) + halves.term) * chunkElements();
   const Expr inPart = lane_ % number(8);
   const Expr row =
@@ -213,7 +214,7 @@ Block MatrixTiles::loadPairs(const Buffer& into, const Expr& block, const Expr& 
   const Expr row = slot(stage, (step * number(matrixStepBytes)) + lane_, first, lane_);
   Block code{Allocate{pairs}, Effect{Effect::Kind::LoadMatrices, {load(pairs, {number(0)}), row, boolConstant(true)}}};
   for (std::int64_t part = 0; part < 4; ++part) {
-    const Place halves = halvesOf(number(part));
+    const Halves halves = halvesOf(number(part));
     const Values operands{load(pairs, {halves.term * number(2)}), load(pairs, {(halves.term * number(2)) + number(1)}),
                           intConstant(Scalar::U32, isNumber(halves.own, 0) ? evenBytes : oddBytes)};
     code.emplace_back(Store{into, {block, number(part)}, Expr(Primitive::PickBytes, Scalar::U32, operands)});
@@ -221,13 +222,12 @@ Block MatrixTiles::loadPairs(const Buffer& into, const Expr& block, const Expr& 
   return code;
 }
 
-Block MatrixTiles::loadFragments(const Buffer& into, const Expr& stage, const Expr& step) const {
-  const Var block = indexVar("block");
+Block MatrixTiles::loadFragment(const Buffer& into, const Expr& block, const Expr& stage, const Expr& step) const {
   const Expr first = ((tiling_.warps[ownAxis_] * into->shape.front()) + block) * number(fragmentPositions);
-  Block body = factor_.comesInPairs() ? loadPairs(into, block, first, stage, step)
-               : hasMatrixLoads()     ? loadMatrices(into, block, first, stage, step)
-                                      : loadElements(into, block, first, stage, step);
-  return {countTo(block, into->shape.front(), std::move(body), true)};
+  if (factor_.comesInPairs())
+    return loadPairs(into, block, first, stage, step);
+  return hasMatrixLoads() ? loadMatrices(into, block, first, stage, step)
+                          : loadElements(into, block, first, stage, step);
 }
 
 } // namespace mdh::codegen

@@ -23,11 +23,16 @@ public:
 
   /// For each 16 positions of the warp, the registers that the instructions take.
   Buffer allocateFragments(std::string_view suffix, Block& block) const;
-  Block loadFragments(const Buffer& into, const Expr& stage, const Expr& step) const;
+  Block loadFragment(const Buffer& into, const Expr& block, const Expr& stage, const Expr& step) const;
 
 private:
-  /// A position along the own axis, and one along the terms. Both count from the tile's first.
+  /// Where an item copies in one turn. Its row is `base + row`. The base is the same for all items and does not change
+  /// the swizzle, so turns share their addresses.
   struct Place {
+    Expr base, row, column, exists;
+  };
+  /// Of the four parts of a fragment: which half of the positions, and which half of the terms, one has.
+  struct Halves {
     Expr own, term;
   };
 
@@ -36,16 +41,15 @@ private:
   Expr slot(const Expr& stage, const Expr& row, const Expr& column, const Expr& keyRow) const;
   Expr slotOf(const Expr& stage, const Place& place) const;
   Expr turnsFor(const Expr& unit) const;
-  Place placeOf(const Expr& turn, const Expr& unit, Expr& exists, Block& block) const;
+  Place placeOf(const Expr& turn, const Expr& unit, Block& block) const;
   Expr ownPosition(const Place& place, const Expr& unit) const;
-  Expr bindTerms(const Expr& term, Block& block) const;
+  Expr bindTerms(const Expr& first, const Place& place, Block& block) const;
   Block loadElements(const Buffer& into, const Expr& block, const Expr& first, const Expr& stage,
                      const Expr& step) const;
   Block loadMatrices(const Buffer& into, const Expr& block, const Expr& first, const Expr& stage,
                      const Expr& step) const;
   Block loadPairs(const Buffer& into, const Expr& block, const Expr& first, const Expr& stage, const Expr& step) const;
-  /// Of the four parts of a fragment: which half of the positions, and which half of the terms, one has.
-  Place halvesOf(const Expr& part) const;
+  Halves halvesOf(const Expr& part) const;
 
   Tiling& tiling_;
   const Factor& factor_;

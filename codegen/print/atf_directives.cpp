@@ -81,7 +81,7 @@ std::vector<Expr> conditionsOf(const Schedule& schedule, const Form& form, const
       limit(schedule.stepOf(staging.fastAxis), 0); // A longer row would run into the next.
   // Groups that do not walk cover the axis only with the tile for which the host has counted them.
   for (const ScheduledLoop& loop : schedule.loops)
-    if (const Expr tile = schedule.tileOf(loop.axis); loop.walks.as<Var>() && schedule.isFixedAtCompileTime(tile))
+    if (const Expr tile = schedule.tileOf(loop.axis); !isNumber(loop.walks, 1) && schedule.isFixedAtCompileTime(tile))
       conditions.push_back(either(isSet(loop.walks), equal(tile, number(largestDefault(tile)))));
   return conditions;
 }

@@ -142,6 +142,8 @@ private:
     for (const Variant& variant : stage.variants) {
       out_.comment(variant.name);
       Expr when = variant.schedule.when;
+      if (variant.schedule.needsNarrowIndex)
+        when = both(isSet(entryOffset), when);
       if (whole && !servesPieces(stage.form, variant.schedule))
         when = both(negation(isSet(stage.form.role)), when);
       out_.open(isNumber(when, 1) ? "" : "if (" + function_.print(when) + ')');

@@ -38,7 +38,8 @@ public:
     collectArguments();
 
     out.line();
-    out.line("#if !defined(MDH_VARIANT) || MDH_VARIANT == " + std::to_string(signature_.number));
+    const std::string isWanted = "!defined(MDH_VARIANT) || MDH_VARIANT == " + std::to_string(signature_.number);
+    out.line("#if " + (schedule_.needsNarrowIndex ? "MDH_INDEX_BITS == 32 && (" + isWanted + ')' : isWanted));
     out.comment(program_.nest.location + "  " + summaryOf(hom) + ", variant \"" + signature_.variant->name + "\".");
     describeLaunch(stage.form, out);
     if (printsAtfDirectives)

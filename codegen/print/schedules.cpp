@@ -40,6 +40,8 @@ public:
     }
     if (schedule_.multipliesMatrices())
       describeFactors();
+    if (schedule_.needsNarrowIndex)
+      out_.line("only with indices of 32 bits");
     if (schedule_.loopLanes)
       out_.line("lanes along the function's loops x " + textOf(schedule_.loopLanes));
     if (schedule_.foldsRows)

@@ -104,9 +104,11 @@ void StatementPrinter::loop(const For& stmt) {
   const std::string counter = names_.declare(stmt.var.get(), stmt.var->name);
   const std::string advance =
       asInteger(stmt.step) == 1 ? "++" + counter : counter + " += " + expressions_.print(stmt.step);
-  out_.open(std::string(stmt.unrolled ? "MDH_UNROLL "
-                        : isInCases_  ? "MDH_ROLLED "
-                                      : "") +
+  // What a C compiler is not to know, it is not to unroll either.
+  const bool hidesTrips = stmt.end.as<Primitive>() && *stmt.end.as<Primitive>() == Primitive::Opaque;
+  out_.open(std::string(stmt.unrolled              ? "MDH_UNROLL "
+                        : isInCases_ || hidesTrips ? "MDH_ROLLED "
+                                                   : "") +
             "for (index_t " + counter + " = " + begin + "; " + expressions_.print(less(stmt.var, stmt.end)) + "; " +
             advance + ')');
   print(stmt.body);

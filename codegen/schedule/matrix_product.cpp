@@ -87,7 +87,7 @@ Result<Factor> factorOf(const Expr& value, bool allowsTf32) {
     return as(MatrixType::F64, real);
   if (isHalfValue(real))
     return as(MatrixType::F16, real.operand(0));
-  if (isCallOf(real, "bfloat.value"))
+  if (isBfloatValue(real))
     return as(MatrixType::Bf16, real.operand(0));
   if (allowsTf32)
     return as(MatrixType::Tf32, real);
@@ -136,8 +136,7 @@ private:
     if (term.is(Op::Cast) && isInteger(term.type().scalar) && sizeOf(term.type().scalar) == 4 &&
         isInteger(term.operand(0).type().scalar))
       term = withoutSign(term.operand(0));
-    if (term.as<Call>() && term.operands().size() == 1 && term.operand(0).as<Call>() &&
-        term.operand(0).type().scalar == Scalar::U16)
+    if (formatReadBy(term) && formatMadeBy(term.operand(0)))
       return Error{"C rounds each of its products to 16 bits; cast the factors to float"};
     if (!term.is(Op::Mul))
       return Error{"it is not one sum of products"};
@@ -153,7 +152,7 @@ private:
       return Error{"its factors differ in type, which needs --allow-tf32"};
     for (Factor& factor : product_.factors) {
       if (factor.type != MatrixType::Tf32)
-        factor.element = factor.type == MatrixType::F16 ? halfValue(factor.element) : halfValue(factor.element) /*BF*/;
+        factor.element = factor.type == MatrixType::F16 ? halfValue(factor.element) : bfloatValue(factor.element);
       factor.type = MatrixType::Tf32;
     }
     return std::nullopt;

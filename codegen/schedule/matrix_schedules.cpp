@@ -42,7 +42,8 @@ Schedule scheduleOf(const Form& form, const MatrixProduct& product, const Matrix
   Expr groups = number(1);
   for (const std::size_t axis : concatenated) {
     builder.steps(axis);
-    groups = groups * builder.groupForEachStep(axis);
+    groups = groups * builder.groups(axis, builder.stepCount(axis));
+    loops.back().walks = number(0); // Around a loop, a compiler would hoist more than the registers hold.
   }
   builder.tiles(terms, number(tile.steps), Binding::Macro);
   builder.steps(terms);
@@ -74,6 +75,10 @@ std::vector<Schedule> matrixSchedules(const Form& form, const MatrixProduct& pro
     const Expr tiles =
         form.pointsOf(product.batch) * (rows / number(tile.positions(0))) * (columns / number(tile.positions(1)));
     add(tile, 1, lessEqual(workers * number(3), tiles * number(4)));
+    all.back().needsNarrowIndex =
+        product.terms.size() > 1 || std::ranges::any_of(product.factors, [](const Factor& each) {
+          return each.own.size() > 1 || !isNumber(each.guard, 1);
+        });
   };
   if (sumBytesOf(form) == 4) {
     addIfDeviceFills({"matrix_large", {2, 4}, {8, 16}, 4, 3});

@@ -148,8 +148,9 @@ struct Schedule {
   /// The only registers lie on a concatenated axis of at least as many positions, and are as many as the lanes of a
   /// reduced one. They combine their lanes together. Needs `canFoldRows`, and reduced axes without groups or tiles.
   bool foldsRows = false;
-  Expr stages = {};  ///< With a `Matrix` loop: the tiles of each factor that lie in local memory, or are on their way.
-  int laneBytes = 4; ///< The element size for which the lanes fill a vector.
+  Expr stages = {}; ///< With a `Matrix` loop: the tiles of each factor that lie in local memory, or are on their way.
+  bool needsNarrowIndex = false; ///< It runs only where indices fit 32 bits: wider ones would leave too few registers.
+  int laneBytes = 4;             ///< The element size for which the lanes fill a vector.
 
   const ScheduledLoop* find(std::size_t axis, Layer layer) const;
   Expr sizeOf(std::size_t axis, Layer layer) const; ///< One where there is no such loop.

@@ -1,7 +1,6 @@
 #include "tests/property/call.h"
 
 #include "ir/arithmetic.h"
-#include "ir/half.h"
 #include "ir/support.h"
 #include "ir/walk.h"
 #include "tests/property/random.h"
@@ -23,8 +22,8 @@ namespace {
 Constant drawConstant(Random& random, Scalar scalar, Data data) {
   if (data.hasNaNs && random.percent(20))
     return {.real = NAN};
-  if (data.encoding == Encoding::Half)
-    return {.integer = bitsOfHalf(random.between(data.low, data.high))};
+  if (data.format)
+    return {.integer = bitsOfHalf(random.between(data.low, data.high), *data.format)};
   return *evaluateCast(Scalar::I64, scalar, {.integer = random.between(data.low, data.high)});
 }
 

@@ -2,6 +2,7 @@
 // interpreter bit for bit: integers wrap, and floats hold small whole numbers.
 #pragma once
 
+#include "ir/half.h"
 #include "ir/nest.h"
 
 #include <cstdint>
@@ -9,13 +10,11 @@
 
 namespace mdh::property {
 
-enum class Encoding : std::uint8_t { Plain, Half }; ///< Of a number in a `U16`.
-
 /// The whole numbers that a buffer or parameter holds at the start.
 struct Data {
   int low = -3, high = 3;
   bool hasNaNs = false;
-  Encoding encoding = Encoding::Plain;
+  std::optional<ir::HalfFormat> format = {}; ///< If given, a `U16` holds their bits.
 };
 
 struct Parameter {

@@ -1,12 +1,12 @@
 #include "tests/property/products.h"
 
-#include "ir/half.h"
 #include "tests/property/accesses.h"
 
 namespace mdh::property {
 namespace {
 
 using namespace ir;
+using Format = std::optional<HalfFormat>;
 
 Dimensions operator+(Dimensions first, const Dimensions& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -19,8 +19,7 @@ public:
       : builder_(builder), random_(builder.random()), isAligned_(random_.percent(60)),
         sum_(
             random_.oneOf({Scalar::F32, Scalar::F32, Scalar::F32, Scalar::I32, Scalar::I32, Scalar::U32, Scalar::F64})),
-        encoding_(sum_ == Scalar::F32 ? random_.oneOf({Encoding::Plain, Encoding::Half, Encoding::Half})
-                                      : Encoding::Plain),
+        format_(sum_ == Scalar::F32 ? random_.oneOf<Format>({{}, HalfFormat::Ieee, HalfFormat::Bfloat}) : Format()),
         accesses_(builder, hom_, isAligned_ || random_.percent(50)) {}
 
   Hom draw() {
@@ -81,10 +80,10 @@ private:
       const Data data = hasSign ? Data{-128, 127} : Data{0, 255};
       return cast(sum_, accesses_.input(hasSign ? Scalar::I8 : Scalar::U8, axes, hom_.dimensions, data).expr);
     }
-    const Scalar stored = encoding_ == Encoding::Plain ? sum_ : Scalar::U16;
-    const Expr element = accesses_.input(stored, axes, hom_.dimensions, {.encoding = encoding_}).expr;
-    if (encoding_ == Encoding::Half)
-      return halfValue(element);
+    const Scalar stored = format_ ? Scalar::U16 : sum_;
+    const Expr element = accesses_.input(stored, axes, hom_.dimensions, {.format = format_}).expr;
+    if (format_)
+      return halfValue(element, *format_);
     return random_.percent(15) ? element * builder_.parameter("alpha", sum_, {1, 3}) : element;
   }
 
@@ -107,7 +106,7 @@ private:
   Random& random_;
   bool isAligned_;
   Scalar sum_;
-  Encoding encoding_;
+  Format format_;
   Hom hom_;
   AccessDrawer accesses_;
 };

@@ -19,12 +19,9 @@
                : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3]) : "d"(a[0]), "d"(a[1]), "d"(b[0]))
 #define MDH_PTX_MMA_211(instruction, d, a, b) \
   asm volatile(instruction " {%0, %1}, {%2}, {%3}, {%0, %1};" : "+d"((d)[0]), "+d"((d)[1]) : "d"((a)[0]), "d"((b)[0]))
-#define mdh_opaque(x) mdh_hidden((index_t)(x))
-MDH_INLINE int mdh_hidden(int x) { asm("" : "+r"(x)); return x; }
-MDH_INLINE long mdh_hidden(long x) { asm("" : "+l"(x)); return x; }
-#else
-#define mdh_opaque(x) (x)
 #endif
+#define MDH_ROLLED _Pragma("unroll 1")
+#define mdh_opaque(x) (x)
 
 // Only a whole chunk may pass by the first cache.
 template <int bytes> MDH_INLINE void mdh_copy_bytes(void* to, const void* from, bool isRead) {
