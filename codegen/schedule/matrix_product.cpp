@@ -101,10 +101,10 @@ public:
   Result<MatrixProduct> run() {
     const bool isSum = form_.reductions.size() == 1 && !form_.isOrdered() && form_.reductions[0].op == Combine::Add;
     const std::optional<Term> term = isSum ? termOf(form_.body.inlined(), {}) : std::nullopt;
-    if (!term)
-      return Error{"it is not one sum of products"};
     if (!form_.constraints.empty())
       return Error{"its loops' bounds depend on one another"};
+    if (!term)
+      return Error{"it is not one sum of products"};
     if (const std::optional<Error> error = findFactors(term->value))
       return *error;
     if (!groupDimensions())

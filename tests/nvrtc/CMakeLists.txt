@@ -30,4 +30,16 @@ if(MDH_FRONTEND)
   endforeach()
   mdh_nvrtc_test(half -- $<TARGET_FILE:mdhcc> --emit=cuda ${PROJECT_SOURCE_DIR}/tests/lit/bundle/gcc-instructions.c)
   mdh_nvrtc_test(bfloat -- $<TARGET_FILE:mdhcc> --emit=cuda ${PROJECT_SOURCE_DIR}/tests/lit/mlir/bfloat.c)
+
+  # The tiles with the most registers, and a small one. Without --kernels it would take minutes.
+  function(mdh_matrix_test name source kernels instruction)
+    mdh_nvrtc_test(matrix.${name} --kernels ${kernels} --expect "mma.sync.aligned.${instruction}" --expect cp.async.cg ${ARGN}
+      -- $<TARGET_FILE:mdhcc> --tensor-cores --allow-tf32 --emit=cuda ${PROJECT_SOURCE_DIR}/tests/${source})
+  endfunction()
+  set(cases lit/tensor_cores/Inputs/products.c)
+  mdh_matrix_test(half ${cases} "layer.*matrix_(large|tiles|flat)" m16n8k16.row.col.f32.f16 --expect ldmatrix.*trans)
+  mdh_matrix_test(bfloat ${cases} "skipping.*matrix_large" m16n8k16.row.col.f32.bf16 --expect ldmatrix)
+  mdh_matrix_test(tf32 ${cases} "rounded.*matrix_large" m16n8k8.row.col.f32.tf32 --expect ldmatrix)
+  mdh_matrix_test(double ${cases} "doubles.*matrix_large" "m(8|16)n8k4.row.col.f64")
+  mdh_matrix_test(int8 lit/tensor_cores/remarks.c "bytes.*matrix_large" m16n8k32.row.col.s32.u8.s8 --expect ldmatrix)
 endif()

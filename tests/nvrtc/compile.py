@@ -14,39 +14,60 @@ SKIPPED = 77  # For CTest.
 ARCHITECTURES = ("sm_80", "sm_90")
 INDEX_BITS = (32, 64)
 PROPERTIES = re.compile(r"Function properties for (\w+)\n.*?(\d+) bytes spill stores")
+VARIANT = re.compile(r"^#if (MDH_INDEX_BITS)?[^\n]*MDH_VARIANT == (\d+).*?^MDH_KERNEL\((\w+)", re.MULTILINE | re.DOTALL)
 
 
-def compile_source(nvrtc: ctypes.CDLL, source: bytes, options: list[str]) -> tuple[bool, str]:
-    """Returns whether it compiled, and the log."""
+def text_of(nvrtc: ctypes.CDLL, program: ctypes.c_void_p, part: str) -> str:
+    size = ctypes.c_size_t()
+    getattr(nvrtc, f"nvrtcGet{part}Size")(program, ctypes.byref(size))
+    text = ctypes.create_string_buffer(size.value + 1)
+    getattr(nvrtc, f"nvrtcGet{part}")(program, text)
+    return text.value.decode(errors="replace")
+
+
+def compile_source(nvrtc: ctypes.CDLL, source: bytes, options: list[str]) -> tuple[str, str]:
+    """Returns the PTX, which is empty after an error, and the log."""
     program = ctypes.c_void_p()
     if nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, b"kernels.cu", 0, None, None) != 0:
-        return False, "NVRTC cannot create a program"
+        return "", "NVRTC cannot create a program"
     words = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
     status = nvrtc.nvrtcCompileProgram(program, len(words), words)
-    size = ctypes.c_size_t()
-    nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
-    log = ctypes.create_string_buffer(size.value)
-    nvrtc.nvrtcGetProgramLog(program, log)
+    ptx = text_of(nvrtc, program, "PTX") if status == 0 else ""
+    log = text_of(nvrtc, program, "ProgramLog")
     nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-    return status == 0, log.value.decode(errors="replace")
+    return ptx, log
 
 
-def faults_of(nvrtc: ctypes.CDLL, source: bytes, architecture: str, bits: int, *, allow_spills: bool) -> list[str]:
-    options = [f"--gpu-architecture={architecture}", f"-DMDH_INDEX_BITS={bits}", "--std=c++17", "--ptxas-options=-v"]
-    compiled, log = compile_source(nvrtc, source, options)
-    target = f"for {architecture} with {bits}-bit indices"
-    if not compiled:
+def faults_of(nvrtc: ctypes.CDLL, source: bytes, options: list[str], arguments: argparse.Namespace) -> list[str]:
+    ptx, log = compile_source(nvrtc, source, [*options, "--std=c++17", "--ptxas-options=-v"])
+    target = f"with {' '.join(options)}"
+    if not ptx:
         return [f"It does not compile {target}:\n{log}"]
     kernels = PROPERTIES.findall(log)
     if not kernels:
         return [f"The log names no kernel {target}:\n{log}"]
-    return [f"{name} {target} spills {spill} bytes." for name, spill in kernels if int(spill) and not allow_spills]
+    faults = [f"The PTX {target} lacks {wanted}." for wanted in arguments.expect if not re.search(wanted, ptx)]
+    spills = [f"{name} {target} spills {spill} bytes." for name, spill in kernels if int(spill)]
+    return faults if arguments.allow_spills else faults + spills
+
+
+def selections_of(source: bytes, pattern: str | None, bits: int) -> list[list[str]]:
+    """The options that select each kernel whose name matches, or one empty list for all kernels at once."""
+    if pattern is None:
+        return [[]]
+    return [
+        [f"-DMDH_VARIANT={number}"]
+        for only_narrow, number, name in VARIANT.findall(source.decode())
+        if re.search(pattern, name) and (bits == min(INDEX_BITS) or not only_narrow)
+    ]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nvrtc", type=Path, required=True, help="the library; without it the test is skipped")
     parser.add_argument("--allow-spills", action="store_true")
+    parser.add_argument("--kernels", metavar="REGEX", help="compile only these, each by itself")
+    parser.add_argument("--expect", metavar="REGEX", action="append", default=[], help="what each PTX must show")
     parser.add_argument("command", nargs="+")
     arguments = parser.parse_args()
     if not arguments.nvrtc.is_file():
@@ -59,10 +80,11 @@ def main() -> int:
     source = subprocess.run(arguments.command, check=True, stdout=subprocess.PIPE).stdout
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [
-            pool.submit(faults_of, nvrtc, source, architecture, bits, allow_spills=arguments.allow_spills)
-            for architecture, bits in itertools.product(ARCHITECTURES, INDEX_BITS)
+            pool.submit(faults_of, nvrtc, source, [f"-arch={target}", f"-DMDH_INDEX_BITS={bits}", *selection], arguments)
+            for target, bits in itertools.product(ARCHITECTURES, INDEX_BITS)
+            for selection in selections_of(source, arguments.kernels, bits)
         ]
-    faults = [fault for job in jobs for fault in job.result()]
+    faults = [fault for job in jobs for fault in job.result()] if jobs else ["No kernel has such a name."]
     print("\n".join(faults) or "All kernels compile.")
     return 1 if faults else 0
 

@@ -81,6 +81,10 @@ mdh_property_test(list-operators "${list};MDH_WEIGHTS=3,1,2" --seed 41000 --coun
 mdh_property_test(tight "${cuda};MDH_AS_GPU=1" --seed 42000 --count 4 --calls 3 --tight)
 mdh_property_test(tight-operators "${cuda};MDH_AS_GPU=1" --seed 43000 --count 3 ${operators} --tight)
 
+set(products --products --calls 3 --points 3000)
+mdh_property_test(products "${cuda};MDH_AS_GPU=1" --seed 50000 --count 4 ${products})
+mdh_property_test(products-tuned "${cuda};MDH_AS_GPU=1" --seed 51000 --count 8 --schedules 1 --configurations ${products})
+
 set(tuned --configurations --calls 4)
 mdh_property_test(tuned-avx2 "${cpu};MDH_ISA=avx2;MDH_THREADS=3" --seed 30000 --count 8 --schedules 1 ${tuned})
 mdh_property_test(tuned-cuda "${cuda}" --seed 32000 --count 8 --schedules 3 ${tuned})
