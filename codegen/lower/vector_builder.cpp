@@ -15,6 +15,9 @@ bool isKey(const Expr& node) {
   return node.is(Op::Cast) && node.type() == Scalar::Index && isInteger(node.operand(0).type().scalar);
 }
 
+/// A truth value is one byte in memory, and a whole lane of a mask.
+bool liesAsInVectors(const Expr& element) { return element.type().scalar != Scalar::Bool; }
+
 } // namespace
 
 VectorBuilder::VectorBuilder(const Block& block, Lanes lanes)
@@ -206,6 +209,8 @@ Expr VectorBuilder::gather(const Expr& element) {
 Expr VectorBuilder::vectorLoad(const Expr& element) {
   if (lanes_.wide.contains(element.as<Load>()->buffer))
     return wideElement(element);
+  if (!liesAsInVectors(element))
+    return gather(element);
   if (variance_.strideOf(element) == 1)
     return loadContiguous(element);
   if (!isWorthShuffling(element))
@@ -298,11 +303,11 @@ void VectorBuilder::store(const Store& stmt) {
     return;
   }
   const Expr value = named(out_, stmt.buffer->name + "_new", vector(stmt.value));
-  if (variance_.strideOf(element) == 1) {
+  if (liesAsInVectors(element) && variance_.strideOf(element) == 1) {
     storeContiguous(element, value);
     return;
   }
-  if (hasAllLanes() && variance_.strideOf(element) == -1 && hasUnitStride(stmt.buffer)) {
+  if (liesAsInVectors(element) && hasAllLanes() && variance_.strideOf(element) == -1 && hasUnitStride(stmt.buffer)) {
     const Expr last = lanes_.width - number(1);
     emit(Effect{Effect::Kind::VectorStore,
                 {elementAfter(element, number(0) - last), permute(value, value, last, last)}});

@@ -18,9 +18,9 @@ using Value = std::optional<Band>;
 
 class Finder {
 public:
-  Finder(const Form& form, const Block& code, const std::vector<Expr>& extents, const Var& index, const Interval& range,
+  Finder(const Form& form, Block code, const std::vector<Expr>& extents, const Var& index, const Interval& range,
          Block& definitions)
-      : code_(code), varying_(declaredIn(code_)), index_(index), range_(range), out_(definitions) {
+      : code_(std::move(code)), varying_(declaredIn(code_)), index_(index), range_(range), out_(definitions) {
     for (std::size_t at = 0; at < extents.size(); ++at) {
       varying_.insert(form.dimensions[at].index);
       counters_[form.dimensions[at].index] = {number(0), extents[at] - number(1)};

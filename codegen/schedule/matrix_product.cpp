@@ -35,8 +35,10 @@ void addConjuncts(const Expr& condition, Values& conjuncts) {
 std::optional<Term> termOf(const Block& block, Substitution known) {
   for (const Stmt& stmt : std::span(block).first(block.empty() ? 0 : block.size() - 1)) {
     const auto* let = stmt.as<Let>();
-    if (!let || !isSmall(known[let->var] = substitute(let->value, known)))
+    const Expr value = let ? substitute(let->value, known) : Expr();
+    if (!value || !isSmall(value))
       return std::nullopt;
+    known[let->var] = value;
   }
   if (const auto* update = block.empty() ? nullptr : block.back().as<Update>())
     return Term{substitute(update->term, known), {}};

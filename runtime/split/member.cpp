@@ -42,7 +42,7 @@ bool Member::tryOnDevice(Step& step) {
     if (!std::exchange(hasWarned_, true))
       warn(location + ": " + reason + "; the CPU takes over");
   }
-  ProgramArrays(*step.call).requireHostForLoop(reason.c_str());
+  ProgramArrays(*step.call).requireHostForLoop(reason);
   touchFootprints(*stage_, *step.call);
   return false;
 }

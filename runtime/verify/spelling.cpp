@@ -23,6 +23,12 @@ int64_t rowOf(const Call& call, const mdh_row_buffer& rows, int64_t firstColumn,
   return row;
 }
 
+std::optional<unsigned> halfTypeNamed(std::string_view name) {
+  if (name == "_Float16")
+    return MDH_F16;
+  return name == "__bf16" ? std::optional<unsigned>(MDH_BF16) : std::nullopt;
+}
+
 } // namespace
 
 Spelling spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t firstColumn) {
@@ -54,9 +60,8 @@ Spelling spellElement(const Call& call, unsigned buffer, int64_t offset, int64_t
     }
     offset -= part.offset;
     const std::string_view member = part.member;
-    if (member == "_Float16" || member == "__bf16") {
-      if (offset == 0)
-        halfType = member == "__bf16" ? MDH_BF16 : MDH_F16;
+    if (const std::optional<unsigned> named = halfTypeNamed(member)) {
+      halfType = offset == 0 ? named : halfType;
     } else if (member == "__real__" || member == "__imag__") {
       text.insert(0, std::string(member) + ' ');
     } else if (!member.empty()) {

@@ -118,8 +118,12 @@ def lines(results: dict[str, list[Finding]]) -> list[str]:
     findings = [finding for row in results.values() for finding in row]
     speeds = [speed_cells(finding) for finding in findings if finding.name in GOALS]
     traffic = [
-        [finding.name, str(finding.ranks), *(f"{int(count):,}" for count in finding.ours)]
-        + [verdict(finding.ours == finding.other)]
+        [
+            finding.name,
+            str(finding.ranks),
+            *(f"{int(count):,}" for count in finding.ours),
+            verdict(finding.ours == finding.other),
+        ]
         for finding in results.get(BYTES, [])
     ]
     return [

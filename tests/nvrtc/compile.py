@@ -80,9 +80,9 @@ def main() -> int:
     source = subprocess.run(arguments.command, check=True, stdout=subprocess.PIPE).stdout
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [
-            pool.submit(faults_of, nvrtc, source, [f"-arch={target}", f"-DMDH_INDEX_BITS={bits}", *selection], arguments)
+            pool.submit(faults_of, nvrtc, source, [f"-arch={target}", f"-DMDH_INDEX_BITS={bits}", *only], arguments)
             for target, bits in itertools.product(ARCHITECTURES, INDEX_BITS)
-            for selection in selections_of(source, arguments.kernels, bits)
+            for only in selections_of(source, arguments.kernels, bits)
         ]
     faults = [fault for job in jobs for fault in job.result()] if jobs else ["No kernel has such a name."]
     print("\n".join(faults) or "All kernels compile.")

@@ -106,5 +106,6 @@ mdh_property_test(listed-nan "${cuda}" --seed 202 --count 1 --schedules 2 ${oper
 set(no_terms --calls 5 --points 3000 --operators)
 mdh_property_test(scan-without-terms "${list};MDH_WEIGHTS=1,3,2" --seed 214 --count 1 ${no_terms})
 mdh_property_test(scatter-without-terms "${list};MDH_WEIGHTS=1,3,2" --seed 220 --count 3 ${no_terms})
+mdh_property_test(truth-values-in-memory "${cpu};MDH_ISA=avx2" --seed 461 --count 1 --schedules 3 ${operators})
 mdh_property_test(unset-lanes "${cpu};MDH_ISA=baseline" --seed 1411 --count 1 --schedules 15 ${operators} --points 3000
   --cc ${MDH_TEST_GCC})

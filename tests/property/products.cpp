@@ -1,6 +1,10 @@
 #include "tests/property/products.h"
 
+#include "ir/walk.h"
 #include "tests/property/accesses.h"
+
+#include <algorithm>
+#include <utility>
 
 namespace mdh::property {
 namespace {
