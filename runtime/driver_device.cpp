@@ -137,15 +137,17 @@ bool chooseAndBuild(Call& call, const mdh_device_facts& device, const std::funct
     for (const mdh_launch& launch : call.launches()) {
       const KernelLimits kernel = build(launch.kernel);
       const long long mostItems = std::min<long long>(kernel.mostItems, device.group_items);
-      const long long room = std::max(device.local_bytes, launch.local_bytes > 0 ? device.matrix_local_bytes : 0);
-      const long long excess = kernel.ownLocalBytes + launch.local_bytes - room;
+      const bool hasOptedIn = call.kernels()[launch.kernel].takes_local != 0 && device.matrix_local_bytes > 0;
+      const auto room = hasOptedIn ? &mdh_device_facts::matrix_local_bytes : &mdh_device_facts::local_bytes;
+      const long long excess = kernel.ownLocalBytes + launch.local_bytes - device.*room;
       if (launch.items > mostItems)
         facts.group_items = std::min(facts.group_items, mostItems);
       if (excess > 0)
-        facts.local_bytes = std::min(facts.local_bytes, std::max(0LL, offered.local_bytes - excess));
+        facts.*room = std::min(facts.*room, std::max(0LL, offered.*room - excess));
       fits = fits && launch.items <= mostItems && excess <= 0;
     }
-    if (fits || (facts.group_items == offered.group_items && facts.local_bytes == offered.local_bytes))
+    if (fits || (facts.group_items == offered.group_items && facts.local_bytes == offered.local_bytes &&
+                 facts.matrix_local_bytes == offered.matrix_local_bytes))
       return fits;
   }
   return false;

@@ -47,7 +47,7 @@ const CudaKernel& CudaModules::build(const KernelText& text) {
   };
   const KernelLimits limits{.mostItems = attribute(cu::functionMaxThreadsPerBlock),
                             .ownLocalBytes = attribute(cu::functionSharedSizeBytes)};
-  if (text.takesLocal)
+  if (text.takesLocal && mostSharedBytes_ > 0)
     driver_.check(driver_.funcSetAttribute(function, cu::functionMaxDynamicSharedSizeBytes,
                                            static_cast<int>(mostSharedBytes_ - limits.ownLocalBytes)),
                   action);

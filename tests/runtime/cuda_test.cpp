@@ -128,9 +128,16 @@ TEST_F(Cuda, ChoosesAgainWithinTheKernelsOwnLimits) {
   std::vector<std::pair<long long, long long>> offers;
   relay.choose = [&](const mdh_device_facts& facts) {
     EXPECT_TRUE(facts.api == MDH_API_CUDA && facts.is_gpu == 1);
-    offers.emplace_back(facts.group_items, facts.local_bytes);
-    return Launches{{0, 1, facts.group_items, facts.local_bytes, 0}};
+    const long long bytes = std::max(facts.local_bytes, facts.matrix_local_bytes);
+    offers.emplace_back(facts.group_items, bytes);
+    return Launches{{0, 1, facts.group_items, bytes, 0}};
   };
+  EXPECT_EQ(run(relay), "ran");
+  EXPECT_EQ(offers, (decltype(offers){{1024, 232448}, {32, 231448}}));
+
+  driver.deviceGetAttribute = withAttribute<cu::maxSharedMemoryPerBlockOptin, 0>; // As without tensor cores.
+  reopen();
+  offers.clear();
   EXPECT_EQ(run(relay), "ran");
   EXPECT_EQ(offers, (decltype(offers){{1024, 49152}, {32, 48152}}));
 }

@@ -7,7 +7,8 @@ static volatile int unknown = 0;
 
 static int *filled(long count) {
   static unsigned state = 1;
-  int *array = malloc(count * sizeof *array);
+  static int *volatile kept[64], arrays; // So a leak checker names only the runtime's leaks.
+  int *array = kept[arrays++] = malloc(count * sizeof *array);
   for (long i = 0; i < count; ++i) array[i] = (int)((state = state * 1664525 + 1013904223) >> 24) - 128;
   return array;
 }
