@@ -303,7 +303,8 @@ TEST_F(CudaRegion, AnExitWaitsForAnotherThreadsResults) {
   settings.traceFile = "/dev/null";
   const auto exitDuringRegion = [&] {
     rmdir(folder.c_str());
-    std::atexit([] { _exit(data[0] > 0 ? 42 : 1); });
+    // The other thread goes on counting, on the CPU by then.
+    std::atexit([]() __attribute__((no_sanitize("thread"))) { _exit(data[0] > 0 ? 42 : 1); });
     std::thread([&] {
       for (StageRig rig(reopen(), settings);; hasStarted.notify_one()) {
         bump(rig, data);
