@@ -142,15 +142,6 @@ std::string emit(Output output, std::span<const ir::Nest> nests, const Options& 
   return output == Output::Schedule ? schedules : file.text();
 }
 
-void permitTensorCores(ir::Nest& nest, bool byDefault, bool allowsTf32) {
-  nest.usesTensorCores = byDefault;
-  nest.allowsTf32 = allowsTf32;
-  nest.allowsTf32 = allowsTf32 && std::ranges::any_of(formsOf(nest), [](const Form& form) {
-                      const Result<MatrixProduct> product = matrixProductOf(form);
-                      return product && product->factors[0].type == MatrixType::Tf32;
-                    });
-}
-
 std::string summarizeSchedules(const ir::Nest& nest, std::span<const Tuning> tunings) {
   std::vector<std::string> tuned;
   for (const Tuning* tuning : tuningsFor(nest, tunings))

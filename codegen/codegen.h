@@ -61,8 +61,8 @@ enum class Output : std::uint8_t { Schedule, OpenCl, Cuda, Cpu };
 /// The text of `--emit`.
 std::string emit(Output output, std::span<const ir::Nest> nests, const Options& options = {});
 
-/// Records `--tensor-cores` and `--allow-tf32` in the nest. The second changes its hash, and so is recorded only where
-/// it makes a difference.
+/// Applies `--tensor-cores` and `--allow-tf32` to the nest. Its hash changes only if it needs TF32, or if its loops
+/// must be rearranged.
 void permitTensorCores(ir::Nest& nest, bool byDefault, bool allowsTf32);
 
 /// The schedules in a few words, for `-Rmdh`.

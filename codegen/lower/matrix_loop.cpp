@@ -31,7 +31,7 @@ public:
         return Block{storeTo(sumAt(point), unary(Op::Neg, sumAt(point)))};
       }));
     if (product_.skipsTerms && isFloat(sumArray()->element.scalar))
-      append(block, repairNaNs());
+      append(block, joined(restoreIdentities(), repairNaNs()));
     return block;
   }
 
@@ -137,6 +137,14 @@ private:
     body.emplace_back(
         countTo(step, opaque(steps_), joined(loads, multiply({}, [](const Expr&) { return Block(); })), false));
     return {opening, forEachTile(joined(body, advanceStages()))};
+  }
+
+  /// A result without terms must stay -0.0, by which `finish` knows not to touch an element that may not exist.
+  Block restoreIdentities() const {
+    const Expr identity = tiling_.form.reductions.front().identity().front();
+    return sums_.forEach(tiling_, [&](std::size_t, const Point& point) {
+      return Block{storeTo(sumAt(point), select(equal(sumAt(point), identity), identity, sumAt(point)))};
+    });
   }
 
   /// An item with a NaN computes its sums again as the loop does: a skipped term may be the cause.

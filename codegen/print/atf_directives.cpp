@@ -30,6 +30,8 @@ Numbers valuesWorthTrying(const Var& macro, const Schedule& schedule) {
     return {0, 1, 2, 4, 8};
   if (std::ranges::any_of(schedule.stagings, is, &Staging::copyRun))
     return powersOfTwo(1, 8);
+  if (is(schedule.stages))
+    return {2, 3, 4};
   if (is(schedule.readAhead) || (is(schedule.binning.capacity) && schedule.binning.method == Binning::Method::Queued))
     return powersOfTwo(64, 2048);
   if (is(schedule.addsByFma) || std::ranges::any_of(schedule.loops, is, &ScheduledLoop::walks) ||

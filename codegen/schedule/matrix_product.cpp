@@ -32,14 +32,25 @@ void addConjuncts(const Expr& condition, Values& conjuncts) {
   addConjuncts(condition.operand(1), conjuncts);
 }
 
+/// Adds the values of variables to `known`. Returns false if the statement does anything else.
+bool evaluate(const Stmt& stmt, Substitution& known) {
+  const auto bind = [&](const Var& variable, const Expr& value) {
+    known[variable] = value;
+    return isSmall(value);
+  };
+  if (const auto* let = stmt.as<Let>())
+    return bind(let->var, substitute(let->value, known));
+  if (const auto* declare = stmt.as<Declare>())
+    return bind(declare->var, substitute(declare->value, known));
+  const auto* test = stmt.as<If>();
+  const auto* change = test && test->otherwise.empty() && test->then.size() == 1 ? test->then[0].as<Assign>() : nullptr;
+  return change && bind(change->var, substitute(select(test->condition, change->value, change->var), known));
+}
+
 std::optional<Term> termOf(const Block& block, Substitution known) {
-  for (const Stmt& stmt : std::span(block).first(block.empty() ? 0 : block.size() - 1)) {
-    const auto* let = stmt.as<Let>();
-    const Expr value = let ? substitute(let->value, known) : Expr();
-    if (!value || !isSmall(value))
+  for (const Stmt& stmt : std::span(block).first(block.empty() ? 0 : block.size() - 1))
+    if (!evaluate(stmt, known))
       return std::nullopt;
-    known[let->var] = value;
-  }
   if (const auto* update = block.empty() ? nullptr : block.back().as<Update>())
     return Term{substitute(update->term, known), {}};
   const auto* test = block.empty() ? nullptr : block.back().as<If>();
@@ -102,21 +113,25 @@ public:
 
   Result<MatrixProduct> run() {
     const bool isSum = form_.reductions.size() == 1 && !form_.isOrdered() && form_.reductions[0].op == Combine::Add;
-    const std::optional<Term> term = isSum ? termOf(form_.body.inlined(), {}) : std::nullopt;
+    std::optional<Term> term = isSum ? termOf(form_.body.inlined(), {}) : std::nullopt;
     if (!form_.constraints.empty())
       return Error{"its loops' bounds depend on one another"};
     if (!term)
       return Error{"it is not one sum of products"};
+    Expr isAdded = boolConstant(true);
+    term->value = withoutGuards(term->value, isAdded);
+    if (!isNumber(isAdded, 1))
+      addConjuncts(isAdded, term->conditions);
     if (const std::optional<Error> error = findFactors(term->value))
       return *error;
     if (!groupDimensions())
-      return Error{"its factors are not both used again for other results"};
+      return Error{"its term is not (a row's factor) * (a column's factor)"};
     for (const Expr& condition : term->conditions)
       if (!addGuard(condition))
         return Error{"its condition is not one of a factor's position"};
     if (!term->conditions.empty() && !findSafeSizes())
-      return Error{"beside its condition, the other factor is not a plain element"};
-    product_.skipsTerms = !conditions_.empty();
+      return Error{"its condition leaves open where a factor exists; write that as 'test ? factor : 0'"};
+    product_.skipsTerms = !term->conditions.empty();
     orderDimensions();
     return product_;
   }
@@ -140,6 +155,8 @@ private:
       term = withoutSign(term.operand(0));
     if (formatReadBy(term) && formatMadeBy(term.operand(0)))
       return Error{"C rounds each of its products to 16 bits; cast the factors to float"};
+    if (term.is(Op::Cast))
+      return Error{"its products are converted before they are added"};
     if (!term.is(Op::Mul))
       return Error{"it is not one sum of products"};
     for (std::size_t side = 0; side < 2; ++side) {
@@ -196,7 +213,7 @@ private:
   }
 
   /// The other factor is read for all terms. It lies between its corners, and these exist if the loop reads them, which
-  /// is tested for the middle position of the guarded factor.
+  /// is tested at a few positions of the guarded factor.
   bool findSafeSizes() {
     if (conditions_.empty())
       return true;
@@ -208,22 +225,25 @@ private:
     if (hasSharedCondition_ || usesOneOf(holds, other.own) || !isNumber(other.guard, 1) || !other.element.as<Load>() ||
         !std::ranges::all_of(accessOf(other.element, form_.dimensions).strides, &Expr::operator bool))
       return false;
-    Values corners{holds};
-    for (std::size_t at = 0; at < form_.dimensions.size(); ++at) {
+    Dimensions own, shared;
+    for (std::size_t at = 0; at < form_.dimensions.size(); ++at)
+      if (usesDimension(holds, at))
+        (contains(product_.factors[guarded].own, at) ? own : shared).push_back(at);
+    if (shared.size() > mostGuardedDimensions)
+      return false;
+    for (const std::size_t at : own) {
       const auto& [index, extent, reduced] = form_.dimensions[at];
-      if (!uses(holds, index))
-        continue;
-      const bool isOwn = contains(product_.factors[guarded].own, at);
-      Values next;
-      for (const Expr& corner : corners)
-        for (const Expr& position : isOwn ? Values{extent / number(2)} : Values{number(0), extent - number(1)})
-          next.push_back(substitute(corner, {{index, position}}));
-      if (next.size() > std::size_t{1} << mostGuardedDimensions)
-        return false;
-      corners = std::move(next);
+      const auto holdsAt = [&](const Expr& position) { return substitute(holds, {{index, position}}); };
+      // The last two cover both phases of a stride. With more dimensions so many tests would swell the host's code.
+      holds = own.size() > 2 ? holdsAt(extent / number(2))
+                             : either(either(holdsAt(number(0)), holdsAt(extent - number(1))),
+                                      holdsAt(maxOf(extent - number(2), number(0))));
     }
-    for (const Expr& corner : corners)
-      product_.isSafe = both(product_.isSafe, corner);
+    for (const std::size_t at : shared) {
+      const auto& [index, extent, reduced] = form_.dimensions[at];
+      holds = both(substitute(holds, {{index, number(0)}}), substitute(holds, {{index, extent - number(1)}}));
+    }
+    product_.isSafe = holds;
     return true;
   }
 

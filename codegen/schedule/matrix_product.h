@@ -32,7 +32,7 @@ struct MatrixProduct {
   Dimensions batch, terms;
   std::array<Factor, 2> factors; ///< Left and right.
   bool isNegated = false;
-  /// The loop leaves out the terms whose guard fails. A zero in their place makes a NaN of an infinite other factor.
+  /// The loop leaves out some terms. A zero in their place makes a NaN of an infinite other factor.
   bool skipsTerms = false;
   /// Uniform. Where it is false, the other factor may not exist beside such a zero.
   Expr isSafe = ir::boolConstant(true);

@@ -38,7 +38,12 @@ MDH_INLINE void mdh_load_rows(uint* to, const void* row, bool transposes) {
 }
 #define mdh_load_matrices(to, row, transposes) mdh_load_rows(&(to), &(row), transposes)
 #define mdh_pick_bytes __byte_perm
-MDH_INLINE uint mdh_tf32_bits(float x) { uint bits; MDH_PTX_CONVERT("cvt.rna.tf32.f32", bits, x); return bits; }
+// The largest floats would round to infinity. The instructions ignore their last bits.
+MDH_INLINE uint mdh_tf32_bits(float x) {
+  uint bits;
+  MDH_PTX_CONVERT("cvt.rna.tf32.f32", bits, x);
+  return fabsf(x) >= 0x1.ffep127f ? __float_as_uint(x) : bits;
+}
 
 // 16 x 8 results. An item has two neighbours in one row, and the two that lie eight rows below them.
 #define MDH_MULTIPLY(name, Sum, Fragment, instructions) \

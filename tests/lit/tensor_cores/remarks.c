@@ -16,6 +16,12 @@
 PRODUCT(bytes, unsigned char, signed char, int, n, C[i][j] += A[i][k] * B[k][j])
 // CHECK: remark: nest 'into_half{{.*}}; on tensor cores matrix_large
 PRODUCT(into_half, _Float16, _Float16, _Float16, n, C[i][j] += A[i][k] * B[k][j])
+// CHECK: remark: nest 'chosen_term{{.*}}; on tensor cores matrix_large
+PRODUCT(chosen_term, double, double, double, n, C[i][j] += k <= i ? A[i][k] * B[k][j] : 0)
+// CHECK: remark: nest 'chosen_factor{{.*}}; on tensor cores matrix_large
+PRODUCT(chosen_factor, double, double, double, n, { double a = 0; if (k <= i) a = A[i][k]; C[i][j] += a * B[k][j]; })
+// CHECK: remark: {{.*}} none, as its products are converted before they are added
+PRODUCT(wide, signed char, signed char, long, n, C[i][j] += A[i][k] * B[k][j])
 // CHECK: remark: {{.*}} none, as C rounds each of its products to 16 bits; cast the factors to float
 PRODUCT(uncast, _Float16, _Float16, float, n, C[i][j] += A[i][k] * B[k][j])
 // CHECK: remark: {{.*}} none, as a factor is a float, which needs --allow-tf32
@@ -26,7 +32,7 @@ PRODUCT(mixed, _Float16, __bf16, float, n, C[i][j] += (float)A[i][k] * (float)B[
 PRODUCT(shorts, short, signed char, int, n, C[i][j] += A[i][k] * B[k][j])
 // CHECK: remark: {{.*}} none, as it is not one sum of products
 PRODUCT(distances, double, double, double, n, C[i][j] += A[i][k] - B[k][j])
-// CHECK: remark: {{.*}} none, as its factors are not both used again for other results
+// CHECK: remark: {{.*}} none, as its term is not (a row's factor) * (a column's factor)
 PRODUCT(unshared, double, double, double, n, C[i][j] += A[i][k] * B[i][k])
 // CHECK: remark: {{.*}} none, as its loops' bounds depend on one another
 PRODUCT(triangle, double, double, double, i, C[i][j] += A[i][k] * B[k][j])

@@ -56,16 +56,33 @@ static void skipping(int H, int F, int C) {
     for (int x = 0; x < H; ++x)
       for (int f = 0; f < F; ++f) {
         float sum = 0;
-        for (int r = 0; r < 3; ++r)
-          for (int s = 0; s < 3; ++s)
-            for (int c = 0; c < C; ++c) {
-              const int row = y + r - 1, column = x + s - 1;
-              if (row >= 0 && row < H && column >= 0 && column < H)
+        for (int r = 0; r < 3; ++r) {
+          const int row = y + r - 1;
+          if (row < 0 || row >= H) continue;
+          for (int s = 0; s < 3; ++s) {
+            const int column = x + s - 1;
+            if (column >= 0 && column < H)
+              for (int c = 0; c < C; ++c)
                 sum += (float)in[(row * H + column) * C + c] * (float)weight[((f * 3 + r) * 3 + s) * C + c];
-            }
+          }
+        }
         out[(y * H + x) * F + f] = sum;
       }
   show(out, H * H * F * sizeof *out);
+}
+
+// The first rows have no terms, and must keep their sign.
+static void causal(int M, int N, int K) {
+  double *A = FILLED(double, M * K, 1), *B = FILLED(double, K * N, 1), *C = FILLED(double, M * N, 1);
+  for (int at = 0; at < M * K; ++at) A[at] = 1 + at % 5;
+  for (int at = 0; at < K * N; ++at) B[at] = 1 + at % 3;
+  for (int at = 0; at < M * N; ++at) C[at] = -0.0;
+#pragma mdh ( , , +:C[i * N + j] )
+  for (int i = 0; i < M; ++i)
+    for (int j = 0; j < N; ++j)
+      for (int k = 0; k < K; ++k)
+        if (k + 3 < i) C[i * N + j] += A[i * K + k] * B[k * N + j];
+  show(C, M * N * sizeof *C);
 }
 
 // 2049 has 12 bits. With all terms positive, the errors of TF32 add up.
@@ -73,16 +90,17 @@ static void rounded(int M, int N, int K) {
   float *A = FILLED(float, M * K, 1), *B = FILLED(float, K * N, 1), *C = FILLED(float, M * N, 1);
   for (int at = 0; at < M * K; ++at) A[at] = 2049;
   for (int at = 0; at < K * N; ++at) B[at] = 1;
+  for (int k = 0; k < K; ++k) A[K + k] = k == 0 ? -0x1.fffffep127f : 0;
 #pragma mdh ( , , +:C[i * N + j] )
   for (int i = 0; i < M; ++i)
     for (int j = 0; j < N; ++j)
       for (int k = 0; k < K; ++k) C[i * N + j] += A[i * K + k] * B[k * N + j];
-  printf("%g\n", C[0] / K);
+  printf("%g%s\n", C[0] / K, isfinite(C[N]) ? "" : " overflows");
 }
 
 int main(int count, char **words) {
 #define CASE(name) if (strcmp(words[at], #name) == 0) name(atoi(words[at + 1]), atoi(words[at + 2]), atoi(words[at + 3]));
   for (int at = 1; at + 3 < count; at += 4) {
-    CASE(layer) CASE(doubles) CASE(skipping) CASE(rounded)
+    CASE(layer) CASE(doubles) CASE(skipping) CASE(causal) CASE(rounded)
   }
 }
