@@ -123,10 +123,6 @@ private:
   void runSurvey() {
     survey_ = surveyInput(compiler_, input_, options_);
     nests_ = survey_.irNests();
-    for (ir::Nest& nest : nests_)
-      codegen::permitTensorCores(nest, options_.usesTensorCores, options_.allowsTf32);
-    for (ir::Fusion& fusion : survey_.regions.fusions)
-      codegen::permitTensorCores(fusion.nest, options_.usesTensorCores, options_.allowsTf32);
     // A tuning was measured on its nest alone, and may well beat the defaults of a fused one.
     std::erase_if(survey_.regions.fusions, [&](const ir::Fusion& fusion) {
       return std::ranges::any_of(fusion.members, [&](std::size_t nest) { return tunings().cover(nests_[nest]); });

@@ -103,6 +103,10 @@ Survey surveyInput(clang::CompilerInstance& outer, const clang::FrontendInputFil
       {options.analysisSeconds, {outer.getFrontendOpts().OutputFile, options.output}, &outer.getDiagnosticOpts()},
       options.emitsBundle);
   nested.ExecuteAction(action);
+  for (SurveyedNest& nest : survey.nests)
+    codegen::permitTensorCores(nest.translation.nest, options.usesTensorCores, options.allowsTf32);
+  for (ir::Fusion& fusion : survey.regions.fusions)
+    codegen::permitTensorCores(fusion.nest, options.usesTensorCores, options.allowsTf32);
   return survey;
 }
 

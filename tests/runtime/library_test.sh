@@ -18,6 +18,7 @@ expect() {
 }
 
 exported=$(printf 'mdh1_%s\n' begin begin_in end expire finish region release set_cuda_stream share touch touch_string wait)
+[[ $(uname -m) != x86_64 ]] || exported=$(printf '%s\n' __truncdfbf2 __truncsfbf2 "$exported")
 expect 0 "^$exported\$" nm --dynamic --defined-only --just-symbols "$library"
 [[ $(readelf --dynamic "$library") != *@(libstdc++|libOpenCL|libcuda|libnvrtc)* ]]
 
