@@ -151,6 +151,8 @@ std::string summarizeSchedules(const ir::Nest& nest, std::span<const Tuning> tun
   for (const Form& form : formsOf(nest)) {
     onCpu.push_back(variantNames(cpuSchedules(form, Role::Main)));
     onGpu.push_back(variantNames(gpuSchedules(form, gpuMachine, Role::Main)));
+    if (!nest.usesTensorCores)
+      continue;
     const Result<MatrixProduct> product = matrixProductOf(form);
     const std::string names = product ? variantNames(matrixSchedules(form, *product)) : "";
     onTensorCores.push_back(!names.empty() ? names

@@ -57,7 +57,6 @@ add_library(mdhrt_core STATIC
   regions/passes.cpp
   regions/region.cpp
   regions/residency.cpp
-  regions/stage.cpp
   regions/time_tiles.cpp
   row_pointers.cpp
   row_table.cpp

@@ -77,7 +77,8 @@ inline constexpr const char* otherDeviceAdvice = "Set MDH_DEVICE to another devi
 /// Its message names the nest and the cure.
 class NestError : public Error {
 public:
-  using Error::Error;
+  NestError(const std::string& location, const Error& cause)
+      : Error(location + ": " + cause.what() + "\n" + otherDeviceAdvice) {}
 };
 
 /// Returns the action's result. An Error from it becomes a NestError.
@@ -87,7 +88,7 @@ template <class Action> auto atNest(const mdh_nest& nest, Action action) {
   } catch (const NestError&) {
     throw;
   } catch (const Error& error) {
-    throw NestError(std::string(nest.location) + ": " + error.what() + "\n" + otherDeviceAdvice);
+    throw NestError(nest.location, error);
   }
 }
 

@@ -11,9 +11,7 @@ constexpr std::int64_t loadsInFlight = 8; ///< Of an item that copies single ele
 constexpr std::int64_t evenBytes = 0x6420, oddBytes = 0x7531;
 
 bool isPlainLoad(const Expr& element) {
-  return element.as<Load>() && std::ranges::all_of(element.operands(), [](const Expr& subscript) {
-           return isSpeculatable(subscript) && !readsMemory(subscript);
-         });
+  return element.as<Load>() && std::ranges::all_of(element.operands(), isSpeculatable);
 }
 
 } // namespace
@@ -94,16 +92,9 @@ Expr MatrixTiles::canCopyChunks() const {
   const Access access = accessOf(factor_.element, form.dimensions);
   if (!std::ranges::all_of(access.strides, &Expr::operator bool))
     return boolConstant(false);
-  Expr possible =
+  const Expr hasWholeChunks =
       both(equal(access.strides[inner], number(1)), isMultiple(form.dimensions[inner].extent, chunkElements()));
-  Substitution origin;
-  for (std::size_t dimension = 0; dimension < form.dimensions.size(); ++dimension) {
-    origin[form.dimensions[dimension].index] = number(0);
-    if (dimension != inner && access.moves(dimension))
-      possible = both(possible, isMultiple(access.strides[dimension], chunkElements()));
-  }
-  return both(possible,
-              Expr(Primitive::IsAligned, Scalar::Bool, {substitute(factor_.element, origin), chunkElements()}));
+  return withAlignedRuns(hasWholeChunks, factor_.element, access, form.dimensions, inner, chunkElements());
 }
 
 Block MatrixTiles::prepareChunks() {

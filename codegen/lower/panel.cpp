@@ -178,19 +178,13 @@ Expr Panel::canLoadRuns(const Ranges& ranges) const {
   Expr possible = range.isWholeTile ? boolConstant(true) : lessEqual(range.begin + spanOf(sourceAxis_), range.end);
   if (source.size() > 1)
     possible = both(possible, isMultiple(form.dimensions[source.back()].extent, run));
-  Substitution origin;
-  for (const Dimension& dimension : form.dimensions)
-    origin[dimension.index] = number(0);
   for (const Expr& value : loads_) {
     if (!value.as<Load>() || std::ranges::any_of(value.operands(), readsMemory))
       return boolConstant(false);
     const Access access = accessOf(value, form.dimensions);
     if (!access.isUnit(source.back()) || !std::ranges::all_of(access.strides, &Expr::operator bool))
       return boolConstant(false);
-    for (std::size_t dimension = 0; dimension < form.dimensions.size(); ++dimension)
-      if (dimension != source.back() && access.moves(dimension))
-        possible = both(possible, isMultiple(access.strides[dimension], run));
-    possible = both(possible, Expr(Primitive::IsAligned, Scalar::Bool, {substitute(value, origin), run}));
+    possible = withAlignedRuns(possible, value, access, form.dimensions, source.back(), run);
   }
   return possible;
 }

@@ -22,6 +22,17 @@ Access accessOf(const Expr& load, const std::vector<Dimension>& dimensions) {
   return access;
 }
 
+Expr withAlignedRuns(Expr before, const Expr& load, const Access& access, const std::vector<Dimension>& dimensions,
+                     std::size_t inner, const Expr& run) {
+  Substitution origin;
+  for (std::size_t dimension = 0; dimension < dimensions.size(); ++dimension) {
+    origin[dimensions[dimension].index] = number(0);
+    if (dimension != inner && access.moves(dimension))
+      before = both(before, isMultiple(access.strides[dimension], run));
+  }
+  return both(before, Expr(Primitive::IsAligned, Scalar::Bool, {substitute(load, origin), run}));
+}
+
 void forEachAccess(const Block& block, const std::function<void(const Element&, bool isStore)>& visit) {
   forEachNode(block, [&](const Expr& node) {
     if (const auto* access = node.as<Load>(); access && access->buffer->memory != Memory::Private)

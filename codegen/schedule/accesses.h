@@ -19,6 +19,9 @@ struct Access {
 };
 
 Access accessOf(const Expr& load, const std::vector<ir::Dimension>& dimensions);
+/// `before`, and the test that each run of `run` elements along `inner` is aligned. The load has all of its strides.
+Expr withAlignedRuns(Expr before, const Expr& load, const Access& access, const std::vector<ir::Dimension>& dimensions,
+                     std::size_t inner, const Expr& run);
 /// Visits the loads and then the stores outside private memory.
 void forEachAccess(const Block& block, const std::function<void(const ir::Element&, bool isStore)>& visit);
 std::vector<Access> accessesOf(const Block& block, const std::vector<ir::Dimension>& dimensions);

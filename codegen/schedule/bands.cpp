@@ -18,9 +18,9 @@ using Value = std::optional<Band>;
 
 class Finder {
 public:
-  Finder(const Form& form, Block code, const std::vector<Expr>& extents, const Var& index, const Interval& range,
+  Finder(const Form& form, const Block& code, const std::vector<Expr>& extents, const Var& index, const Interval& range,
          Block& definitions)
-      : code_(std::move(code)), varying_(declaredIn(code_)), index_(index), range_(range), out_(definitions) {
+      : varying_(declaredIn(code)), index_(index), range_(range), out_(definitions) {
     for (std::size_t at = 0; at < extents.size(); ++at) {
       varying_.insert(form.dimensions[at].index);
       counters_[form.dimensions[at].index] = {number(0), extents[at] - number(1)};
@@ -30,14 +30,11 @@ public:
     counters_[index] = range;
     for (const Reduction& reduction : form.reductions)
       varying_.insert(reduction.components.begin(), reduction.components.end());
-    forEachStmt(code_, [&](const Stmt& stmt) {
-      if (const auto* assign = stmt.as<Assign>())
-        assigned_.insert(assign->var);
-    });
-    forEachStmt(code_, [&](const Stmt& stmt) {
+    const VarSet assigned = assignedIn(code);
+    forEachStmt(code, [&](const Stmt& stmt) {
       if (const auto* let = stmt.as<Let>())
         lets_[let->var] = let->value;
-      else if (const auto* declare = stmt.as<Declare>(); declare && !assigned_.contains(declare->var))
+      else if (const auto* declare = stmt.as<Declare>(); declare && !assigned.contains(declare->var))
         lets_[declare->var] = declare->value;
       else if (const auto* loop = stmt.as<For>())
         counters_[loop->var] = {loop->begin, loop->end - number(1)};
@@ -280,8 +277,7 @@ private:
                 holds};
   }
 
-  Block code_;
-  VarSet varying_, assigned_;
+  VarSet varying_;
   Var index_;
   Interval range_; ///< Of i, on the side of a choice that is being visited.
   Expr lastOwn_;   ///< The last i below its extent.

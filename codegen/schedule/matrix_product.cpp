@@ -129,7 +129,7 @@ public:
     for (const Expr& condition : term->conditions)
       if (!addGuard(condition))
         return Error{"its condition is not one of a factor's position"};
-    if (!term->conditions.empty() && !findSafeSizes())
+    if (!term->conditions.empty() && !findSafeSizes(term->conditions.size() > conditions_.size()))
       return Error{"its condition leaves open where a factor exists; write that as 'test ? factor : 0'"};
     product_.skipsTerms = !term->conditions.empty();
     orderDimensions();
@@ -198,7 +198,7 @@ private:
   }
 
   bool addGuard(const Expr& condition) {
-    if (!isSpeculatable(condition) || readsMemory(condition))
+    if (!isSpeculatable(condition))
       return false;
     bool isTaken = false;
     for (std::size_t side = 0; side < 2; ++side)
@@ -208,13 +208,12 @@ private:
       }
     if (usesOneOf(condition, product_.factors[0].own) || usesOneOf(condition, product_.factors[1].own))
       conditions_.push_back(condition);
-    hasSharedCondition_ |= isTaken && (conditions_.empty() || conditions_.back() != condition);
     return isTaken;
   }
 
   /// The other factor is read for all terms. It lies between its corners, and these exist if the loop reads them, which
   /// is tested at a few positions of the guarded factor.
-  bool findSafeSizes() {
+  bool findSafeSizes(bool hasSharedCondition) {
     if (conditions_.empty())
       return true;
     Expr holds = boolConstant(true);
@@ -222,7 +221,7 @@ private:
       holds = both(holds, condition);
     const std::size_t guarded = usesOneOf(holds, product_.factors[0].own) ? 0 : 1;
     const Factor& other = product_.factors[1 - guarded];
-    if (hasSharedCondition_ || usesOneOf(holds, other.own) || !isNumber(other.guard, 1) || !other.element.as<Load>() ||
+    if (hasSharedCondition || usesOneOf(holds, other.own) || !isNumber(other.guard, 1) || !other.element.as<Load>() ||
         !std::ranges::all_of(accessOf(other.element, form_.dimensions).strides, &Expr::operator bool))
       return false;
     Dimensions own, shared;
@@ -266,7 +265,6 @@ private:
   const Form& form_;
   MatrixProduct product_;
   Values conditions_; ///< Those that only one factor has as its guard.
-  bool hasSharedCondition_ = false;
 };
 
 } // namespace

@@ -97,9 +97,7 @@ const char* Residency::start(Call& call, Report& report) {
     return extentTooLarge;
   const std::vector<Allocation>& copied = plan->placement.copied;
   if (!Demand(call, copied).fits(engine_.traits())) {
-    for (unsigned i = 0; i < call.accesses().size(); ++i)
-      if (call.footprints()[i].active != 0)
-        touch(byteSetOf(call, i).span(), call.accesses()[i].use == MDH_READ ? MDH_READ : MDH_WRITE);
+    touchFootprints(*this, call);
     if (!plan->placement.borrowed.empty())
       wait();
     return runAlone(*place_, call, report);

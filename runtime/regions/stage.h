@@ -45,7 +45,12 @@ public:
   virtual bool hasRoomFor(Call& /*call*/) { return true; }
 };
 
-/// Announces a call's footprints as accesses of the host.
-void touchFootprints(Stage& stage, const Call& call);
+/// Announces a call's footprints as accesses of the host, to anything with a stage's `touch`.
+template <class Holder> void touchFootprints(Holder& holder, const Call& call) {
+  // A span holds the gaps between a footprint's rows too, so nothing counts as overwritten.
+  for (unsigned i = 0; i < call.accesses().size(); ++i)
+    if (call.footprints()[i].active != 0)
+      holder.touch(byteSetOf(call, i).span(), call.accesses()[i].use == MDH_READ ? MDH_READ : MDH_WRITE);
+}
 
 } // namespace mdh::runtime

@@ -36,7 +36,7 @@ bool Member::tryOnDevice(Step& step) {
       return true;
     reason = refusal;
   } catch (const LostResults& error) {
-    throw NestError(location + ": " + error.what() + "\n" + otherDeviceAdvice);
+    throw NestError(location, error);
   } catch (const Error& error) {
     reason = error.what();
     if (!std::exchange(hasWarned_, true))
